@@ -1,0 +1,3 @@
+from secalign.cli import main
+
+main()

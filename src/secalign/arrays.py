@@ -1,0 +1,59 @@
+"""Joins and groupings over NumPy arrays."""
+
+import numpy as np
+
+
+def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: int) -> np.ndarray:
+    """The value of each wanted key, or `absent`. The keys must be sorted."""
+    if not len(keys):
+        return np.full(len(wanted), absent, values.dtype)
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[at] == wanted, values[at], absent)
+
+
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    return np.cumsum(lengths) - lengths
+
+
+def expand(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For groups of these lengths, laid end to end: each member's group, and its place in it."""
+    group = np.repeat(np.arange(len(lengths)), lengths)
+    return group, np.arange(len(group)) - starts_of(lengths)[group]
+
+
+def is_first(ordered: np.ndarray) -> np.ndarray:
+    """Which entries start a run of equal values."""
+    first = np.ones(len(ordered), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return first
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    ordered = np.sort(values)
+    return ordered[is_first(ordered)]
+
+
+def group_sum(group: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, the sum over its group."""
+    return np.bincount(group, values)[group]
+
+
+def group_max(group: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, the maximum over its group."""
+    best = np.full(group.max(initial=-1) + 1, -np.inf, np.result_type(values, np.float32))
+    np.maximum.at(best, group, values.astype(best.dtype, copy=False))
+    return best[group]
+
+
+def rank_within(group: np.ndarray, *ascending: np.ndarray) -> np.ndarray:
+    """Each row's rank in its group, from 1, by the first key, then by the next."""
+    order = np.lexsort((*reversed(ascending), group))
+    rows = np.arange(len(group))
+    ranks = np.empty(len(group), np.int64)
+    ranks[order] = rows - np.maximum.accumulate(np.where(is_first(group[order]), rows, 0)) + 1
+    return ranks
+
+
+def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    """`top / bottom`, with 0 where the bottom is 0."""
+    return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom != 0)

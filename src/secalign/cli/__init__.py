@@ -1,0 +1,46 @@
+"""The `secalign` command. Each command imports what it needs when it runs, so help is instant."""
+
+import logging
+from typing import Any
+
+import click
+
+from secalign import __version__
+from secalign.cli import demo, models, pipeline, results
+from secalign.errors import SecalignError
+from secalign.progress import log
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SecalignError as error:
+            raise click.ClickException(str(error)) from error
+        except ModuleNotFoundError as error:
+            raise click.ClickException(
+                f"This command needs {error.name}, which comes with an extra. "
+                "In secalign's checkout, run: pip install '.[pipeline]'"
+            ) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except OSError as error:
+            raise click.ClickException(f"{error}. Check the path and the disk.") from error
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(self.format(record), err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="secalign")
+def main() -> None:
+    """Find what a Wikipedia section is called in other languages. Start with `secalign demo`."""
+    log.handlers, log.propagate = [_StandardError()], False
+    log.setLevel(logging.INFO)
+
+
+for _module in (demo, pipeline, models, results):
+    for _command in _module.COMMANDS:
+        main.add_command(_command)

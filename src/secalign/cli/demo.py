@@ -1,0 +1,48 @@
+"""`secalign demo`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from secalign.cli import options
+
+_SHOWN = ("Early life", "Economy", "Plot", "See also")
+
+
+@click.command()
+@click.option(
+    "--dir",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="secalign-demo",
+    help="Where the sample and its results go. [secalign-demo]",
+)
+@options.settings("method")
+def demo(folder: Path, **given: Any) -> None:
+    """Run the whole pipeline on a small invented sample."""
+    from secalign.demo.sample import LANGUAGES, write_sample
+    from secalign.results.lookup import lookup
+    from secalign.stages.engine import check_java
+    from secalign.workflow import steps
+
+    check_java()
+    selection = steps.Selection.parse(LANGUAGES)
+    click.echo(f"Aligning an invented sample in {len(LANGUAGES)} languages, in {folder}")
+    write_sample(folder)
+    places = {"dumps": str(folder / "dumps"), "workdir": folder / "work", "out": folder / "out"}
+    with options.running(given | places | {"snapshot": "latest", "model": "shipped"}) as context:
+        steps.run(context, selection)
+    for title in _SHOWN:
+        click.echo(f"\nenwiki  {title}")
+        for wiki in selection.targets[1:]:
+            for best in lookup(folder / "out", title, "enwiki", wiki)[:1]:
+                click.echo(f"  {wiki}  {best['probability']:.2f}  {best['target']}")
+    click.echo(
+        "\nThe sample is invented, so this shows the pipeline, not its accuracy. Next:\n"
+        f'  secalign lookup "Early life" --from en --to ja --out {folder / "out"}\n'
+        "  secalign run --wikis gd,ga,cy --contact YOUR_EMAIL    # real wikis"
+    )
+
+
+COMMANDS = [demo]

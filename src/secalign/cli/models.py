@@ -1,0 +1,110 @@
+"""Commands about labels and models."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from secalign.cli import options
+
+if TYPE_CHECKING:
+    from secalign.model.model import Model
+
+
+@click.command()
+@click.argument("origin", type=click.Choice(["crowd", "cx"]), default="crowd")
+@click.option(
+    "--to",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="The TSV file to write.",
+)
+@click.option(
+    "--wikis", default="default", metavar="WIKIS", help="For cx, the wikis to keep. [default]"
+)
+@click.option(
+    "--origin", "url", metavar="URL", help="For crowd, a copy of the study's folder of sheets."
+)
+@options.settings("workdir", "dumps", "dumps-other", "contact")
+def labels(origin: str, path: Path, wikis: str, url: str | None, **given: Any) -> None:
+    """Download labels: the crowdsourced set of 2018, or Content Translation's headings."""
+    from secalign.model.labels import write_labels
+    from secalign.wikimedia import crowd
+    from secalign.wikimedia.wikis import parse_wikis
+    from secalign.workflow.labels import cx_translations
+
+    with options.running(given) as context:
+        if origin == "cx":
+            translations = cx_translations(context, parse_wikis(wikis))
+        else:
+            translations = list(crowd.download_translations(context.client, url or crowd.ORIGIN))
+        click.echo(f"Wrote {write_labels(path, translations):,} labels to {path}")
+
+
+@click.command()
+@options.wikis()
+@options.targets
+@options.labels("The labels to learn from.", required=True)
+@click.option(
+    "--save",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also copy the model into this folder.",
+)
+@options.settings_up_to("tracking-uri")
+@options.as_json
+def train(
+    wikis: str, targets: str | None, labels: str, save: Path | None, as_json: bool, **given: Any
+) -> None:
+    """Train a model, cross-validate it, and register it in MLflow."""
+    from secalign.workflow import steps
+    from secalign.workflow.labels import load_labels
+
+    selection = steps.Selection.parse(wikis, targets)
+    with options.running(given) as context:
+        known = load_labels(context, labels, selection.wikis)
+        model = steps.trained(context, steps.featured(context, selection), known)
+        if save:
+            model.copy_to(save)
+        if as_json:
+            options.echo_json(
+                {"model_version": model.version, "scores": model.card["cross_validation"]}
+            )
+        else:
+            echo_cross_validation(model, every_pair=True)
+
+
+@click.command()
+@options.wikis()
+@options.targets
+@options.labels("The labels to test against. [cx]", default="cx")
+@options.settings_up_to("model")
+@options.as_json
+def evaluate(wikis: str, targets: str | None, labels: str, as_json: bool, **given: Any) -> None:
+    """Measure a model on sources that it was not trained on, and log that to MLflow."""
+    from secalign.model import evaluation, metrics, tracking
+    from secalign.workflow import steps
+    from secalign.workflow.labels import load_labels
+
+    selection = steps.Selection.parse(wikis, targets)
+    with options.running(given) as context:
+        model, known = steps.chosen_model(context), load_labels(context, labels, selection.wikis)
+        [result] = evaluation.evaluate(steps.featured(context, selection), known, [model])
+        if as_json:
+            options.echo_json(asdict(result))
+        else:
+            click.echo(result.heading())
+            click.echo(metrics.format_table(result.scores))
+        tracking.log_evaluation(context.settings, result)
+
+
+def echo_cross_validation(model: "Model", every_pair: bool) -> None:
+    from secalign.model.metrics import ALL, format_table
+
+    scores = model.card["cross_validation"]
+    click.echo(f"Model {model.version}, cross-validated by source title, with 95% intervals:")
+    click.echo(format_table(scores if every_pair else {ALL: scores[ALL]}))
+
+
+COMMANDS = [labels, train, evaluate]

@@ -1,0 +1,102 @@
+"""Options that several commands share, and the context that they open."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from secalign.errors import SecalignError
+
+if TYPE_CHECKING:
+    from secalign.stages.context import Context
+
+_SHOWN_FAILURES = 20
+
+# name: (metavar, help). Values are checked by `Settings`, which reports all mistakes at once.
+_SETTINGS = {
+    "workdir": ("DIR", "Downloads, cached artifacts and MLflow's store. [work]"),
+    "dumps": ("DIR_OR_URL", "A mirror, or a local tree to read in place. [dumps.wikimedia.org]"),
+    "dumps-other": ("DIR_OR_URL", "The mirror's other/ folder, where it lies apart."),
+    "snapshot": ("YYYY-MM", "The month of the dumps. [each wiki's latest complete one]"),
+    "contact": ("TEXT", "Your e-mail address or URL, for the User-Agent that Wikimedia asks for."),
+    "spark-master": ("URL", "A Spark cluster to run on. [this machine]"),
+    "memory-gb": ("N", "Memory to stay under, by running fewer workers. [all of it]"),
+    "encoder": ("NAME_OR_DIR", "A sentence-transformers model. [sentence-transformers/LaBSE]"),
+    "max-titles": ("N", "How many of each wiki's most used titles take part; 0 for all. [100000]"),
+    "method": ("published|extended", "How to find and rank candidates. [published]"),
+    "tracking-uri": ("URI", "MLflow's address. [a SQLite store in the work directory]"),
+    "model": (
+        "MODEL",
+        "A registry version or alias, a folder, or shipped. [champion, else shipped]",
+    ),
+    "top": ("N", "Targets to keep for each source title. [5]"),
+    "out": ("DIR", "Where the databases go. [out]"),
+}
+_ORDER = list(_SETTINGS)
+
+
+def settings(*names: str) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
+        for name in reversed(names):
+            metavar, text = _SETTINGS[name]
+            command = click.option(f"--{name}", metavar=metavar, help=text)(command)
+        return command
+
+    return decorate
+
+
+def settings_up_to(last: str) -> Callable[[Any], Any]:
+    """A stage takes the settings of the stages before it, which it runs if it has to."""
+    return settings(*_ORDER[: _ORDER.index(last) + 1])
+
+
+def wikis(required: bool = True) -> Callable[[Any], Any]:
+    text = "Wikis, like en,frwiki; or default (205 wikis) or all."
+    return click.option("--wikis", required=required, metavar="WIKIS", help=text)
+
+
+targets = click.option("--targets", metavar="WIKIS", help="Target wikis. [those of --wikis]")
+force = click.option(
+    "--force", is_flag=True, default=None, help="Replace an export that is newer or much larger."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+databases = click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="out",
+    envvar="SECALIGN_OUT",
+    metavar="DIR",
+    help="Where the databases are. [out]",
+)
+
+
+def labels(text: str, **more: Any) -> Callable[[Any], Any]:
+    return click.option("--labels", metavar="FILE|cx", help=text, **more)
+
+
+def echo_json(value: Any) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+@contextmanager
+def running(given: dict[str, Any]) -> Iterator["Context"]:
+    """Whatever failed along the way is named at the end, and fails the command."""
+    from secalign.settings import load_settings
+    from secalign.stages.context import open_context
+
+    with open_context(load_settings(**given)) as context:
+        stopped = []
+        try:
+            yield context
+        except SecalignError as error:
+            stopped.append(str(error))
+        lines = [f"{name}: {error}" for name, error in context.failures.items()]
+        if len(lines) > _SHOWN_FAILURES:
+            lines[_SHOWN_FAILURES:] = [
+                f"Also failed: {', '.join([*context.failures][_SHOWN_FAILURES:])}"
+            ]
+        if lines or stopped:
+            raise SecalignError("\n".join(lines + stopped))

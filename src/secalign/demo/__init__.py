@@ -1,0 +1,1 @@
+"""An invented sample, written in the formats that Wikimedia publishes."""

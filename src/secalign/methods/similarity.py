@@ -1,0 +1,28 @@
+"""Dot products between the rows of two matrices."""
+
+import numpy as np
+
+_PAIRS_AT_ONCE = 2**9
+_DENSE_CELLS = 2**22
+_GATHER_COST = 30  # of one product taken alone, in products taken as part of a whole matrix
+
+
+def paired_products(
+    first: np.ndarray, second: np.ndarray, i: np.ndarray, j: np.ndarray
+) -> np.ndarray:
+    """`first[i] · second[j]` for each pair of row numbers. `i` must be sorted."""
+    products = np.empty(len(i), np.float32)
+    rows, i = np.unique(i, return_inverse=True)
+    columns, j = np.unique(j, return_inverse=True)
+    right = np.asarray(second[columns], np.float32)
+    step = max(1, _DENSE_CELLS // max(len(columns), 2**10))
+    for top in range(0, len(rows), step):
+        left = np.asarray(first[rows[top : top + step]], np.float32)
+        start, stop = np.searchsorted(i, [top, top + step])
+        if (stop - start) * _GATHER_COST > len(left) * len(right):
+            products[start:stop] = (left @ right.T)[i[start:stop] - top, j[start:stop]]
+            continue
+        for at in range(start, stop, _PAIRS_AT_ONCE):
+            some = slice(at, min(at + _PAIRS_AT_ONCE, stop))
+            products[some] = np.einsum("nd,nd->n", left[i[some] - top], right[j[some]])
+    return products

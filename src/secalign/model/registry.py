@@ -1,0 +1,113 @@
+"""Which model a run uses. Each method has a registered model, with its own `champion`."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from secalign.errors import SecalignError
+from secalign.model import tracking
+from secalign.model.model import BOOSTER, CARD, Model, shipped_model
+from secalign.stages import embed
+from secalign.stages.context import Context
+from secalign.store.artifact import Artifact, fingerprint
+
+CHAMPION = "champion"
+SHIPPED = "shipped"
+_SAME_ENCODER_COSINE = 0.99
+
+
+def registered_name(method: str) -> str:
+    return f"secalign-{method}"
+
+
+def register(context: Context, trained: Artifact) -> tuple[Model, str]:
+    """The model under its registry version, and its run's path. Each model is registered once."""
+    settings = context.settings
+    name = registered_name(settings.method)
+    receipt = context.workdir.artifact(
+        "register", settings.method, 1, [trained.key, fingerprint(tracking.tracking_uri(settings))]
+    )
+    store = tracking.embedded_store(settings)
+    with context.workdir.lock("register"):
+        if store and not store.exists():
+            shutil.rmtree(context.workdir.artifacts / "register", ignore_errors=True)
+        if not receipt.is_ready():
+            with receipt.build(context.scratch) as draft:
+                logged = tracking.log_training(settings, Model(trained.path, ""), name)
+                (draft.path / "receipt.json").write_text(json.dumps(logged))
+    logged = json.loads((receipt.path / "receipt.json").read_bytes())
+    return Model(trained.path, f"{name}/{logged['version']}"), logged["run"]
+
+
+def resolve_model(context: Context, choice: str | None) -> Model:
+    """A version number, an alias, a folder or `shipped`; by default the champion, else shipped."""
+    method = context.settings.method
+    if choice is None:
+        model = champion(context) or shipped_model(method)
+    elif choice == SHIPPED:
+        model = shipped_model(method)
+    elif "/" in choice or (Path(choice) / CARD).exists():
+        folder = Path(choice).expanduser().resolve()
+        model = Model(folder, f"local-{Model(folder, '').key[:8]}")
+    else:
+        with tracking.connect(context.settings) as client:
+            model = _download(context, client, find_version(client, method, choice))
+    if model.card["method"] != method:
+        raise SecalignError(
+            f"Model {model.version} is for the {model.card['method']} method, not {method}. "
+            f"Add --method {model.card['method']}, or choose another model."
+        )
+    return model
+
+
+def find_version(client: Any, method: str, choice: str) -> Any:
+    if choice.isdecimal():
+        return client.get_model_version(registered_name(method), choice)
+    return client.get_model_version_by_alias(registered_name(method), choice)
+
+
+def aliases(client: Any, method: str) -> dict[str, str]:
+    name = registered_name(method)
+    if not client.search_registered_models(f"name = '{name}'"):
+        return {}
+    return {
+        alias: str(version) for alias, version in client.get_registered_model(name).aliases.items()
+    }
+
+
+def champion(context: Context) -> Model | None:
+    store = tracking.embedded_store(context.settings)
+    if store and not store.exists():
+        return None
+    method = context.settings.method
+    with tracking.connect(context.settings) as client:
+        number = aliases(client, method).get(CHAMPION)
+        return _download(context, client, find_version(client, method, number)) if number else None
+
+
+def check_encoder(context: Context, model: Model) -> None:
+    """The same encoder under another name, such as a folder that holds LaBSE, is accepted."""
+    if embed.encoder_id(context) == model.card["encoder"]:
+        return
+    expected = np.array(model.card["encoder_probe"].split(), float)
+    actual = np.array(embed.probe_vector(context))
+    if expected.shape != actual.shape or expected @ actual < _SAME_ENCODER_COSINE:
+        raise SecalignError(
+            f"Model {model.version} was trained with the encoder {model.card['encoder']}, not "
+            f"{context.settings.encoder}. Use that encoder, or train a model with --labels."
+        )
+
+
+def _download(context: Context, client: Any, version: Any) -> Model:
+    copy = context.workdir.artifact("model", version.name, 1, version.run_id)
+    if not copy.is_ready():
+        with copy.build(context.scratch) as draft:
+            for name in (BOOSTER, CARD):
+                fetched = client.download_artifacts(
+                    version.run_id, f"secalign/{name}", str(context.scratch)
+                )
+                shutil.move(fetched, draft.path / name)
+    return Model(copy.path, f"{version.name}/{version.version}")

@@ -1,0 +1,1 @@
+"""Reading exported databases. Nothing here needs Java, Spark, torch or NumPy."""

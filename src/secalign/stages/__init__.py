@@ -1,0 +1,1 @@
+"""The pipeline's stages. Each skips the work whose artifact is already there."""

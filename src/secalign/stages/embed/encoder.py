@@ -1,0 +1,72 @@
+"""The process that runs the encoder: titles in on standard input, vectors into the store."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from secalign.stages.embed.vectors import VectorStore
+
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**11, 2**15
+
+
+def load_encoder(name: str) -> Any:
+    """On a GPU if there is one, and in bfloat16 where the hardware has instructions for it."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(Path(name).expanduser()) if name.startswith("~") else name)
+    if model.device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        abilities = torch.cpu.get_capabilities()
+        fast = model.device.type == "cpu" and any(map(abilities.get, ("avx512_bf16", "amx_bf16")))
+    return model.to(torch.bfloat16) if fast else model
+
+
+def encode(model: Any, titles: Sequence[str]) -> Iterator[tuple[list[str], np.ndarray]]:
+    """Unit vectors, in batches of titles with the same number of tokens, so nothing is padded."""
+    budget = _CPU_BATCH_TOKENS if model.device.type == "cpu" else _GPU_BATCH_TOKENS
+    by_length = sorted(zip(_token_counts(model, titles), titles, strict=True))
+    for length, entries in groupby(by_length, key=lambda entry: entry[0]):
+        equal = [title for _, title in entries]
+        size = max(1, budget // max(1, length))
+        for start in range(0, len(equal), size):
+            batch = equal[start : start + size]
+            vectors = model.encode(batch, batch_size=size, show_progress_bar=False).astype(
+                "float32"
+            )
+            yield batch, vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def _token_counts(model: Any, titles: Sequence[str]) -> Iterator[int]:
+    for start in range(0, len(titles), 10_000):
+        batch = list(titles[start : start + 10_000])
+        if callable(model.tokenizer):
+            yield from map(len, model.tokenizer(batch)["input_ids"])
+        else:  # static embeddings come with a bare tokenizer
+            yield from map(len, model.tokenizer.encode_batch(batch))
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main(name: str, store_path: str) -> None:
+    titles = json.loads(sys.stdin.readline())
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with VectorStore(Path(store_path)) as store:
+        for batch, vectors in encode(load_encoder(name), titles):
+            store.add(batch, vectors)
+            print(len(batch), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

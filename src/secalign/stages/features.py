@@ -1,0 +1,95 @@
+"""Phase 2: the statistics of each pair of wikis, from their phase-1 artifacts alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from secalign.methods import METHODS
+from secalign.methods.base import Method
+from secalign.methods.wiki import Wiki
+from secalign.stages import embed
+from secalign.stages.context import Context, Job
+from secalign.store.artifact import Artifact
+from secalign.store.tables import Columns
+from secalign.store.workdir import WikiRef
+
+
+@dataclass(frozen=True)
+class Direction:
+    """Everything needed to load one direction's candidates, small enough to send to a worker."""
+
+    method_name: str
+    source: WikiRef
+    target: WikiRef
+    features: Artifact
+    unread: tuple[Wiki, Wiki]
+    weight: float
+
+    def __str__(self) -> str:
+        return f"{self.source.wiki}-{self.target.wiki}"
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.method_name]
+
+    def wikis(self) -> tuple[Wiki, Wiki]:
+        """Fresh copies, so that what they read is freed when the caller is done."""
+        return replace(self.unread[0]), replace(self.unread[1])
+
+    def candidates(self, source: Wiki, target: Wiki) -> Columns:
+        return self.method.candidates(self.method.table.columns(self.features.path), source, target)
+
+    def reversed(self) -> "Direction":
+        return replace(self, source=self.target, target=self.source, unread=self.unread[::-1])
+
+
+def directions(
+    context: Context, sources: Sequence[WikiRef], targets: Sequence[WikiRef]
+) -> list[Direction]:
+    """Names the artifacts of each direction without computing any."""
+    method, encoder = METHODS[context.settings.method], embed.encoder_id(context)
+    wikis, keys, sizes = {}, {}, {}
+    for ref in {*sources, *targets}:
+        extraction, vectors = context.workdir.extraction(ref), embed.artifact(context, ref, encoder)
+        limit = vectors.recipe["settings"]["max_titles"]
+        wikis[ref] = Wiki(ref.wiki, extraction.path, vectors.path / embed.VECTORS, limit)
+        keys[ref], sizes[ref] = vectors.key, 100 + extraction.manifest()["counts"]["sections"]
+
+    def direction(source: WikiRef, target: WikiRef) -> Direction:
+        features = context.workdir.artifact(
+            "features",
+            "/".join(sorted([source.wiki, target.wiki])),
+            method.version,
+            {ref.wiki: keys[ref] for ref in (source, target)},
+            {"method": method.name},
+        )
+        weight = (sizes[source] * sizes[target]) ** 0.5
+        return Direction(
+            method.name, source, target, features, (wikis[source], wikis[target]), weight
+        )
+
+    return [
+        direction(source, target) for target in targets for source in sources if source != target
+    ]
+
+
+def compute_features(context: Context, wanted: Sequence[Direction]) -> list[Direction]:
+    """Returns the directions whose features are ready. A pair serves both of its directions."""
+    jobs = {}
+    for direction in wanted:
+        ordered = direction if direction.source < direction.target else direction.reversed()
+        make = partial(_compute, ordered, context.scratch)
+        jobs[ordered.features] = Job(str(ordered), ordered.features, make, ordered.weight)
+    ready = set(context.build_missing("features", jobs))
+    return [direction for direction in wanted if direction.features in ready]
+
+
+def _compute(direction: Direction, scratch: Path) -> None:
+    statistics = direction.method.pair(*direction.wikis())
+    with direction.features.build(scratch) as draft:
+        direction.method.table.write(draft.path, statistics)
+        draft.counts = {
+            "title pairs": len(statistics["first"]),
+            "section pairs": int(statistics["count"].sum()),
+        }

@@ -1,0 +1,1 @@
+"""The work directory: artifacts, their tables, and the rules for reusing them."""

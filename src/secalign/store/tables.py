@@ -1,0 +1,114 @@
+"""The Parquet tables inside artifacts: each one's columns, and checked reading and writing."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from secalign.errors import DamagedArtifactError
+from secalign.store.artifact import Artifact
+
+Columns = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    schema: pa.Schema
+
+    @classmethod
+    def of(cls, name: str, /, **types: pa.DataType) -> "Table":
+        return cls(name, pa.schema(types.items()))
+
+    def path(self, folder: Path) -> Path:
+        return folder / f"{self.name}.parquet"
+
+    def build(self, columns: Mapping[str, Any]) -> pa.Table:
+        return pa.Table.from_pydict(dict(columns), schema=self.schema)
+
+    def writer(self, folder: Path) -> pq.ParquetWriter:
+        return pq.ParquetWriter(
+            self.path(folder),
+            self.schema,
+            compression="zstd",
+            use_dictionary=False,
+            write_statistics=False,
+            write_page_checksum=True,
+        )
+
+    def write(self, folder: Path, columns: Mapping[str, Any]) -> None:
+        with self.writer(folder) as writer:
+            writer.write_table(self.build(columns))
+
+    def write_rows(self, folder: Path, rows: Sequence[Sequence[Any]]) -> None:
+        names = enumerate(self.schema.names)
+        self.write(folder, {name: [row[at] for row in rows] for at, name in names})
+
+    def read(self, folder: Path, *names: str) -> pa.Table:
+        with self._open(folder) as file:
+            return file.read(list(names) or None, use_threads=False)
+
+    def columns(self, folder: Path, *names: str) -> Columns:
+        table = self.read(folder, *names)
+        return {name: table[name].to_numpy() for name in table.column_names}
+
+    def batches(self, folder: Path) -> Iterator[pa.RecordBatch]:
+        with self._open(folder) as file:
+            yield from file.iter_batches(2**17, use_threads=False)
+
+    @contextmanager
+    def _open(self, folder: Path) -> Iterator[pq.ParquetFile]:
+        try:
+            with pq.ParquetFile(self.path(folder), page_checksum_verification=True) as file:
+                yield file
+        except (OSError, pa.ArrowInvalid) as error:
+            if not isinstance(error, OSError) or error.errno is None:  # not the system's fault
+                Artifact(folder).discard()
+            raise DamagedArtifactError(
+                f"{self.path(folder)} is damaged or gone ({error}). Run again to rebuild it."
+            ) from error
+
+
+# One row per distinct title, most used first. A title's id is its row number.
+TITLES = Table.of(
+    "titles",
+    title=pa.string(),
+    count=pa.int64(),
+    main_spelling=pa.int32(),
+    place=pa.float32(),  # mean position in its articles, from 0 (top) to 1
+    bulk=pa.float32(),  # mean log of its length over the article's mean section length
+)
+# One row per section of an article that has an item; an article's rows are together, in order.
+SECTIONS = Table.of(
+    "sections",
+    item=pa.int64(),
+    title=pa.int32(),
+    from_top=pa.int16(),
+    from_bottom=pa.int16(),
+    bulk=pa.float32(),
+    links=pa.list_(pa.int64()),
+)
+ARTICLES = Table.of("articles", item=pa.int64(), title=pa.string())
+# The best targets of each source title, with the evidence that an export keeps.
+SCORES = Table.of(
+    "scores",
+    source=pa.int32(),
+    target=pa.int32(),
+    rank=pa.int8(),
+    probability=pa.float32(),
+    count=pa.int32(),
+    link_overlap=pa.float32(),
+    similarity=pa.float32(),
+    oldest_item=pa.int64(),
+    newest_item=pa.int64(),
+    drivers=pa.binary(),
+)
+TRANSLATIONS = Table.of(
+    "translations",
+    **dict.fromkeys(("source_language", "target_language", "source", "target"), pa.string()),
+)

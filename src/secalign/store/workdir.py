@@ -1,0 +1,88 @@
+"""Where each thing lies in a work directory."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from secalign.errors import SecalignError
+from secalign.store.artifact import MANIFEST, Artifact, file_digest, fingerprint
+
+FORMAT_VERSION = 1
+
+
+class WikiRef(NamedTuple):
+    """Names one wiki's phase-1 output. Every later artifact's place follows from these."""
+
+    wiki: str
+    snapshot: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Workdir:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path) -> "Workdir":
+        root.mkdir(parents=True, exist_ok=True)
+        # The version is in an empty file's name, which can't be left half written.
+        versions = [int(path.suffix[2:]) for path in root.glob("secalign-format.v[0-9]*")]
+        if max(versions, default=0) > FORMAT_VERSION:
+            raise SecalignError(f"{root} was made by a newer secalign. Upgrade, or use another.")
+        if not versions:
+            (root / f"secalign-format.v{FORMAT_VERSION}").touch()
+        return cls(root)
+
+    @property
+    def artifacts(self) -> Path:
+        return self.root / "artifacts"
+
+    @property
+    def downloads(self) -> Path:
+        return self.root / "downloads"
+
+    def artifact(
+        self, stage: str, name: str, version: int, inputs: Any, settings: Any = None
+    ) -> Artifact:
+        recipe = {
+            "stage": stage,
+            "name": name,
+            "version": version,
+            "inputs": inputs,
+            "settings": settings or {},
+        }
+        return Artifact(self.artifacts / stage / name / fingerprint(recipe), recipe)
+
+    def extraction(self, ref: WikiRef) -> Artifact:
+        return Artifact(self.artifacts / "extract" / ref.wiki / ref.snapshot / ref.key)
+
+    def latest_extraction(self, wiki: str, snapshot: str | None, version: int) -> WikiRef | None:
+        manifests = (self.artifacts / "extract" / wiki).glob(f"{snapshot or '*'}/*/{MANIFEST}")
+        for path in sorted(manifests, key=lambda p: (p.parts[-3], p.stat().st_mtime), reverse=True):
+            artifact = Artifact(path.parent)
+            if artifact.is_ready() and artifact.manifest()["version"] == version:
+                return WikiRef(wiki, path.parts[-3], artifact.key)
+        return None
+
+    def lock(self, name: str) -> FileLock:
+        (self.root / "locks").mkdir(exist_ok=True)
+        return FileLock(self.root / "locks" / f"{name}.lock")
+
+    def digest(self, path: Path, algorithm: str = "sha256") -> str:
+        """A file's checksum, computed again only if its size or its time has changed."""
+        status = path.stat()
+        state = [status.st_size, status.st_mtime_ns]
+        memo = self.root / "checksums" / fingerprint([str(path), algorithm])
+        try:
+            known_state, digest = json.loads(memo.read_bytes())
+            if known_state == state:
+                return digest
+        except (FileNotFoundError, ValueError):
+            pass
+        digest = file_digest(path, algorithm)
+        memo.parent.mkdir(exist_ok=True)
+        memo.write_text(json.dumps([state, digest]))
+        return digest

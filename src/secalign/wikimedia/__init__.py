@@ -1,0 +1,1 @@
+"""What Wikimedia publishes: where it lies, and how to read each format."""

@@ -1,0 +1,82 @@
+"""The open Wikipedias, and the names that people and tools give them."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from secalign.errors import SecalignError
+
+# Content Translation's language codes, where they are not the database name's stem.
+_CX_CODES = {
+    "alswiki": "gsw",
+    "bat_smgwiki": "sgs",
+    "be_x_oldwiki": "be-tarask",
+    "bhwiki": "bho",
+    "fiu_vrowiki": "vro",
+    "nowiki": "nb",
+    "roa_rupwiki": "rup",
+    "zh_classicalwiki": "lzh",
+    "zh_min_nanwiki": "nan",
+    "zh_yuewiki": "yue",
+}
+_BY_CODE = {code: wiki for wiki, code in _CX_CODES.items()} | {"en-simple": "simplewiki"}
+_DATABASE_NAME = re.compile(r"[a-z][a-z0-9_]{1,30}wiki")
+
+
+@cache
+def bundled(name: str) -> dict[str, Any]:
+    """One of the tables of facts in `data/`."""
+    return tomllib.loads(files(__package__).joinpath("data", f"{name}.toml").read_text("utf-8"))
+
+
+def wikis_in(group: str) -> list[str]:
+    """The wikis of a size class (`large`, `medium`, `small`), the `default` 205, or `all`."""
+    groups = ("large", "medium", "small") if group == "all" else (group,)
+    return sorted(wiki for name in groups for wiki in bundled("wikis")[name].split())
+
+
+@cache
+def _known_wikis() -> frozenset[str]:
+    return frozenset(wikis_in("all"))
+
+
+def database_name(name: str) -> str | None:
+    """`frwiki` for `fr` or `FRWIKI`. A full name is taken on trust, since new wikis open."""
+    code = name.strip().lower()
+    stem = code.removesuffix("wiki").replace("_", "-")
+    wiki = _BY_CODE.get(stem) or stem.replace("-", "_") + "wiki"
+    return wiki if wiki in _known_wikis() or _DATABASE_NAME.fullmatch(code) else None
+
+
+def parse_wiki(name: str) -> str:
+    if wiki := database_name(name):
+        return wiki
+    codes = [cx_code(wiki) for wiki in wikis_in("all")]
+    nearest = difflib.get_close_matches(name.strip().lower(), codes, cutoff=0.5)
+    hint = f" Nearest: {', '.join(nearest)}." if nearest else ""
+    raise SecalignError(f"{name!r} is not a Wikipedia. Name one like frwiki or fr.{hint}")
+
+
+def parse_wikis(names: str | Iterable[str]) -> list[str]:
+    """Distinct wikis from a list or a comma-separated string; `default` and `all` expand."""
+    text = names if isinstance(names, str) else ",".join(names)
+    wikis: list[str] = []
+    for name in filter(None, re.split(r"[,;\s]+", text.lower())):
+        wikis += wikis_in(name) if name in {"default", "all"} else [parse_wiki(name)]
+    return list(dict.fromkeys(wikis))
+
+
+def subdomain(wiki: str) -> str:
+    return "be-tarask" if wiki == "be_x_oldwiki" else wiki.removesuffix("wiki").replace("_", "-")
+
+
+def cx_code(wiki: str) -> str:
+    return _CX_CODES.get(wiki) or subdomain(wiki)
+
+
+def precision_in_2022(source: str, target: str) -> float | None:
+    return bundled("precision_2022").get(source, {}).get(target)

@@ -1,0 +1,1 @@
+"""MediaWiki markup: headings, their titles, and the links under them."""

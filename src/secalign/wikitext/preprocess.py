@@ -1,0 +1,71 @@
+"""Remove comments and set extension tags aside, as MediaWiki does before it seeks headings."""
+
+import re
+from functools import cache
+
+# Their links render, but a heading inside them starts no section of the article.
+_LINKING = b"ref references gallery poem imagemap indicator".split()
+# Shown as typed, which matters when they stand in a heading.
+_LITERAL = b"nowiki pre math chem ce source syntaxhighlight".split()
+_OPAQUE = b"""categorytree charinsert graph hiero includeonly inputbox langconvert mapframe maplink
+    phonos quiz score section templatedata templatestyles timeline""".split()
+_OTHER_NAMES = b"|".join(name for name in [*_LINKING, *_LITERAL, *_OPAQUE, b"h2"] if name != b"ref")
+
+# A one-line <ref> with no tag inside hides nothing, and most refs are such, so they stay put.
+_START = re.compile(
+    rb"<(?:!--|(?i:/?(?:noinclude|onlyinclude)\s*+/?>"
+    rb"|(ref(?![^<>\n]*+>[^<\n]*+</ref>|[^<>\n]*/>)|" + _OTHER_NAMES + rb")(?=[\s>]|/>)))"
+)
+_ACTIVE = re.compile(rb"[\[\]{}<>'=|_-]")
+_PLACEHOLDER = b"\x7f"  # keeps "<nowiki/>==A==" from starting its line with "="
+
+
+def preprocess(text: bytes, nested: bool = False) -> bytes:
+    """Linear in the text: a failed search for a closing tag is never repeated."""
+    pieces: list[bytes] = []
+    copied = cursor = 0
+    never_closed: set[bytes] = set()
+    last_bracket = text.rfind(b">")
+    while start := _START.search(text, cursor):
+        name = (start[1] or b"").lower()
+        cursor, replacement = start.end(), b""
+        if start[0] == b"<!--":
+            end = text.find(b"-->", cursor)
+            cursor = len(text) if end < 0 else end + 3
+        elif name:
+            if cursor > last_bracket or (nested and name in _LINKING):
+                continue
+            cursor = text.index(b">", cursor) + 1
+            if text.endswith(b"/>", 0, cursor):
+                replacement = _PLACEHOLDER
+            elif name not in never_closed and (close := _closing_tag(name).search(text, cursor)):
+                replacement = _set_aside(name, text[cursor : close.start()], nested)
+                cursor = close.end()
+            elif name == b"includeonly":
+                cursor = len(text)
+            else:
+                never_closed.add(name)
+                continue
+        pieces += (text[copied : start.start()], replacement)
+        copied = cursor
+    pieces.append(text[copied:])
+    return b"".join(pieces)
+
+
+@cache
+def _closing_tag(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"</(?i:" + name + rb")\s*+>")
+
+
+def _set_aside(name: bytes, content: bytes, nested: bool) -> bytes:
+    if name == b"includeonly":
+        return b""
+    if name in _LINKING:
+        return b"<ref>%b</ref>" % preprocess(content, nested=True).replace(b"\n", _PLACEHOLDER)
+    if name == b"h2" and not nested:
+        return b"\n== %b ==\n" % preprocess(content, nested=True).replace(b"\n", b" ")
+    if name in _LITERAL and b"\n" not in content:
+        return (
+            _PLACEHOLDER + _ACTIVE.sub(lambda sign: b"&#%d;" % sign[0][0], content) + _PLACEHOLDER
+        )
+    return _PLACEHOLDER

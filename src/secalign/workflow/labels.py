@@ -1,0 +1,46 @@
+"""Labels from wherever the user points: a file, or Content Translation's corpora."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from secalign.model.labels import Labels, Translation, read_labels
+from secalign.progress import progress_bar
+from secalign.stages.context import Context
+from secalign.stages.fetch import download_file
+from secalign.store.tables import TRANSLATIONS
+from secalign.wikimedia import cx
+
+CX = "cx"
+VERSION = 1
+
+
+def load_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
+    """`origin` is a table of labels, one CX corpus, or `cx` for the mirror's latest corpora."""
+    path = Path(origin).expanduser()
+    if origin.lower() == CX:
+        return Labels("Content Translation", from_cx=True).add(cx_translations(context, wikis))
+    if path.name.endswith(".json.gz") and path.is_file():
+        return Labels(path.name, from_cx=True).add(_translations(context, path))
+    return read_labels(path)
+
+
+def cx_translations(context: Context, wikis: Sequence[str]) -> list[Translation]:
+    corpora = cx.find_corpora(context.mirror, wikis, wikis)
+    chosen, translations = set(wikis), []
+    with progress_bar("labels", len(corpora), " corpora") as bar:
+        for corpus in corpora:
+            path = download_file(context, corpus, context.workdir.downloads / CX / corpus.name)
+            translations += [row for row in _translations(context, path) if chosen >= set(row[:2])]
+            bar.update()
+    return translations
+
+
+def _translations(context: Context, corpus: Path) -> list[Translation]:
+    """A corpus runs to gigabytes and its headings to kilobytes, so they are kept."""
+    artifact = context.workdir.artifact("labels", CX, VERSION, context.workdir.digest(corpus))
+    if not artifact.is_ready():
+        rows = sorted(set(cx.read_translations(corpus)))
+        with artifact.build(context.scratch) as draft:
+            TRANSLATIONS.write_rows(draft.path, rows)
+            draft.counts = {"translations": len(rows)}
+    return list(zip(*TRANSLATIONS.read(artifact.path).to_pydict().values(), strict=True))
