@@ -1,4 +1,4 @@
-"""The method of "Section Alignment at Large Scale" (2022): eleven features of co-occurring titles."""
+"""The method of "Section Alignment at Large Scale" (2022): eleven features of a title pair."""
 
 import numpy as np
 import pyarrow as pa

@@ -92,7 +92,8 @@ class Joiner:
         """A source is asked once, in its most used spelling; any spelling of an answer is right."""
         source_ids, target_ids = self._ids(source), self._ids(target)
         unmatched: Counter[str] = Counter()
-        questions, asked, right = [], [], []
+        questions: list[Question] = []
+        asked, right = [], []
         for title, answers in sorted(self.labels.answers[source.name, target.name].items()):
             if title not in source_ids:
                 unmatched["the source title is not in its wiki"] += len(answers)

@@ -85,7 +85,7 @@ class Model:
         return slope * raw + intercept
 
     def drivers(self, matrix: np.ndarray) -> np.ndarray:
-        """For each row, the log-odds that each of DRIVERS adds along its paths through the trees."""
+        """The log-odds that each of DRIVERS adds along each row's paths through the trees."""
         added = np.zeros((len(matrix), len(DRIVERS)), np.float32)
         if len(matrix):
             leaves = self.booster.predict(matrix, pred_leaf=True).reshape(len(matrix), -1)

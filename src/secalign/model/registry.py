@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,7 @@ def register(context: Context, trained: Artifact) -> tuple[Model, str]:
 def resolve_model(context: Context, choice: str | None) -> Model:
     """A version number, an alias, a folder or `shipped`; by default the champion, else shipped."""
     method = context.settings.method
+    model: Model | None
     if choice is None:
         model = champion(context) or shipped_model(method)
     elif choice == SHIPPED:
@@ -53,8 +55,9 @@ def resolve_model(context: Context, choice: str | None) -> Model:
         folder = Path(choice).expanduser().resolve()
         model = Model(folder, f"local-{Model(folder, '').key[:8]}")
     else:
-        with tracking.connect(context.settings) as client:
-            model = _download(context, client, find_version(client, method, choice))
+        model = _registered(context, choice)
+    if model is None:
+        raise SecalignError(f"The {method} method has no champion yet. Leave out --model.")
     if model.card["method"] != method:
         raise SecalignError(
             f"Model {model.version} is for the {model.card['method']} method, not {method}. "
@@ -82,10 +85,29 @@ def champion(context: Context) -> Model | None:
     store = tracking.embedded_store(context.settings)
     if store and not store.exists():
         return None
-    method = context.settings.method
+    return _registered(context, CHAMPION)
+
+
+def _registered(context: Context, choice: str) -> Model | None:
+    """Importing MLflow takes seconds, so an answer stands until the embedded store changes."""
+    method, store = context.settings.method, tracking.embedded_store(context.settings)
+    state = [store.stat().st_mtime_ns, store.stat().st_size] if store and store.exists() else None
+    memo = context.workdir.root / "resolved" / fingerprint([method, choice])
+    with suppress(FileNotFoundError, ValueError):
+        known_state, run_id, number = json.loads(memo.read_bytes())
+        if state and known_state == state and not run_id:
+            return None
+        if state and known_state == state and _copy(context, run_id).is_ready():
+            return Model(_copy(context, run_id).path, f"{registered_name(method)}/{number}")
     with tracking.connect(context.settings) as client:
-        number = aliases(client, method).get(CHAMPION)
-        return _download(context, client, find_version(client, method, number)) if number else None
+        if choice == CHAMPION and CHAMPION not in aliases(client, method):
+            model, answer = None, [None, None]
+        else:
+            version = find_version(client, method, choice)
+            model, answer = download(context, client, version), [version.run_id, version.version]
+    memo.parent.mkdir(exist_ok=True)
+    memo.write_text(json.dumps([state, *answer]))
+    return model
 
 
 def check_encoder(context: Context, model: Model) -> None:
@@ -101,8 +123,12 @@ def check_encoder(context: Context, model: Model) -> None:
         )
 
 
-def _download(context: Context, client: Any, version: Any) -> Model:
-    copy = context.workdir.artifact("model", version.name, 1, version.run_id)
+def _copy(context: Context, run_id: str) -> Artifact:
+    return context.workdir.artifact("model", context.settings.method, 1, run_id)
+
+
+def download(context: Context, client: Any, version: Any) -> Model:
+    copy = _copy(context, version.run_id)
     if not copy.is_ready():
         with copy.build(context.scratch) as draft:
             for name in (BOOSTER, CARD):

@@ -99,8 +99,9 @@ def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -
     )
     if usable < fitting.MIN_SOURCES:
         raise SecalignError(
-            f"{labels.origin} has {usable} source titles with a right answer among their candidates, "
-            f"and training needs {fitting.MIN_SOURCES}. {describe_unmatched(unmatched)} "
+            f"{labels.origin} has {usable} source titles with a right answer among their "
+            f"candidates, and training needs {fitting.MIN_SOURCES}. "
+            f"{describe_unmatched(unmatched)} "
             "Add labels or wikis, or leave out --labels to use the shipped model."
         )
     log.info("%s", describe_unmatched(unmatched))

@@ -26,8 +26,8 @@ CREATE TABLE targets(
 CREATE TABLE sources(title TEXT PRIMARY KEY, folded TEXT, count INTEGER) WITHOUT ROWID;
 CREATE TABLE evidence(
     target_language TEXT, source TEXT, rank INTEGER, co_occurrences INTEGER,
-    link_overlap INTEGER, similarity INTEGER, oldest_item INTEGER, newest_item INTEGER, drivers BLOB,
-    PRIMARY KEY (target_language, source, rank)
+    link_overlap INTEGER, similarity INTEGER, oldest_item INTEGER, newest_item INTEGER,
+    drivers BLOB, PRIMARY KEY (target_language, source, rank)
 ) WITHOUT ROWID;
 CREATE TABLE articles(item INTEGER PRIMARY KEY, title TEXT);
 """

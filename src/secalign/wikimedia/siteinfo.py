@@ -13,7 +13,7 @@ from secalign.wikitext.links import Site
 
 _CASE_SENSITIVE = {"jbo", "pwn", "szy", "tay", "tok"}
 _DOTTED_CAPITAL_I = {"az", "kaa", "kk", "tr"}
-_CONVERTS_SCRIPT = set(["ban", "crh", "gan", "iu", "kk", "ku", "mni", "sh", "shi", "sr", "tg", "tly", "uz", "wuu", "zgh", "zh"])
+_CONVERTS_SCRIPT = set("ban crh gan iu kk ku mni sh shi sr tg tly uz wuu zgh zh".split())
 
 
 def bundled_site(wiki: str) -> Site:

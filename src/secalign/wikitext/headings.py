@@ -17,9 +17,8 @@ _CONVERSION = re.compile(r"-\{([^{}]*)\}-")
 _VARIANT = re.compile(r"\s*[a-z]{2,3}(?:-[A-Za-z]+)*\s*:([^;]*)")
 # Templates can't be expanded without the wiki. These only wrap their text; others are left out.
 _WRAPPER = re.compile(r"lang(?:ue|x|-[a-z-]+)?|nowrap|nobr|small|visible anchor|vanchor")
-_HTML_TAGS = frozenset(
-    ["abbr", "b", "bdi", "bdo", "big", "blockquote", "center", "cite", "code", "data", "del", "dfn", "div", "em", "font", "i", "ins", "kbd", "mark", "p", "q", "rb", "ruby", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"]
-)
+_HTML_TAGS = """abbr b bdi bdo big blockquote center cite code data del dfn div em font i ins kbd
+    mark p q rb ruby s samp small span strike strong sub sup time tt u var wbr""".split()
 _UNSEEN_TAGS = frozenset({"ref", "rp", "rt"})
 _UNPAIRED_TAG = re.compile(rf"</?(?:{'|'.join(_HTML_TAGS)})(?:\s[^<>]*)?/?>", re.IGNORECASE)
 
@@ -29,8 +28,17 @@ def heading_title(markup: str, site: Site) -> str:
     if site.converts_script:
         markup = _CONVERSION.sub(_first_variant, markup)
     if _MARKUP.search(markup):
+        markup = _keep_apostrophe(markup)
         markup = _shown(mwparserfromhell.parse(markup, skip_style_tags=True), site)
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", markup).split()))
+
+
+def _keep_apostrophe(markup: str) -> str:
+    """With bold and italics both left open, three marks are an apostrophe and then italics."""
+    runs = [len(run) for run in _QUOTES.findall(markup)]
+    if (runs.count(2) + runs.count(5)) % 2 and (runs.count(3) + runs.count(5)) % 2:
+        return re.sub(r"(?<!')'{3}(?!')", "&#39;''", markup, count=1)
+    return markup
 
 
 def _first_variant(conversion: re.Match[str]) -> str:

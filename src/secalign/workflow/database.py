@@ -64,9 +64,10 @@ def stored_targets(path: Path) -> dict[str, sqlite3.Row]:
 def outdated(
     path: Path, targets: Sequence[Target], force: bool
 ) -> tuple[list[Target], list[Target]]:
-    """The targets to write, and those left alone because the database has them from a later month."""
+    """The targets to write, and those that the database already has from a later month."""
     stored = stored_targets(path)
-    to_write, superseded = [], []
+    to_write: list[Target] = []
+    superseded: list[Target] = []
     for target in targets:
         old = stored.get(target.wiki)
         if old and old["fingerprint"] == target.fingerprint:

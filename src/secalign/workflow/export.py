@@ -34,7 +34,8 @@ def export(
                 continue
             if superseded:
                 log.warning(
-                    "%s keeps %d targets from a later snapshot. To go back, add --force or change --out.",
+                    "%s keeps %d targets from a later snapshot. "
+                    "To go back, add --force or change --out.",
                     path,
                     len(superseded),
                 )

@@ -50,7 +50,7 @@ def embed(context: Context, refs: Sequence[WikiRef]) -> None:
         report.cached += [ref.wiki for ref in refs if ref not in missing]
         if not missing:
             return
-        with context.workdir.lock("encoder"), _open_store(context) as store:
+        with context.workdir.lock("encoder"), VectorStore(store_path(context)) as store:
             new = {ref: store.lacking(_titles(context, ref)) for ref in missing}
             _encode(context, store, set().union(*new.values(), store.lacking([PROBE])))
             for ref in missing:
@@ -62,7 +62,7 @@ def embed(context: Context, refs: Sequence[WikiRef]) -> None:
 
 
 def probe_vector(context: Context) -> list[float]:
-    with context.workdir.lock("encoder"), _open_store(context) as store:
+    with context.workdir.lock("encoder"), VectorStore(store_path(context)) as store:
         _encode(context, store, store.lacking([PROBE]))
         return [round(float(value), 4) for value in store.matrix([PROBE])[0]]
 
@@ -72,9 +72,10 @@ def _titles(context: Context, ref: WikiRef) -> list[str]:
     return column[: title_limit(context, ref)].to_pylist()
 
 
-def _open_store(context: Context) -> VectorStore:
-    name = f"{fingerprint([encoder_id(context), VERSION])}.sqlite"
-    return VectorStore(context.workdir.root / "vectors" / name)
+def store_path(context: Context) -> Path:
+    return (
+        context.workdir.root / "vectors" / f"{fingerprint([encoder_id(context), VERSION])}.sqlite"
+    )
 
 
 def _encode(context: Context, store: VectorStore, titles: set[str]) -> None:

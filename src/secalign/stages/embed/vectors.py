@@ -22,7 +22,7 @@ class VectorStore:
         self._db = sqlite3.connect(self.path, timeout=60)
         try:
             self._db.execute(
-                "CREATE TABLE IF NOT EXISTS vectors(title TEXT PRIMARY KEY, vector BLOB, crc INTEGER)"
+                "CREATE TABLE IF NOT EXISTS vectors(title TEXT PRIMARY KEY, vector BLOB, crc INT)"
             )
             if not self._db.execute("PRAGMA user_version").fetchone()[0]:
                 self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -1,0 +1,92 @@
+import os
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import SHARED, serve
+
+from secalign.demo.sample import LANGUAGES, write_sample
+from secalign.settings import load_settings
+from secalign.stages.context import Context
+from secalign.stages.engine import Engine
+from secalign.store.scratch import scratch_folder
+from secalign.store.workdir import Workdir
+from secalign.workflow import steps
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=150, database=None
+)
+settings.load_profile("seeded")
+
+for variable in list(os.environ):
+    if variable.startswith(("SECALIGN_", "MLFLOW_TRACKING")):
+        del os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real articles and format samples in ../shared/data are absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def engine(tmp_path_factory):
+    """One Spark for all tests in this process. It starts when a test first has work for it."""
+    folder = tmp_path_factory.mktemp("spark")
+    engine = Engine(load_settings(workdir=folder), folder)
+    yield engine
+    engine.stop()
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory, engine):
+    """The invented sample after a run with LaBSE and the shipped model. Don't change it."""
+    folder = tmp_path_factory.mktemp("sample")
+    write_sample(folder)
+    given = load_settings(workdir=folder / "work", dumps=str(folder / "dumps"), out=folder / "out")
+    context = Context(given, Workdir.open(given.workdir), tmp_path_factory.mktemp("tmp"), engine)
+    steps.run(context, steps.Selection.parse(LANGUAGES))
+    assert not context.failures
+    return folder
+
+
+@pytest.fixture
+def bare_context(tmp_path, engine):
+    """Makes a context, as a new run would, on this test's dumps, work and out folders."""
+    with ExitStack() as stack:
+
+        def make(**given):
+            places = {
+                "workdir": tmp_path / "work",
+                "out": tmp_path / "out",
+                "dumps": str(tmp_path / "dumps"),
+            }
+            chosen = load_settings(**places | given)
+            scratch = stack.enter_context(scratch_folder(chosen.workdir / "tmp"))
+            return Context(chosen, Workdir.open(chosen.workdir), scratch, engine)
+
+        yield make
+
+
+@pytest.fixture
+def project(tmp_path, sample) -> Path:
+    """The sample's inputs, and its vectors so that LaBSE need not load again."""
+    shutil.copytree(sample / "dumps", tmp_path / "dumps")
+    shutil.copytree(sample / "work/vectors", tmp_path / "work/vectors")
+    shutil.copy(sample / "labels.tsv", tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def context(project, bare_context):
+    return bare_context
+
+
+@pytest.fixture
+def server(tmp_path):
+    (tmp_path / "dumps").mkdir(exist_ok=True)
+    with serve(tmp_path / "dumps") as running:
+        yield running

@@ -1,0 +1,74 @@
+"""A run does exactly the work that is missing."""
+
+import shutil
+
+from support import alignments, command, query, run
+
+from secalign.demo.dumps import write_dump
+from secalign.demo.sample import sample_pages
+
+EN_FR = ["enwiki-frwiki", "frwiki-enwiki"]
+
+
+def test_an_unchanged_rerun_starts_neither_spark_nor_torch(context, project):
+    run(context(), "en,fr,es", labels=project / "labels.tsv")
+    arguments = ["run", "--wikis", "en,fr,es", "--dumps", "dumps", "--labels", "labels.tsv"]
+    rerun = command(*arguments, python=["-X", "importtime"], cwd=project)
+    imported = {line.rpartition("|")[2].strip() for line in rerun.stderr.splitlines()}
+    assert rerun.returncode == 0
+    assert "secalign.workflow.steps" in imported
+    assert not imported & {"pyspark", "torch", "lightgbm", "mlflow"}
+    assert "Embedding" not in rerun.stderr
+
+
+def test_adding_a_wiki_computes_only_its_own_work_and_its_pairs(context):
+    run(context(), "en,fr")
+    computed = run(context(), "en,fr,ja")
+    assert computed["extract"] == computed["embed"] == ["jawiki"]
+    assert computed["features"] == ["enwiki-jawiki", "frwiki-jawiki"]
+    assert computed["score"] == ["enwiki-jawiki", "frwiki-jawiki", "jawiki-enwiki", "jawiki-frwiki"]
+
+
+def test_a_changed_dump_redoes_what_depends_on_it_and_a_touched_one_nothing(context, project):
+    run(context(), "en", "fr,es")
+    for path in (project / "dumps").rglob("*.bz2"):
+        path.touch()
+    assert run(context(), "en", "fr,es") == {}
+    write_dump(project / "dumps", "frwiki", "2026-11", sample_pages("fr", 70))
+    assert run(context(), "en", "fr,es") == {
+        "extract": ["frwiki"],
+        "embed": ["frwiki"],
+        "features": ["enwiki-frwiki"],
+        "score": ["enwiki-frwiki"],
+        "export": ["enwiki"],
+    }
+
+
+def test_a_changed_setting_redoes_what_depends_on_it(context, project):
+    run(context(), "en,fr")
+    assert run(context(top=2), "en,fr") == {"score": EN_FR, "export": ["enwiki", "frwiki"]}
+    assert query(project / "out/enwiki.sqlite", "SELECT max(rank) FROM alignments") == [(2,)]
+    assert run(context(top=2, max_titles=5000), "en,fr") == {}
+    assert set(run(context(max_titles=25), "en,fr")) == {"embed", "features", "score", "export"}
+    assert query(project / "out/enwiki.sqlite", "SELECT count(*) FROM sources") == [(25,)]
+
+
+def test_a_new_month_embeds_only_new_titles(context, project):
+    run(context(), "en,fr")
+    pages = sample_pages("fr", 64)
+    pages[-1] = pages[-1]._replace(text=pages[-1].text + "\n== Postérité ==")
+    write_dump(project / "dumps", "frwiki", "2026-12", pages)
+    run(context(), "en,fr")
+    manifests = (project / "work/artifacts/embed/frwiki").glob("*/manifest.json")
+    assert sorted('"embedded": 1\n' in path.read_text() for path in manifests) == [False, True]
+
+
+def test_later_stages_need_phase_one_only(context, project, sample):
+    run(context(), "en,fr")
+    expected = alignments(project / "out")
+    for folder in ("dumps", "out", "work/artifacts/features", "work/artifacts/score"):
+        shutil.rmtree(project / folder)
+    result = command("export", "--wikis", "en,fr", cwd=project)
+    assert result.returncode == 0, result.stderr
+    assert alignments(project / "out") == expected
+    assert "WARN" not in result.stderr

@@ -1,0 +1,113 @@
+"""Helpers that tests share."""
+
+import sqlite3
+import subprocess
+import sys
+import threading
+from contextlib import closing, contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from secalign.cli import main
+from secalign.stages import extract, fetch
+from secalign.store.tables import SECTIONS, TITLES
+from secalign.workflow import steps
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared/data"
+
+
+def invoke(*arguments):
+    """A command in this process, for those that start no Spark."""
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def command(*arguments, python=(), **options):
+    line = [sys.executable, *python, "-m", "secalign", *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True, **options)
+
+
+def run(context, sources, targets=None, labels=None):
+    """What a run computed, by stage."""
+    steps.run(context, steps.Selection.parse(sources, targets), labels and str(labels))
+    return {
+        stage: sorted(report.computed)
+        for stage, report in context.reports.items()
+        if report.computed and stage not in ("find", "scan")
+    }
+
+
+def query(path, sql, *values):
+    with closing(sqlite3.connect(path)) as db, db:
+        return db.execute(sql, values).fetchall()
+
+
+def alignments(folder):
+    return {
+        path.name: sorted(query(path, "SELECT * FROM alignments"))
+        for path in sorted(folder.glob("*.sqlite"))
+    }
+
+
+def extraction(context, wiki):
+    """A wiki's manifest, title counts, and sections as (item, title, top, bottom, links)."""
+    refs = extract.extract(context, fetch.find_dumps(context, [wiki]))
+    for error in context.failures.values():
+        raise error
+    artifact = context.workdir.extraction(refs[0])
+    titles = TITLES.read(artifact.path).to_pydict()
+    sections = [
+        (
+            row["item"],
+            titles["title"][row["title"]],
+            row["from_top"],
+            row["from_bottom"],
+            row["links"],
+        )
+        for row in SECTIONS.read(artifact.path).to_pylist()
+    ]
+    counts = dict(zip(titles["title"], titles["count"], strict=True))
+    return artifact.manifest(), counts, sorted(sections)
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    """Serves a folder with Range support. `server.faults` maps a path's end to its next answers."""
+
+    def do_GET(self):
+        self.server.requests.append((self.path, dict(self.headers)))
+        faults = next((f for end, f in self.server.faults.items() if self.path.endswith(end)), [])
+        path = Path(self.translate_path(self.path))
+        if faults:
+            faults.pop(0)(self, path.read_bytes() if path.is_file() else b"")
+        elif "Range" in self.headers:
+            start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
+            rest = path.read_bytes()[start:]
+            self.answer(206 if rest else 416, rest)
+        else:
+            super().do_GET()
+
+    def answer(self, status, body=b"", **headers):
+        self.send_response(status)
+        for name, value in ({"Content_Length": len(body)} | headers).items():
+            self.send_header(name.replace("_", "-"), str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serve(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
+        server.url, server.requests, server.faults = (
+            f"http://127.0.0.1:{server.server_port}",
+            [],
+            {},
+        )
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.shutdown()
