@@ -90,3 +90,14 @@ def server(tmp_path):
     (tmp_path / "dumps").mkdir(exist_ok=True)
     with serve(tmp_path / "dumps") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("the browser tests need chromium on PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -33,6 +33,9 @@ class Settings(BaseSettings):
     top: int = Field(5, ge=1, le=100)
     max_titles: int = Field(100_000, ge=0)
     tracking_uri: str | None = None
+    mlflow_ui: str | None = None
+    content_table: str | None = None
+    item_table: str | None = None
     spark_master: str | None = None
     spark_conf: dict[str, str] = {}
     memory_gb: float | None = Field(None, ge=4)

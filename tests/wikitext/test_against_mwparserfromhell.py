@@ -23,6 +23,9 @@ KNOWN_KINDS = {
     "MediaWiki removes comments first, and an unclosed one hides the rest": lambda text: re.sub(
         r"(?s)<!--.*?(-->|$)", "", text
     ),
+    "text after the closing signs cancels a heading, but not for the parser": lambda text: re.sub(
+        r"(?m)^=(.*[^=\s])[ \t]*$", r" =\1", text
+    ),
     "the parser loses or nests headings inside tags, tables and templates": lambda text: re.sub(
         r"(?i)\{\||\|\}(?!\})|\{\{|\}\}|</?(div|center|small|font|table|tr|td|span|blockquote)\b[^<>]*>",
         "",

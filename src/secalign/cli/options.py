@@ -22,6 +22,8 @@ _SETTINGS = {
     "dumps-other": ("DIR_OR_URL", "The mirror's other/ folder, where it lies apart."),
     "snapshot": ("YYYY-MM", "The month of the dumps. [each wiki's latest complete one]"),
     "contact": ("TEXT", "Your e-mail address or URL, for the User-Agent that Wikimedia asks for."),
+    "content-table": ("TABLE", "Read pages from this Spark catalog table, not from dumps."),
+    "item-table": ("TABLE_OR_PATH", "Read items from this catalog table or Parquet path."),
     "spark-master": ("URL", "A Spark cluster to run on. [this machine]"),
     "memory-gb": ("N", "Memory to stay under, by running fewer workers. [all of it]"),
     "encoder": ("NAME_OR_DIR", "A sentence-transformers model. [sentence-transformers/LaBSE]"),
@@ -74,7 +76,7 @@ databases = click.option(
 
 
 def labels(text: str, **more: Any) -> Callable[[Any], Any]:
-    return click.option("--labels", metavar="FILE|cx", help=text, **more)
+    return click.option("--labels", metavar="FILE|cx|crowd", help=text, **more)
 
 
 def echo_json(value: Any) -> None:

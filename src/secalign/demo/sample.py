@@ -18,9 +18,9 @@ LANGUAGES: list[str] = _TABLE["languages"]
 MONTHS = ("2026-10", "2026-11")
 
 
-def write_sample(folder: Path) -> None:
+def write_sample(folder: Path, months: tuple[str, str] = MONTHS) -> None:
     """Two months of dumps, labels to train on, and a CX corpus of other titles to test on."""
-    for (number, month), language in product(enumerate(MONTHS), LANGUAGES):
+    for (number, month), language in product(enumerate(months), LANGUAGES):
         pages = sample_pages(language, subjects=60 + 4 * number)
         write_dump(folder / "dumps", f"{language}wiki", month, pages, legacy=language == "ja")
     write_labels(folder / "labels.tsv", translations(held_out=False))

@@ -90,3 +90,10 @@ def table_rows(scores: Scores) -> list[dict[str, Any]]:
 
 def format_table(scores: Scores) -> str:
     return tabulate(table_rows(scores), headers="keys", disable_numparse=True)
+
+
+def format_comparison(models: dict[str, Scores]) -> str:
+    """One table, with the models' rows for each pair and way of counting next to each other."""
+    tables = [[{"model": name} | row for row in table_rows(s)] for name, s in models.items()]
+    rows = [row for same_pair in zip(*tables, strict=True) for row in same_pair]
+    return tabulate(rows, headers="keys", disable_numparse=True)

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from secalign.errors import SecalignError
+from secalign.methods import METHODS
 from secalign.model import tracking
 from secalign.model.model import BOOSTER, CARD, Model, shipped_model
+from secalign.settings import Settings
 from secalign.stages import embed
 from secalign.stages.context import Context
 from secalign.store.artifact import Artifact, fingerprint
@@ -104,10 +106,44 @@ def _registered(context: Context, choice: str) -> Model | None:
             model, answer = None, [None, None]
         else:
             version = find_version(client, method, choice)
-            model, answer = download(context, client, version), [version.run_id, version.version]
+            model, answer = _download(context, client, version), [version.run_id, version.version]
     memo.parent.mkdir(exist_ok=True)
     memo.write_text(json.dumps([state, *answer]))
     return model
+
+
+def version_number(model: Model) -> str:
+    """Empty for a model that is not from the registry."""
+    return model.version.partition("/")[2]
+
+
+def run_path(context: Context, model: Model) -> str | None:
+    """Where MLflow's UI shows the run that trained a model."""
+    if not version_number(model):
+        return None
+    with tracking.connect(context.settings) as client:
+        version = find_version(client, context.settings.method, version_number(model))
+        return tracking.run_path(client.get_run(version.run_id).info)
+
+
+def describe_versions(settings: Settings) -> list[dict[str, Any]]:
+    store, rows = tracking.embedded_store(settings), []
+    if store and not store.exists():
+        return []
+    with tracking.connect(settings) as client:
+        for method in METHODS:
+            named = aliases(client, method)
+            versions = client.search_model_versions(f"name = '{registered_name(method)}'")
+            for version in sorted(versions, key=lambda version: int(version.version)):
+                metrics = client.get_run(version.run_id).data.metrics
+                rows.append(
+                    {"method": method, "version": int(version.version)}
+                    | {"aliases": ",".join(a for a in named if named[a] == str(version.version))}
+                    | {"labels": version.tags.get("labels")}
+                    | {name: metrics.get(name) for name in ("open_p_at_1", "open_p_at_5")}
+                    | {"decision": version.tags.get("decision", "")}
+                )
+    return rows
 
 
 def check_encoder(context: Context, model: Model) -> None:
@@ -127,7 +163,7 @@ def _copy(context: Context, run_id: str) -> Artifact:
     return context.workdir.artifact("model", context.settings.method, 1, run_id)
 
 
-def download(context: Context, client: Any, version: Any) -> Model:
+def _download(context: Context, client: Any, version: Any) -> Model:
     copy = _copy(context, version.run_id)
     if not copy.is_ready():
         with copy.build(context.scratch) as draft:

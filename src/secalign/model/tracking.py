@@ -41,6 +41,12 @@ def tracking_uri(settings: Settings) -> str:
     return settings.tracking_uri or os.environ["MLFLOW_TRACKING_URI"]
 
 
+def ui_link(settings: Settings, path: str | None) -> str | None:
+    """An address in MLflow's UI, if it is known where a browser finds that."""
+    base = settings.mlflow_ui or tracking_uri(settings)
+    return f"{base.rstrip('/')}/{path}" if path and base.startswith("http") else None
+
+
 @contextmanager
 def connect(settings: Settings) -> Iterator[Any]:
     """An MlflowClient. Runs take turns, since MLflow can't create its tables twice at once."""
@@ -126,7 +132,7 @@ def log_training(settings: Settings, model: Model, registered_name: str) -> dict
         version = client.create_model_version(
             registered_name, logged.model_uri, run.run_id, tags, model_id=logged.model_id
         )
-        return {"version": str(version.version), "run": _run_path(run)}
+        return {"version": str(version.version), "run": run_path(run)}
 
 
 def log_evaluation(settings: Settings, evaluation: Evaluation) -> str:
@@ -139,10 +145,10 @@ def log_evaluation(settings: Settings, evaluation: Evaluation) -> str:
             mlflow, evaluation.method, evaluation.labels, evaluation.data, evaluation.scores
         )
         mlflow.log_dict(asdict(evaluation), "evaluation.json")
-        return _run_path(mlflow.active_run().info)
+        return run_path(mlflow.active_run().info)
 
 
-def _run_path(run: Any) -> str:
+def run_path(run: Any) -> str:
     return f"#/experiments/{run.experiment_id}/runs/{run.run_id}"
 
 

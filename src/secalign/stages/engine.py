@@ -113,16 +113,16 @@ class Engine:
 
     def _properties(self) -> dict[str, str]:
         master = self._settings.spark_master or f"local[{local_workers(self._settings)},2]"
+        # Unless it reads tables, the JVM only hands out tasks, and a quick start matters most.
+        reads_tables = self._settings.content_table or self._settings.item_table
+        quick = "" if reads_tables else "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
         properties = {
             "spark.master": master,
             "spark.app.name": "secalign",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
-            "spark.driver.memory": "1g",
-            # The JVM only hands out tasks, so a quick start beats an optimising compiler.
-            "spark.driver.extraJavaOptions": (
-                f'-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "-Djava.io.tmpdir={self._scratch}"'
-            ),
+            "spark.driver.memory": "4g" if reads_tables else "1g",
+            "spark.driver.extraJavaOptions": f'{quick} "-Djava.io.tmpdir={self._scratch}"',
             "spark.executorEnv.OMP_NUM_THREADS": "1",
             "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
         }

@@ -21,10 +21,15 @@ Result = TypeVar("Result")
 
 def find_dumps(context: Context, wikis: Sequence[str]) -> list[Dump]:
     """Reads listings only. Files of a local tree are also verified, since they can be edited."""
+    settings = context.settings
+    if settings.content_table:
+        if not settings.snapshot or not settings.item_table:
+            raise SecalignError("--content-table needs --item-table and --snapshot. Add them.")
+        return [Dump(wiki=wiki, snapshot=settings.snapshot, pages=[], items=None) for wiki in wikis]
     mirror = context.mirror
 
     def find(wiki: str) -> Dump:
-        dump = find_dump(mirror, wiki, context.settings.snapshot)
+        dump = find_dump(mirror, wiki, settings.snapshot, with_items=not settings.item_table)
         return _with_files(dump, [_verified_in_place(context, file) for file in dump.files])
 
     with context.stage("find") as report:

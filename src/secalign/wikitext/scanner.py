@@ -18,7 +18,7 @@ MAX_TITLE_CHARACTERS = 500
 MAX_HEADING_BRACKETS = 64  # the title parser backtracks on each unclosed one
 
 _HEADING_LINE = re.compile(rb"\n(=[^\n]*)")
-_LINK = re.compile(rb"\[\[([^\[\]|\n]++)(?:\]\]|\|(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+\]\])")
+_LINK = re.compile(rb"\[\[(?<!\[{3})([^\[\]|\n]++)(?:\]\]|\|(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+\]\])")
 
 
 class Section(NamedTuple):

@@ -45,7 +45,7 @@ class Selection:
 def extracted(context: Context, wikis: Sequence[str], look_for_newer: bool) -> list[WikiRef]:
     """Unless asked to look at the dumps, a wiki's latest extraction is taken as it is."""
     refs = []
-    if not look_for_newer and not context.settings.dumps:
+    if not look_for_newer and not (context.settings.dumps or context.settings.content_table):
         snapshot = context.settings.snapshot
         found = (context.workdir.latest_extraction(w, snapshot, extract.VERSION) for w in wikis)
         refs = [ref for ref in found if ref]

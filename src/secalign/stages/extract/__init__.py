@@ -6,12 +6,13 @@ Workers scan byte ranges of the dump into parts; then one task per wiki joins it
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from secalign.errors import SecalignError
 from secalign.stages import fetch
 from secalign.stages.context import Context, Job
 from secalign.stages.engine import Task
-from secalign.stages.extract import assemble, scan
+from secalign.stages.extract import assemble, catalog, scan
 from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
@@ -21,7 +22,8 @@ _SMALLEST_RANGE, _LARGEST_RANGE = 4 * 2**20, 32 * 2**20
 
 
 def artifact(context: Context, dump: Dump) -> Artifact:
-    inputs = {file.name: file.digest or file.size for file in dump.files}
+    inputs: dict[str, Any] = {file.name: file.digest or file.size for file in dump.files}
+    inputs |= catalog.table_inputs(context)
     return context.workdir.artifact("extract", f"{dump.wiki}/{dump.snapshot}", VERSION, inputs)
 
 
@@ -59,6 +61,8 @@ def _scan(context: Context, dumps: Sequence[Dump]) -> None:
         for (wiki, _), result in zip(tasks, results, strict=True):
             if isinstance(result, SecalignError):
                 report.failed.setdefault(wiki, result)
+        if catalog.table_inputs(context):
+            catalog.scan_tables(context, dumps, context.scratch / "parts")
         report.computed += [dump.wiki for dump in dumps if dump.wiki not in report.failed]
 
 

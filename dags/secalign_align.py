@@ -1,0 +1,67 @@
+"""### Align section titles
+
+From Wikimedia's dumps to one SQLite database per source wiki. A scheduled or backfilled run takes
+its own month's dumps; a triggered run takes the latest, unless the form names a month.
+
+A wiki that fails holds back no other. `summary` then fails and names it, and running the month
+again computes only what is missing.
+"""
+
+import os
+
+from airflow.sdk import DAG, CronTriggerTimetable, Param
+from secalign_airflow import shared
+from secalign_airflow.operator import Step
+
+FORM = {
+    "sources": shared.wikis_field(
+        os.environ.get("SECALIGN_WIKIS") or "default",
+        "Source wikis",
+        "default stands for 205 wikis.",
+    ),
+    "targets": shared.wikis_field(None, "Target wikis", "If empty, the source wikis."),
+    **shared.common_fields(),
+    "model": Param(
+        None,
+        type=["null", "string"],
+        pattern=r"^[\w-]*$",
+        title="Model",
+        description="A version, an alias or shipped. If empty, the champion, else shipped.",
+    ),
+    "wait_days": Param(
+        10,
+        type="integer",
+        minimum=0,
+        maximum=28,
+        title="Days to wait",
+        description="Counted from the start of the month. Then the run goes on without late wikis.",
+    ),
+    "keep_month": Param(
+        True,
+        type="boolean",
+        title="Keep the month",
+        description="Also write a named month's databases to a folder of their own.",
+    ),
+}
+
+with DAG(
+    "secalign_align",
+    doc_md=__doc__,
+    schedule=CronTriggerTimetable("0 0 1 * *", timezone="UTC"),
+    catchup=False,
+    max_active_runs=2,
+    params=FORM,
+    default_args=shared.DEFAULT_ARGS,
+    tags=["secalign"],
+):
+    plan = Step(task_id="plan", step="alignment.plan", plan=shared.read_form()).output
+    refs, features = shared.up_to_features(plan)
+    sources = shared.group_pairs(plan, refs, "source")
+    score = shared.per_group("alignment.score", plan, refs, sources, trigger_rule="all_done")
+    export = shared.per_group(
+        "alignment.export", plan, refs, sources, trigger_rule="all_done", outlets=[shared.DATABASES]
+    )
+    summary = Step(
+        task_id="summary", step="alignment.summarise", plan=plan, trigger_rule="all_done"
+    )
+    features >> score >> export >> summary

@@ -1,0 +1,95 @@
+"""The operator that runs one step from `secalign.workflow.scheduled`."""
+
+import hashlib
+import logging
+from pkgutil import resolve_name
+from typing import Any
+
+from airflow.sdk import BaseOperator, BaseOperatorLink, Context
+from airflow.sdk.exceptions import AirflowFailException
+
+from secalign.errors import SecalignError, TransientError
+
+STEPS = "secalign.workflow.scheduled"
+
+
+class OutputLink(BaseOperatorLink):
+    name = "Output"
+
+    def get_link(self, operator: Any, *, ti_key: Any) -> str:
+        return operator.links.get(self.name) or ""
+
+
+class MlflowLink(OutputLink):
+    name = "MLflow run"
+
+
+class Step(BaseOperator):
+    """Transient faults retry. A wiki that still fails is reported, and holds back no other."""
+
+    template_fields = ("plan", "inputs", "wikis")
+    operator_extra_links = (OutputLink(), MlflowLink())
+
+    def __init__(
+        self,
+        *,
+        step: str,
+        plan: Any,
+        inputs: dict[str, Any] | None = None,
+        wikis: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.step, self.plan, self.inputs, self.wikis = step, plan, inputs or {}, wikis
+        self.links: dict[str, str | None] = {}
+
+    def render_template(self, content: Any, *args: Any, **kwargs: Any) -> Any:
+        # Only references to other tasks are resolved. What a user typed is never run as Jinja.
+        return (
+            content
+            if isinstance(content, str)
+            else super().render_template(content, *args, **kwargs)
+        )
+
+    def execute(self, context: Context) -> Any:
+        from airflow.sdk import conf
+
+        from secalign.workflow.scheduled.task import perform
+
+        logging.getLogger("secalign").setLevel(logging.INFO)
+        if self.plan is None:
+            raise AirflowFailException("The run has no plan. See the log of its first tasks.")
+        instance = context["ti"]
+        run = hashlib.sha256(f"{instance.dag_id}/{instance.run_id}".encode()).hexdigest()[:16]
+        name = f"{run}/{instance.task_id}_{max(instance.map_index or 0, 0)}"
+        inputs = self.inputs | ({"wikis": self.wikis} if self.wikis else {})
+        try:
+            value, report = perform(resolve_name(f"{STEPS}.{self.step}"), self.plan, inputs, name)
+        except TransientError:
+            raise
+        except SecalignError as error:
+            raise AirflowFailException(str(error)) from None
+
+        base_url = conf.get("api", "base_url", fallback="").rstrip("/")
+        self.links = {
+            "Output": f"{base_url}/secalign/reports/{name}",
+            "MLflow run": report.mlflow_url,
+        }
+        context["label"] = report.label  # type: ignore[typeddict-unknown-key]
+        self.log.info("%s %s", report.label, report.note)
+        failures = [f"{wiki}: {cause}" for wiki, cause in report.failed.items()]
+        for failure in failures:
+            self.log.error(failure)
+        if report.worth_retrying and instance.try_number <= instance.max_tries:
+            raise TransientError(report.stopped_by or "\n".join(failures))
+        if report.stopped_by:
+            raise AirflowFailException(report.stopped_by)
+        for asset in self.outlets:
+            counts = {
+                stage: {k: len(v) for k, v in done.items()} for stage, done in report.stages.items()
+            }
+            context["outlet_events"][asset].extra = counts | {
+                "note": report.note,
+                "report": self.links["Output"],
+            }
+        return value

@@ -1,0 +1,11 @@
+from typing import ClassVar
+
+from airflow.plugins_manager import AirflowPlugin
+from secalign_airflow.operator import MlflowLink, OutputLink
+from secalign_airflow.pages import app
+
+
+class SecalignPlugin(AirflowPlugin):
+    name = "secalign"
+    operator_extra_links: ClassVar = [OutputLink(), MlflowLink()]
+    fastapi_apps: ClassVar = [{"app": app, "url_prefix": "/secalign", "name": "secalign"}]

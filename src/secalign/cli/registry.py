@@ -1,0 +1,97 @@
+"""`secalign models`: list, compare and promote registered versions."""
+
+from typing import Any
+
+import click
+
+from secalign.cli import options
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def models(ctx: click.Context) -> None:
+    """List, compare and promote registered models. Alone, it lists them."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_versions)
+
+
+@models.command("list")
+@options.settings("workdir", "tracking-uri")
+@options.as_json
+def list_versions(as_json: bool, **given: Any) -> None:
+    """List the versions of every method, with their cross-validated precision."""
+    from tabulate import tabulate
+
+    from secalign.model.registry import describe_versions
+    from secalign.settings import load_settings
+
+    rows = describe_versions(load_settings(**given))
+    if as_json:
+        options.echo_json(rows)
+    elif rows:
+        click.echo(tabulate(rows, headers="keys", floatfmt=".3f"))
+    else:
+        click.echo("No model is registered, so runs use the shipped one. See `secalign train`.")
+
+
+@models.command()
+@click.argument("versions", nargs=-1, required=True)
+@options.wikis()
+@options.targets
+@options.labels("The labels to test against. [cx]", default="cx")
+@options.settings_up_to("tracking-uri")
+def compare(
+    versions: tuple[str, ...], wikis: str, targets: str | None, labels: str, **given: Any
+) -> None:
+    """Test VERSIONS (numbers, aliases, folders or `shipped`) on the same held-out sources."""
+    from secalign.model import evaluation, metrics, registry, tracking
+    from secalign.workflow import steps
+    from secalign.workflow.labels import load_labels
+
+    selection = steps.Selection.parse(wikis, targets)
+    with options.running(given) as context:
+        chosen = [registry.resolve_model(context, version) for version in versions]
+        for model in chosen:
+            registry.check_encoder(context, model)
+        known = load_labels(context, labels, selection.wikis)
+        results = evaluation.evaluate(steps.featured(context, selection), known, chosen)
+        click.echo(metrics.format_comparison({r.model_version: r.scores for r in results}))
+        for result in results:
+            tracking.log_evaluation(context.settings, result)
+
+
+@models.command()
+@click.argument("version", type=click.IntRange(1))
+@options.wikis(required=False)
+@options.targets
+@options.labels("The labels to test against. [cx]", default="cx")
+@click.option(
+    "--force", is_flag=True, help="Skip the test, as when going back to an earlier version."
+)
+@options.settings_up_to("tracking-uri")
+def promote(
+    version: int, wikis: str | None, targets: str | None, labels: str, force: bool, **given: Any
+) -> None:
+    """Make VERSION the champion, if it is no worse than the present one."""
+    from secalign.model import promotion
+    from secalign.workflow import steps
+    from secalign.workflow.labels import load_labels
+
+    if not wikis and not force:
+        raise click.UsageError("Give --wikis to test the version on, or --force to skip the test.")
+    with options.running(given) as context:
+        if force:
+            verdict = promotion.Verdict(str(version), True, "by hand, without a test")
+        else:
+            selection = steps.Selection.parse(wikis or "", targets)
+            known = load_labels(context, labels, selection.wikis)
+            verdict = promotion.judge(
+                context, steps.featured(context, selection), known, str(version)
+            )
+        outcome = promotion.apply(context.settings, verdict, force)
+    if not verdict.accepted:
+        raise click.ClickException(outcome)
+    click.echo(outcome)
+
+
+COMMANDS = [models]

@@ -1,0 +1,1 @@
+"""The stages as a scheduler's tasks: JSON references in and out, and a report from each."""
