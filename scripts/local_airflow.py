@@ -127,7 +127,8 @@ def running(
         "--workers",
         "1",
     ]
-    mlflow += ["--backend-store-uri", f"sqlite:///{workdir}/mlflow.db"]
+    mlflow += ["--artifacts-destination", str(workdir / "mlartifacts")]
+    env.setdefault("MLFLOW_BACKEND_STORE_URI", f"sqlite:///{workdir}/mlflow.db")
     with ExitStack() as stack:
         processes = {}
 

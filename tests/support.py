@@ -1,5 +1,6 @@
 """Helpers that tests share."""
 
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -18,6 +19,11 @@ from secalign.workflow import steps
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared/data"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def invoke(*arguments):

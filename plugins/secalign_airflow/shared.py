@@ -47,9 +47,9 @@ def common_fields() -> dict[str, Param]:
             description="YYYY-MM. If empty, a triggered run takes the latest complete dumps.",
         ),
         "method": Param(
-            os.environ.get("SECALIGN_METHOD") or "published",
+            os.environ.get("SECALIGN_METHOD") or "extended",
             type="string",
-            enum=["published"],
+            enum=["extended", "published"],
             title="Method",
         ),
     }

@@ -1,6 +1,12 @@
 """Joins and groupings over NumPy arrays."""
 
+from collections.abc import Iterable
+
 import numpy as np
+
+Columns = dict[str, np.ndarray]
+
+_REDUCERS = {"oldest": np.minimum, "newest": np.maximum}
 
 
 def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: int) -> np.ndarray:
@@ -57,3 +63,29 @@ def rank_within(group: np.ndarray, *ascending: np.ndarray) -> np.ndarray:
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """`top / bottom`, with 0 where the bottom is 0."""
     return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom != 0)
+
+
+def add_up(batches: Iterable[Columns]) -> Columns:
+    """One row per `key`, sorted: sums, but the minimum of `oldest…`, the maximum of `newest…`."""
+    totals: list[Columns] = []
+    for batch in batches:
+        totals.append(_reduce(batch))
+        # Merging only sizeable neighbours keeps the work near n log n, and memory bounded.
+        while len(totals) > 1 and 2 * len(totals[-1]["key"]) > len(totals[-2]["key"]):
+            totals[-2:] = [_reduce(_concatenate(totals[-2:]))]
+    return totals[0] if len(totals) == 1 else _reduce(_concatenate(totals))
+
+
+def _concatenate(tables: list[Columns]) -> Columns:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def _reduce(rows: Columns) -> Columns:
+    order = np.argsort(rows["key"], kind="stable")
+    keys = rows["key"][order]
+    starts = np.flatnonzero(is_first(keys))
+    return {"key": keys[starts]} | {
+        name: _REDUCERS.get(name.partition("_")[0], np.add).reduceat(column[order], starts)
+        for name, column in rows.items()
+        if name != "key"
+    }

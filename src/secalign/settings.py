@@ -27,11 +27,12 @@ class Settings(BaseSettings):
     snapshot: str | None = None
     contact: str | None = None
     connections: int = Field(2, ge=1, le=3)
-    method: Literal["published", "extended"] = "published"
+    method: Literal["published", "extended"] = "extended"
     model: str | None = None
     encoder: str = LABSE
     top: int = Field(5, ge=1, le=100)
     max_titles: int = Field(100_000, ge=0)
+    pool_titles: int = Field(20_000, ge=1)
     tracking_uri: str | None = None
     mlflow_ui: str | None = None
     content_table: str | None = None

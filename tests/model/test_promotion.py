@@ -10,14 +10,22 @@ def scores(overall, large, small):
     def pair(value, sources):
         return {"open": {"sources": sources, "p_at_1": {"value": 0.5}, "p_at_5": {"value": value}}}
 
-    return {"all": pair(overall, 500), "enwiki-frwiki": pair(large, 100), "enwiki-gdwiki": pair(small, 99)}
+    return {
+        "all": pair(overall, 500),
+        "enwiki-frwiki": pair(large, 100),
+        "enwiki-gdwiki": pair(small, 99),
+    }
 
 
 def test_a_challenger_must_be_no_worse_overall_and_on_each_large_pair():
     champion = scores(0.9, 0.9, 0.9)
     assert regressions(scores(0.9, 0.9, 0.1), champion) == []
-    assert regressions(scores(0.95, 0.89, 1), champion) == ["precision@5 on enwiki-frwiki falls from 0.9000 to 0.8900"]
-    assert regressions(scores(0.89, 0.9, 0.9), champion) == ["precision@5 on all falls from 0.9000 to 0.8900"]
+    assert regressions(scores(0.95, 0.89, 1), champion) == [
+        "precision@5 on enwiki-frwiki falls from 0.9000 to 0.8900"
+    ]
+    assert regressions(scores(0.89, 0.9, 0.9), champion) == [
+        "precision@5 on all falls from 0.9000 to 0.8900"
+    ]
 
 
 def test_a_worse_model_stays_registered_with_the_reason(context, project):
@@ -38,7 +46,10 @@ def test_a_worse_model_stays_registered_with_the_reason(context, project):
     assert [version["aliases"] for version in listed()] == ["champion", ""]
     assert listed()[1]["decision"].startswith("rejected: against secalign-published/1")
     compared = invoke("models", "compare", "champion", 2, *test).stdout.splitlines()
-    assert [line.split()[0] for line in compared[2:4]] == ["secalign-published/1", "secalign-published/2"]
+    assert [line.split()[0] for line in compared[2:4]] == [
+        "secalign-published/1",
+        "secalign-published/2",
+    ]
     assert invoke("models", "promote", 2, "--force", *test).exit_code == 0
     assert [version["aliases"] for version in listed()] == ["", "champion"]
     assert invoke("models", "promote", 9, "--force", *test).exit_code == 1

@@ -19,7 +19,11 @@ def plan(project, monkeypatch):
 
 def test_a_run_waits_for_its_month_until_the_deadline(plan):
     def done(day, month="2026-12"):
-        return phases.done_waiting(plan | {"settings": {"snapshot": month}}, ["enwiki"], datetime.fromisoformat(day).replace(tzinfo=UTC))
+        return phases.done_waiting(
+            plan | {"settings": {"snapshot": month}},
+            ["enwiki"],
+            datetime.fromisoformat(day).replace(tzinfo=UTC),
+        )
 
     assert not done("2026-12-10")
     assert done("2026-12-11")
@@ -57,5 +61,7 @@ def test_only_transient_faults_are_worth_retrying(plan, server, monkeypatch):
 
 
 def test_the_summary_notices_a_task_that_left_no_report(plan, context, tmp_path):
-    with pytest.raises(SecalignError, match=r"0 of 2 databases[\s\S]*enwiki: A task that it needed"):
+    with pytest.raises(
+        SecalignError, match=r"0 of 2 databases[\s\S]*enwiki: A task that it needed"
+    ):
         alignment.summarise(Task(context(), plan, tmp_path / "no reports"))

@@ -71,7 +71,7 @@ def test_a_much_smaller_export_needs_a_go_ahead(context, project):
     assert alignments(project / "out") != before
 
 
-@pytest.mark.parametrize("method", ["published"])
+@pytest.mark.parametrize("method", ["published", "extended"])
 def test_a_wiki_without_headings_and_a_pair_without_shared_articles(context, project, method):
     write_dump(project / "dumps", "gdwiki", "2026-11", [SamplePage("A", "No headings", 1)])
     write_dump(project / "dumps", "cywiki", "2026-11", [SamplePage("A", "==Histoire==", 7777)])

@@ -28,7 +28,8 @@ _SETTINGS = {
     "memory-gb": ("N", "Memory to stay under, by running fewer workers. [all of it]"),
     "encoder": ("NAME_OR_DIR", "A sentence-transformers model. [sentence-transformers/LaBSE]"),
     "max-titles": ("N", "How many of each wiki's most used titles take part; 0 for all. [100000]"),
-    "method": ("published|extended", "How to find and rank candidates. [published]"),
+    "pool-titles": ("N", "How many of them are searched for neighbours. [20000]"),
+    "method": ("published|extended", "How to find and rank candidates. [extended]"),
     "tracking-uri": ("URI", "MLflow's address. [a SQLite store in the work directory]"),
     "model": (
         "MODEL",

@@ -1,18 +1,16 @@
-"""Pair the sections of articles that share an item, and add up what each title pair sees."""
+"""Pair the sections of articles that share an item."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from secalign.arrays import expand, is_first, ratio, starts_of
+from secalign.arrays import Columns, expand, is_first, ratio, starts_of
 from secalign.methods.wiki import Sections
-from secalign.store.tables import Columns
+from secalign.store.tables import ITEM_BITS
 
 BATCH_PAIRS = 2**21
-_ITEM_BITS = 40
-_REDUCERS = {"oldest_item": np.minimum, "newest_item": np.maximum}
 
 
 @dataclass(frozen=True)
@@ -43,17 +41,6 @@ def split_key(key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (key >> 32).astype(np.int32), key.astype(np.int32)
 
 
-def add_up(batches: Iterable[Columns]) -> Columns:
-    """One row per `key`, sorted: sums, and the lowest and highest item as examples."""
-    totals: list[Columns] = []
-    for batch in batches:
-        totals.append(_reduce(batch))
-        # Merging only sizeable neighbours keeps the work near n log n, and memory bounded.
-        while len(totals) > 1 and 2 * len(totals[-1]["key"]) > len(totals[-2]["key"]):
-            totals[-2:] = [_reduce(_concatenate(totals[-2:]))]
-    return totals[0] if len(totals) == 1 else _reduce(_concatenate(totals))
-
-
 def evidence(pairs: SectionPairs, first: Sections, second: Sections) -> Columns:
     """What every method records of each section pair."""
     item = first.item[pairs.first]
@@ -63,21 +50,6 @@ def evidence(pairs: SectionPairs, first: Sections, second: Sections) -> Columns:
         "link_sum": pairs.link_overlap,
         "oldest_item": item,
         "newest_item": item,
-    }
-
-
-def _concatenate(tables: list[Columns]) -> Columns:
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-
-
-def _reduce(rows: Columns) -> Columns:
-    order = np.argsort(rows["key"], kind="stable")
-    keys = rows["key"][order]
-    starts = np.flatnonzero(is_first(keys))
-    return {"key": keys[starts]} | {
-        name: _REDUCERS.get(name, np.add).reduceat(column[order], starts)
-        for name, column in rows.items()
-        if name != "key"
     }
 
 
@@ -100,7 +72,7 @@ class _Side:
         rows = self.start[article] + place
         owner, nth = expand(self.sections.link_counts[rows])
         linked = self.sections.links[self.sections.ends[rows][owner] + nth]
-        keys = article[owner] << _ITEM_BITS | linked
+        keys = article[owner] << ITEM_BITS | linked
         order = np.argsort(keys)
         return keys[order], place[owner][order]
 
@@ -120,7 +92,7 @@ def _pair(first: _Side, second: _Side) -> SectionPairs:
     for start, stop in pairwise([*cuts, len(matches)]):
         link, nth = expand(matches[start:stop])
         link += start
-        owner = first_keys[link] >> _ITEM_BITS
+        owner = first_keys[link] >> ITEM_BITS
         cells = first_places[link] * second.count[owner] + second_places[low[link] + nth]
         shared += np.bincount(starts_of(sizes)[owner] + cells, minlength=len(article))
 

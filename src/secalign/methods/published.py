@@ -5,12 +5,12 @@ import pyarrow as pa
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from secalign.arrays import group_max
+from secalign.arrays import Columns, add_up, group_max
 from secalign.methods.base import Feature, Method
-from secalign.methods.pairing import add_up, evidence, pair_sections, split_key
+from secalign.methods.pairing import evidence, pair_sections, split_key
 from secalign.methods.similarity import paired_products
 from secalign.methods.wiki import Wiki, shared_sections
-from secalign.store.tables import Columns, Table
+from secalign.store.tables import Table
 
 _POSITIONS = ("first_from_top", "first_from_bottom", "second_from_top", "second_from_bottom")
 

@@ -1,5 +1,6 @@
 """One wiki's phase-1 artifacts, read as far as a task needs them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import look_up
-from secalign.store.tables import ARTICLES, SECTIONS, TITLES, Columns
+from secalign.arrays import Columns, look_up
+from secalign.methods import profiles
+from secalign.store.tables import ARTICLES, SECTIONS, TITLES
 
 
 @dataclass
@@ -34,6 +36,10 @@ class Sections:
     def link_counts(self) -> np.ndarray:
         return np.diff(self.ends)
 
+    @cached_property
+    def place(self) -> np.ndarray:
+        return (self.from_top - 0.5) / (self.from_top + self.from_bottom - 1)
+
 
 @dataclass
 class Wiki:
@@ -41,6 +47,8 @@ class Wiki:
     extraction: Path
     vectors_file: Path
     title_count: int  # only titles with an id below this take part
+    pool_titles: int  # neighbours are sought among this many of the most used
+    profiled: Path | None = None  # where its profiles are kept; if nowhere, they are computed
 
     @cached_property
     def titles(self) -> Columns:
@@ -59,17 +67,43 @@ class Wiki:
     def items(self) -> np.ndarray:
         return np.sort(ARTICLES.columns(self.extraction, "item")["item"])
 
-    def sections(self, items: np.ndarray) -> Sections:
-        """The sections of these articles. The rest of the wiki is never in memory at once."""
+    @cached_property
+    def traits(self) -> Columns:
+        return (
+            profiles.TRAITS.columns(self.profiled)
+            if self.profiled
+            else profiles.traits(self.titles)
+        )
+
+    @cached_property
+    def trait_rows(self) -> np.ndarray:
+        """For each title id, the row of its main spelling in `traits`."""
+        return np.searchsorted(self.traits["id"], self.titles["main_spelling"]).astype(np.int32)
+
+    @cached_property
+    def link_bags(self) -> Columns:
+        if self.profiled:
+            return profiles.LINKS.columns(self.profiled)
+        batches = (Sections.of(pa.table(batch)) for batch in self.section_batches(self.items))
+        uses = ((np.repeat(self.trait_rows[s.title], s.link_counts), s.links) for s in batches)
+        return profiles.link_bags(uses, len(self.traits["id"]))
+
+    @cached_property
+    def trigram_bags(self) -> Columns:
+        if self.profiled:
+            return profiles.TRIGRAMS.columns(self.profiled)
+        return profiles.trigram_bags(self.traits["latin"])
+
+    def section_batches(self, items: np.ndarray) -> Iterator[pa.RecordBatch]:
+        """The sections of these articles, in at least one batch. The whole wiki is never held."""
+        yield pa.RecordBatch.from_pylist([], SECTIONS.schema)
         present = np.ones(len(items), np.int8)
-        kept = [
-            batch.filter(
-                look_up(items, present, batch["item"].to_numpy(), 0).astype(bool)
-                & (batch["title"].to_numpy() < self.title_count)
-            )
-            for batch in SECTIONS.batches(self.extraction)
-        ]
-        table = pa.Table.from_batches(kept, SECTIONS.schema)
+        for batch in SECTIONS.batches(self.extraction):
+            is_wanted = look_up(items, present, batch["item"].to_numpy(), 0).astype(bool)
+            yield batch.filter(is_wanted & (batch["title"].to_numpy() < self.title_count))
+
+    def sections(self, items: np.ndarray) -> Sections:
+        table = pa.Table.from_batches(self.section_batches(items))
         return Sections.of(table.take(np.argsort(table["item"].to_numpy(), kind="stable")))
 
 

@@ -2,19 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from secalign.arrays import expand, rank_within
+from secalign.arrays import Columns, expand, group_sum, rank_within
 from secalign.methods.base import Method
 from secalign.methods.pairing import title_pair_key
 from secalign.methods.wiki import Wiki
 from secalign.model.labels import Answers, Labels
 from secalign.stages.features import Direction
-from secalign.store.tables import TITLES, Columns
+from secalign.store.tables import TITLES
 from secalign.wikitext.spelling import fold
+
+HANDICAP_WEIGHT = 0.2
+_WRONG_WEIGHT = 30
 
 
 class Question(NamedTuple):
@@ -36,6 +39,8 @@ class Examples:
     target: np.ndarray
     matrix: np.ndarray
     is_right: np.ndarray
+    weight: np.ndarray
+    pools: np.ndarray  # a bit for each pool that offered the candidate
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
@@ -43,9 +48,10 @@ class Examples:
         return cls(
             [question for part in parts for question in part.questions],
             np.concatenate([p.question + at for p, at in zip(parts, offsets, strict=False)]),
-            np.concatenate([part.target for part in parts]),
-            np.concatenate([part.matrix for part in parts]),
-            np.concatenate([part.is_right for part in parts]),
+            *(
+                np.concatenate([getattr(part, name) for part in parts])
+                for name in ("target", "matrix", "is_right", "weight", "pools")
+            ),
         )
 
     def ranks(self, scores: np.ndarray) -> np.ndarray:
@@ -85,10 +91,20 @@ class Joiner:
         return +reasons
 
     def examples(self, direction: Direction) -> Examples:
-        source, target = direction.wikis()
-        return self.join(direction.method, direction.candidates(source, target), source, target)
+        return self.join(direction.method, direction.statistics(), *direction.wikis())
 
-    def join(self, method: Method, candidates: Columns, source: Wiki, target: Wiki) -> Examples:
+    def handicapped_examples(self, method: Method, first: Wiki, second: Wiki) -> list[Examples]:
+        """Of both directions of a pair, in each of the method's handicaps."""
+        found = []
+        for wikis in method.handicaps(first, second) if method.handicaps else ():
+            statistics = method.pair(*wikis)
+            for source, target in (wikis, wikis[::-1]):
+                if (source.name, target.name) in self.labels.answers:
+                    examples = self.join(method, statistics, source, target)
+                    found.append(replace(examples, weight=examples.weight * HANDICAP_WEIGHT))
+        return found
+
+    def join(self, method: Method, statistics: Columns, source: Wiki, target: Wiki) -> Examples:
         """A source is asked once, in its most used spelling; any spelling of an answer is right."""
         source_ids, target_ids = self._ids(source), self._ids(target)
         unmatched: Counter[str] = Counter()
@@ -110,6 +126,7 @@ class Joiner:
             asked.append(self._offered(method, source, source_ids[title][0]))
         self._unmatched[source.name, target.name] = unmatched
 
+        candidates = method.candidates(statistics, source, target, only=asked)
         order = np.argsort(candidates["source"], kind="stable")
         low, high = (
             np.searchsorted(candidates["source"][order], asked, s) for s in ("left", "right")
@@ -119,7 +136,16 @@ class Joiner:
         chosen = {name: column[rows] for name, column in candidates.items()}
         right_keys = title_pair_key(*np.array(right, np.int64).reshape(-1, 2).T)
         is_right = np.isin(title_pair_key(question, chosen["target"]), right_keys)
-        return Examples(questions, question, chosen["target"], method.matrix(chosen), is_right)
+        # A common title has thousands of wrong candidates. Capping their total weight evens out
+        # the sources and the classes; calibration later restores the true odds.
+        wrong = np.maximum(group_sum(question, ~is_right), _WRONG_WEIGHT)
+        weight = np.where(is_right, 1, _WRONG_WEIGHT / wrong) * (
+            method.emphasis(chosen) if method.emphasis else 1
+        )
+        pools = chosen.get("source_pools", np.ones(len(rows), np.uint8))
+        return Examples(
+            questions, question, chosen["target"], method.matrix(chosen), is_right, weight, pools
+        )
 
     @staticmethod
     def _offered(method: Method, wiki: Wiki, number: int) -> int:

@@ -41,12 +41,11 @@ def fit(method: Method, examples: Examples, allowed: np.ndarray | None = None) -
         raise SecalignError(
             "The labels leave only right or only wrong candidates. Add more labels."
         )
-    # Common titles have thousands of wrong candidates. Capping their total weight evens out the
-    # sources and the classes; calibration later restores the true odds.
-    wrong = np.bincount(examples.question[rows], ~is_right)[examples.question[rows]]
-    weights = np.where(is_right, 1, np.minimum(1, 30 / np.maximum(wrong, 1)))
     data = lightgbm.Dataset(
-        examples.matrix[rows], is_right, weight=weights, feature_name=method.feature_names
+        examples.matrix[rows],
+        is_right,
+        weight=examples.weight[rows],
+        feature_name=method.feature_names,
     )
     settings = parameters(method)
     return lightgbm.train(settings, data, num_boost_round=settings.pop("num_iterations"))

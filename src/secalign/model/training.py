@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,8 +40,14 @@ def train(context: Context, directions: Sequence[Direction], labels: Labels) -> 
         joiner = Joiner(labels)
         examples = Examples.join([joiner.examples(direction) for direction in labelled])
         _check_enough(examples, labels, joiner.unmatched())
-        scores = fitting.cross_validate(method, examples, examples)
-        booster = fitting.fit(method, examples)
+        taught = Examples.join([examples, *handicapped(context, labelled, joiner)])
+        log.info(
+            "Fitting %s candidates of %s sources",
+            f"{len(taught.question):,}",
+            f"{len(examples.questions):,}",
+        )
+        scores = fitting.cross_validate(method, examples, taught)
+        booster = fitting.fit(method, taught)
         with artifact.build(context.scratch) as draft:
             (draft.path / model.BOOSTER).write_text(booster.model_to_string(), "utf-8")
             card = {
@@ -91,6 +98,20 @@ def data_fingerprints(labelled: Sequence[Direction], labels: Labels) -> dict[str
 def describe_unmatched(unmatched: Counter[str]) -> str:
     reasons = "; ".join(f"{count:,} because {reason}" for reason, count in unmatched.most_common())
     return f"{unmatched.total():,} labels matched nothing" + (f": {reasons}." if reasons else ".")
+
+
+def handicapped(context: Context, labelled: Sequence[Direction], joiner: Joiner) -> list[Examples]:
+    pairs = {way.features: way if way.source < way.target else way.reversed() for way in labelled}
+    tasks = [
+        (partial(joiner.handicapped_examples, way.method, *way.wikis()), way.weight)
+        for way in pairs.values()
+        if way.method.handicaps
+    ]
+    results = context.engine.run("train", tasks)
+    for result in results:
+        if isinstance(result, SecalignError):
+            raise result
+    return [examples for result in results for examples in result]
 
 
 def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -> None:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from secalign.arrays import Columns
 from secalign.errors import DamagedArtifactError
 from secalign.store.artifact import Artifact
 
-Columns = dict[str, np.ndarray]
+ITEM_BITS = 40  # an item number and a row number fit in one 64-bit key
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ import numpy as np
 from filelock import FileLock
 
 from secalign import __version__
-from secalign.arrays import distinct, expand
+from secalign.arrays import Columns, distinct, expand
 from secalign.errors import SecalignError, TransientError
 from secalign.methods.wiki import Wiki
 from secalign.results import schema
 from secalign.stages.features import Direction
 from secalign.store.artifact import fingerprint
-from secalign.store.tables import ARTICLES, SCORES, Columns
+from secalign.store.tables import ARTICLES, SCORES
 from secalign.wikitext.spelling import fold
 
 CONFIDENT = 0.6  # cxserver's threshold

@@ -13,9 +13,7 @@ from secalign.stages.extract.items import NO_ITEM, PageIndex, index_pages
 from secalign.stages.extract.scan import PAGES, RAW_SECTIONS
 from secalign.stages.extract.titles import tally_titles
 from secalign.store.artifact import Artifact
-from secalign.store.tables import ARTICLES, SECTIONS, TITLES
-
-ITEM_BITS = 40
+from secalign.store.tables import ARTICLES, ITEM_BITS, SECTIONS, TITLES
 
 
 class _Part(NamedTuple):

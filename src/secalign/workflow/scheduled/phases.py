@@ -1,7 +1,9 @@
 """The steps that alignment and training share: from dumps to features."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from secalign.errors import DumpNotReadyError, SecalignError, TransientError
@@ -11,10 +13,8 @@ from secalign.stages import extract as extract_stage
 from secalign.stages import features as features_stage
 from secalign.stages import fetch as fetch_stage
 from secalign.stages.context import Context, open_context
-import math
-from pathlib import Path
-from secalign.wikimedia.mirror import is_url
 from secalign.stages.features import Direction
+from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.snapshots import Dump, find_dump
 from secalign.wikimedia.wikis import wikis_in
 from secalign.workflow.scheduled.task import Plan, Task, to_refs
@@ -81,15 +81,17 @@ def fetch(task: Task, wikis: list[str]) -> list[dict[str, Any]]:
     return [dump.model_dump() for dump in dumps if dump.wiki not in task.context.failures]
 
 
-def extract(task: Task, wikis: list[str], dumps: list[dict[str, Any]]) -> Refs:
+def extract(task: Task, wikis: list[str], dumps: list[dict[str, Any]]) -> dict[str, Refs]:
     refs = extract_stage.extract(task.context, [Dump(**dump) for dump in dumps])
     task.outputs += [task.context.workdir.extraction(ref).path for ref in refs]
-    return [list(ref) for ref in refs]
+    return {"refs": [list(ref) for ref in refs]}
 
 
-def embed(task: Task, extracted: Sequence[Refs | None] | None) -> Refs:
+def embed(task: Task, extracted: Any) -> Refs:
     """One task for all wikis, so that the encoder loads once."""
-    refs = sorted(ref for group in extracted or [] for ref in to_refs(group or []))
+    # Airflow hands over a list of the groups' results, but a single result bare, and none as None.
+    groups = [extracted] if isinstance(extracted, dict) else filter(None, extracted or [])
+    refs = sorted(ref for group in groups for ref in to_refs(group["refs"]))
     if not task.selection.directions(task.context, refs):
         raise SecalignError("No pair of wikis is left to align. See the tasks before this one.")
     embed_stage.embed(task.context, refs)

@@ -1,0 +1,1 @@
+"""Measurements of secalign: accuracy on real articles, and speed."""

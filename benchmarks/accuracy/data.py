@@ -1,0 +1,118 @@
+"""Examples for the study: of the real mirror, and of altered copies of it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from secalign.demo.dumps import SamplePage, write_dump
+from secalign.methods.base import Method
+from secalign.model import fitting, training
+from secalign.model.examples import Examples, Joiner, Question, labelled_directions
+from secalign.model.labels import Labels
+from secalign.stages import fetch
+from secalign.stages.context import Context
+from secalign.wikimedia.pages import read_articles
+from secalign.wikimedia.sql import read_items
+from secalign.workflow import steps
+
+_CYRILLIC = "абвгдежзийклмнопрстуфхцчшщъыьэюя"
+_LATIN = "abcdefghijklmnopqrstuvwxyz"
+_PLACES = {
+    letter: 7 * at % 40 for alphabet in (_CYRILLIC, _LATIN) for at, letter in enumerate(alphabet)
+} | {"ё": 35}
+# Deseret has letter case, and no place in LaBSE's vocabulary.
+_CIPHER = {ord(letter): 0x10428 + at for letter, at in _PLACES.items()}
+_CIPHER |= {ord(letter.upper()): 0x10400 + at for letter, at in _PLACES.items()}
+
+
+@dataclass
+class Dataset:
+    method: Method
+    tested: Examples
+    taught: Examples  # the same rows first, then any handicapped ones
+
+    def scores(self) -> np.ndarray:
+        return fitting.cross_validate(self.method, self.tested, self.taught)
+
+    def ranks(self) -> np.ndarray:
+        return self.tested.answer_ranks(self.scores())
+
+
+def load(
+    context: Context, wikis: str, labels: Labels, targets: str | None = None, handicaps: bool = True
+) -> Dataset:
+    directions = steps.featured(context, steps.Selection.parse(wikis, targets), look_for_newer=True)
+    labelled, joiner = labelled_directions(directions, labels), Joiner(labels)
+    tested = Examples.join([joiner.examples(direction) for direction in labelled])
+    more = training.handicapped(context, labelled, joiner) if handicaps else []
+    return Dataset(labelled[0].method, tested, Examples.join([tested, *more]))
+
+
+def with_settings(context: Context, **changes: object) -> Context:
+    return replace(context, settings=context.settings.model_copy(update=changes), reports={})
+
+
+def keep_rows(examples: Examples, rows: np.ndarray) -> Examples:
+    arrays = {name: value[rows] for name, value in vars(examples).items() if name != "questions"}
+    return replace(examples, **arrays)
+
+
+def keep_questions(examples: Examples, wanted: Callable[[Question], bool]) -> Examples:
+    return keep_rows(examples, np.array(list(map(wanted, examples.questions)))[examples.question])
+
+
+def altered_mirror(
+    context: Context,
+    name: str,
+    wikis: Sequence[str],
+    alter: Callable[[str, SamplePage], SamplePage],
+) -> Context:
+    """A context whose dumps are these wikis with each page altered. They are written once."""
+    root = context.workdir.root / "altered" / name
+    for dump in fetch.download_dumps(context, fetch.find_dumps(context, wikis)):
+        if dump.items and not list((root / dump.wiki).glob("*/dumpstatus.json")):
+            items = dict(read_items(Path(dump.items.location)))
+            pages = [
+                alter(
+                    dump.wiki,
+                    SamplePage(page.title, page.text.decode(), items.get(page.id), page.redirect),
+                )
+                for file in dump.pages
+                for page in read_articles(Path(file.location), 0, 2**62, Counter())
+            ]
+            write_dump(root, dump.wiki, dump.snapshot, pages)
+    return with_settings(context, dumps=str(root))
+
+
+def keep_a_quarter(wiki: str, page: SamplePage) -> SamplePage:
+    return page if (page.item or 0) % 4 == 0 else page._replace(text="")
+
+
+def encipher_russian(wiki: str, page: SamplePage) -> SamplePage:
+    """Latin letters in the headings too, but not those of tags and entities."""
+
+    def encipher(heading: re.Match[str]) -> str:
+        pieces = re.split(r"(<[^<>]*>|&#?\w+;)", heading[0])
+        return "".join(
+            piece if at % 2 else piece.translate(_CIPHER) for at, piece in enumerate(pieces)
+        )
+
+    return (
+        page._replace(text=re.sub(r"(?m)^==.*", encipher, page.text)) if wiki == "ruwiki" else page
+    )
+
+
+def enciphered_labels(labels: Labels) -> Labels:
+    def spell(wiki: str, title: str) -> str:
+        return title.translate(_CIPHER) if wiki == "ruwiki" else title
+
+    return Labels(labels.origin).add(
+        (source_wiki, target_wiki, spell(source_wiki, title), spell(target_wiki, answer))
+        for (source_wiki, target_wiki), answers in labels.answers.items()
+        for title in answers
+        for answer in answers[title]
+    )
