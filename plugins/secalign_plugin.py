@@ -1,7 +1,7 @@
 from typing import ClassVar
 
 from airflow.plugins_manager import AirflowPlugin
-from secalign_airflow.operator import MlflowLink, OutputLink
+from secalign_airflow.operator import MlflowLink, OutputLink, base_url
 from secalign_airflow.pages import app
 
 
@@ -9,3 +9,11 @@ class SecalignPlugin(AirflowPlugin):
     name = "secalign"
     operator_extra_links: ClassVar = [OutputLink(), MlflowLink()]
     fastapi_apps: ClassVar = [{"app": app, "url_prefix": "/secalign", "name": "secalign"}]
+    external_views: ClassVar = [
+        {
+            "name": "Alignments",
+            "href": f"{base_url()}/secalign/",
+            "destination": "nav",
+            "url_route": "alignments",
+        }
+    ]

@@ -3,7 +3,7 @@ import os
 import re
 
 import pytest
-from support import ROOT, command, invoke, query
+from support import ROOT, command, invoke
 
 from secalign.cli import main
 
@@ -37,12 +37,6 @@ def test_lookup_needs_nothing_heavy(sample):
     best = json.loads(result.stdout)[0]
     assert (best["target"], best["rank"]) == ("Primeros años", 1)
     assert 0 < best["probability"] <= 1
-
-
-def test_export_for_cxserver(sample, tmp_path):
-    invoke("export", "--format", "cxserver", "--out", sample / "out", "--to", tmp_path / "cx.db")
-    rows = query(tmp_path / "cx.db", "SELECT * FROM titles WHERE source_title = 'Economy'")
-    assert ("en", "ru", "Economy", "Экономика", 199) in rows
 
 
 @pytest.mark.parametrize(

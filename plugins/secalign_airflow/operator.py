@@ -5,12 +5,16 @@ import logging
 from pkgutil import resolve_name
 from typing import Any
 
-from airflow.sdk import BaseOperator, BaseOperatorLink, Context
+from airflow.sdk import BaseOperator, BaseOperatorLink, Context, conf
 from airflow.sdk.exceptions import AirflowFailException
 
 from secalign.errors import SecalignError, TransientError
 
 STEPS = "secalign.workflow.scheduled"
+
+
+def base_url() -> str:
+    return conf.get("api", "base_url", fallback="").rstrip("/")
 
 
 class OutputLink(BaseOperatorLink):
@@ -52,8 +56,6 @@ class Step(BaseOperator):
         )
 
     def execute(self, context: Context) -> Any:
-        from airflow.sdk import conf
-
         from secalign.workflow.scheduled.task import perform
 
         logging.getLogger("secalign").setLevel(logging.INFO)
@@ -70,9 +72,8 @@ class Step(BaseOperator):
         except SecalignError as error:
             raise AirflowFailException(str(error)) from None
 
-        base_url = conf.get("api", "base_url", fallback="").rstrip("/")
         self.links = {
-            "Output": f"{base_url}/secalign/reports/{name}",
+            "Output": f"{base_url()}/secalign/reports/{name}",
             "MLflow run": report.mlflow_url,
         }
         context["label"] = report.label  # type: ignore[typeddict-unknown-key]

@@ -1,15 +1,16 @@
-"""The pages behind a task's Output link. They need Airflow's login."""
+"""The explorer, and the pages behind a task's Output link. All need Airflow's login."""
 
 import json
 from pathlib import Path
 from typing import Annotated
 
 from airflow.api_fastapi.core_api.security import requires_access_dag
-from fastapi import Depends, FastAPI, HTTPException
+from fastapi import Depends, HTTPException
 from fastapi import Path as Segment
 from fastapi.responses import FileResponse, HTMLResponse
 from jinja2 import Environment, FileSystemLoader
 
+from secalign.results.server import create_app
 from secalign.settings import load_settings
 
 _SHOWN_OUTPUTS = 500
@@ -17,7 +18,7 @@ _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoesc
 
 Name = Annotated[str, Segment(pattern=r"^\w[\w.]*$")]
 
-app = FastAPI(dependencies=[Depends(requires_access_dag("GET"))], openapi_url=None)
+app = create_app(load_settings().out, [Depends(requires_access_dag("GET"))])
 
 
 @app.get("/reports/{run}/{task}", response_class=HTMLResponse)

@@ -4,6 +4,17 @@ The names in `__all__` and the command line are the supported interface. Submodu
 """
 
 from secalign.errors import SecalignError
+from secalign.results.alignments import Alignments
+from secalign.results.records import Alignment, Comparison, Evidence, Example, SectionMatch
 
 __version__ = "0.1.0"
-__all__ = ["SecalignError", "__version__"]
+__all__ = [
+    "Alignment",
+    "Alignments",
+    "Comparison",
+    "Evidence",
+    "Example",
+    "SecalignError",
+    "SectionMatch",
+    "__version__",
+]

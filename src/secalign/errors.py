@@ -9,6 +9,10 @@ class TransientError(SecalignError):
     """A failure that may pass by itself, so that trying again is worthwhile."""
 
 
+class NotFoundError(SecalignError):
+    """The wiki, title or file that was asked for is not there."""
+
+
 class DumpError(SecalignError):
     """A dump file is damaged, or is not what its name says."""
 

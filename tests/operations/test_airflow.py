@@ -122,7 +122,19 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
         page.get_by_role("link", name="out/enwiki.sqlite").click()
     [(version,)] = query(download.value.path(), "SELECT DISTINCT model_version FROM targets")
     assert version.endswith("/1")
-    assert requests.get(page.url).status_code == 401
+    for route in (
+        page.url.partition("/secalign/")[2],
+        "",
+        "api/pairs",
+        "openapi.json",
+        "web/main.js",
+    ):
+        assert requests.get(f"{airflow.url}/secalign/{route}").status_code == 401
+    page.goto(f"{airflow.url}/plugin/alignments")
+    explorer = page.frame_locator("iframe")
+    explorer.get_by_label("Section title").fill("Climate")
+    explorer.get_by_role("button", name="Look up").click()
+    expect(explorer.locator("summary strong bdi[lang=es]")).to_have_text("Clima")
     assert airflow.api("assets/events").json()["total_entries"] >= 3
 
     [model] = (airflow.home / "work/artifacts/train").glob("*/*")

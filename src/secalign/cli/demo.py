@@ -22,7 +22,7 @@ _SHOWN = ("Early life", "Economy", "Plot", "See also")
 def demo(folder: Path, **given: Any) -> None:
     """Run the whole pipeline on a small invented sample."""
     from secalign.demo.sample import LANGUAGES, write_sample
-    from secalign.results.lookup import lookup
+    from secalign.results.alignments import Alignments
     from secalign.stages.engine import check_java
     from secalign.workflow import steps
 
@@ -33,14 +33,16 @@ def demo(folder: Path, **given: Any) -> None:
     places = {"dumps": str(folder / "dumps"), "workdir": folder / "work", "out": folder / "out"}
     with options.running(given | places | {"snapshot": "latest", "model": "shipped"}) as context:
         steps.run(context, selection)
+    alignments = Alignments(folder / "out")
     for title in _SHOWN:
         click.echo(f"\nenwiki  {title}")
         for wiki in selection.targets[1:]:
-            for best in lookup(folder / "out", title, "enwiki", wiki)[:1]:
-                click.echo(f"  {wiki}  {best['probability']:.2f}  {best['target']}")
+            for best in alignments.lookup(title, "enwiki", wiki)[:1]:
+                click.echo(f"  {wiki}  {best.probability:.2f}  {best.target}")
     click.echo(
         "\nThe sample is invented, so this shows the pipeline, not its accuracy. Next:\n"
         f'  secalign lookup "Early life" --from en --to ja --out {folder / "out"}\n'
+        f"  secalign serve --out {folder / 'out'}\n"
         "  secalign run --wikis gd,ga,cy --contact YOUR_EMAIL    # real wikis"
     )
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
@@ -13,6 +13,7 @@ from secalign.errors import SecalignError
 if TYPE_CHECKING:
     from secalign.stages.context import Context
 
+MAX_TEXT_CHARACTERS = 16_000_000
 _SHOWN_FAILURES = 20
 
 # name: (metavar, help). Values are checked by `Settings`, which reports all mistakes at once.
@@ -65,6 +66,7 @@ targets = click.option("--targets", metavar="WIKIS", help="Target wikis. [those 
 force = click.option(
     "--force", is_flag=True, default=None, help="Replace an export that is newer or much larger."
 )
+text_file = click.File("r", encoding="utf-8-sig")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 databases = click.option(
     "--out",
@@ -72,12 +74,24 @@ databases = click.option(
     default="out",
     envvar="SECALIGN_OUT",
     metavar="DIR",
-    help="Where the databases are. [out]",
+    help="Where the databases are, or one database. [out]",
 )
 
 
 def labels(text: str, **more: Any) -> Callable[[Any], Any]:
     return click.option("--labels", metavar="FILE|cx|crowd", help=text, **more)
+
+
+def read_text(file: TextIO) -> str:
+    try:
+        text = file.read(MAX_TEXT_CHARACTERS + 1)
+    except UnicodeError as error:
+        raise SecalignError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from error
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise SecalignError(
+            f"{file.name} is longer than {MAX_TEXT_CHARACTERS:,} characters. Split it."
+        )
+    return text
 
 
 def echo_json(value: Any) -> None:

@@ -104,7 +104,7 @@ def score(wikis: str, targets: str | None, labels: str | None, **given: Any) -> 
 
 
 @click.command()
-@click.argument("file", type=click.File("r", encoding="utf-8-sig"))
+@click.argument("file", type=options.text_file)
 @click.option("--wiki", required=True, help="The wiki whose rules apply, like fr or frwiki.")
 @click.option(
     "--siteinfo",
@@ -122,7 +122,7 @@ def sections(file: Any, wiki: str, siteinfo: Path | None, as_json: bool) -> None
     scanner = Scanner(read_siteinfo(siteinfo, wiki) if siteinfo else bundled_site(wiki))
     found = [
         {"title": section.title, "links": scanner.linked_titles(section)}
-        for section in scanner.file_sections(file)
+        for section in scanner.article_sections(options.read_text(file), file.name)
     ]
     for reason, count in scanner.dropped.items():
         click.echo(f"Left out, {reason}: {count}", err=True)

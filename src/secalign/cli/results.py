@@ -1,4 +1,4 @@
-"""Commands that read the databases."""
+"""Commands that hand the databases on: to files, and over HTTP."""
 
 import os
 from pathlib import Path
@@ -10,31 +10,10 @@ from secalign.cli import options
 
 
 @click.command()
-@click.argument("title")
-@click.option("--from", "source", required=True, metavar="WIKI", help="The title's wiki.")
-@click.option("--to", "target", required=True, metavar="WIKI", help="The wiki to answer for.")
-@options.databases
-@options.as_json
-def lookup(title: str, source: str, target: str, out: Path, as_json: bool) -> None:
-    """Show what a section TITLE is called in another wiki."""
-    from secalign.results.lookup import lookup as look_up
-    from secalign.wikimedia.wikis import parse_wiki
-
-    found = look_up(out, title, parse_wiki(source), parse_wiki(target))
-    if not found:
-        click.echo(f"No alignment for {title!r}.", err=True)
-    if as_json:
-        options.echo_json(found)
-        return
-    for row in found:
-        click.echo("{rank}  {probability:.3f}  {target}".format(**row))
-
-
-@click.command()
 @click.option(
     "--format",
     "kind",
-    type=click.Choice(["sqlite", "cxserver"]),
+    type=click.Choice(["sqlite", "cxserver", "parquet", "tsv"]),
     default="sqlite",
     help="sqlite is the last stage of a run; the others convert its databases. [sqlite]",
 )
@@ -86,4 +65,21 @@ def export(
     click.echo(f"Wrote {count:,} rows with probability {threshold} or more to {destination}")
 
 
-COMMANDS = [lookup, export]
+@click.command()
+@options.databases
+@click.option(
+    "--host", default="127.0.0.1", help="There is no login, so open it with care. [127.0.0.1]"
+)
+@click.option("--port", type=click.IntRange(1, 65535), default=8000, help="[8000]")
+def serve(out: Path, host: str, port: int) -> None:
+    """Serve a read-only JSON API, and a page to explore the alignments."""
+    import uvicorn
+
+    from secalign.results.alignments import Alignments
+    from secalign.results.server import create_app
+
+    click.echo(f"Serving {len(Alignments(out).sources())} source wikis at http://{host}:{port}/")
+    uvicorn.run(create_app(out), host=host, port=port, log_level="warning")
+
+
+COMMANDS = [export, serve]

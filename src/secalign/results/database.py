@@ -1,36 +1,132 @@
-"""One source wiki's database, opened for reading."""
+"""One source wiki's alignments in a SQLite file: one of ours, or one in the form of 2022."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from secalign.errors import SecalignError
+from secalign.errors import NotFoundError, SecalignError
 from secalign.results.schema import FORMAT_VERSION
+from secalign.wikimedia.wikis import database_name
+from secalign.wikitext.spelling import fold
+
+_TITLE_COLUMNS = (("source", "target"), ("source_title", "target_title"))
 
 
-def database_paths(folder: Path) -> dict[str, Path]:
-    paths = {path.stem: path for path in sorted(folder.glob("*wiki.sqlite"))}
-    if not paths:
-        raise SecalignError(f"{folder} holds no databases. Run `secalign run`, or check --out.")
-    return paths
+def file_identity(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
-        self._db.row_factory = sqlite3.Row
-        if next(self.query("PRAGMA user_version"))[0] > FORMAT_VERSION:
-            raise SecalignError(f"{path} was made by a newer secalign. Upgrade to read it.")
+    """Temporary views make a file of 2022 look like ours, so one set of queries serves both."""
 
-    def query(self, sql: str, values: Sequence[Any] = ()) -> Iterator[sqlite3.Row]:
+    def __init__(self, path: Path) -> None:
+        self.path, self.identity = path, file_identity(path)
+        self._db = sqlite3.connect(
+            f"{path.resolve().as_uri()}?mode=ro", uri=True, check_same_thread=False
+        )
+        self._db.row_factory = sqlite3.Row
+        self._db.create_function(
+            "wiki", 1, lambda name: database_name(str(name)) or name, deterministic=True
+        )
+        self._db.create_function("fold", 1, fold, deterministic=True)
+        if self.one("PRAGMA user_version") > FORMAT_VERSION:
+            raise SecalignError(f"{path} was made by a newer secalign. Upgrade to read it.")
+        self._tables = [
+            row[0]
+            for row in self.query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+        ]
+        self.is_ours = "evidence" in self._tables
+        self._has_sources = self.is_ours
+
+    def query(self, sql: str, *values: Any) -> Iterator[sqlite3.Row]:
         try:
             yield from self._db.execute(sql, values)
         except sqlite3.DatabaseError as error:
             raise SecalignError(
-                f"{self.path} is damaged or holds no alignments ({error}). Export it again."
+                f"{self.path} is damaged or is no database ({error}). Export or copy it again."
             ) from error
+
+    def one(self, sql: str, *values: Any) -> Any:
+        return next(self.query(sql, *values), [None])[0]
+
+    def source_wikis(self) -> list[str]:
+        if self.is_ours:
+            return [self.one("SELECT value FROM metadata WHERE key = 'source_language'")]
+        names = self.query(f"SELECT DISTINCT source_language FROM {self._old_layout[0]}")
+        return list(dict.fromkeys(filter(None, (database_name(str(row[0])) for row in names))))
+
+    def select(self, wiki: str) -> "Database":
+        """Narrow a file that may hold several source wikis to one of `source_wikis`."""
+        if not self.is_ours:
+            table, source, target, rank = self._old_layout
+            self.one(
+                f"""CREATE TEMP VIEW alignments AS
+                    SELECT {source} AS source, {target} AS target, '{wiki}' AS source_language,
+                           wiki(target_language) AS target_language,
+                           CAST(probability AS REAL) AS probability, CAST({rank} AS INTEGER) AS rank
+                    FROM {table} WHERE wiki(source_language) = '{wiki}'"""
+            )
+        return self
+
+    @cached_property
+    def targets(self) -> dict[str, dict[str, Any]]:
+        sql = (
+            "SELECT * FROM targets"
+            if self.is_ours
+            else "SELECT DISTINCT target_language FROM alignments"
+        )
+        return {row["target_language"]: dict(row) for row in self.query(f"{sql} ORDER BY 1")}
+
+    def index_sources(self) -> None:
+        """Makes sure of the table `sources`, which costs a scan of a file of 2022."""
+        if not self._has_sources:
+            self.one(
+                """CREATE TEMP TABLE sources AS
+                   SELECT source AS title, fold(CAST(source AS TEXT)) AS folded, count(*) AS count
+                   FROM alignments WHERE source IS NOT NULL GROUP BY source"""
+            )
+            self.one("CREATE INDEX temp.sources_by_folded ON sources(folded)")
+            self._has_sources = True
 
     def close(self) -> None:
         self._db.close()
+
+    @cached_property
+    def _old_layout(self) -> tuple[str, str, str, str]:
+        for table in self._tables:
+            columns = {
+                row[0].lower() for row in self.query("SELECT name FROM pragma_table_info(?)", table)
+            }
+            for source, target in _TITLE_COLUMNS:
+                if {source, target, "source_language", "target_language", "probability"} <= columns:
+                    window = f"PARTITION BY {source}, target_language ORDER BY probability DESC"
+                    rank = "rank" if "rank" in columns else f"row_number() OVER ({window})"
+                    return 'main."{}"'.format(table.replace('"', '""')), source, target, rank
+        raise SecalignError(
+            f"{self.path} has no table of alignments. Move it away, or check --out."
+        )
+
+
+def locate_databases(place: Path, known: dict[Path, tuple[object, list[str]]]) -> dict[str, Path]:
+    """Each source wiki's file. One not named for a wiki is opened, once, to see what it holds."""
+    files = [place] if place.is_file() else sorted([*place.glob("*.sqlite*"), *place.glob("*.db")])
+    named = {path.stem: path for path in files if path.name == f"{database_name(path.stem)}.sqlite"}
+    others, refusals = {}, []
+    for path in (path for path in files if path not in named.values()):
+        try:
+            if path not in known or known[path][0] != file_identity(path):
+                with closing(Database(path)) as database:
+                    known[path] = database.identity, database.source_wikis()
+            others |= dict.fromkeys(known[path][1], path)
+        except SecalignError as refusal:  # such as an export for cxserver, saved in the same folder
+            refusals.append(refusal)
+    if not named and not others:
+        raise next(
+            iter(refusals),
+            NotFoundError(f"{place} holds no databases. Run `secalign run`, or check --out."),
+        )
+    return others | named

@@ -11,17 +11,13 @@ import requests
 import tenacity
 
 from secalign import __version__
-from secalign.errors import SecalignError, TransientError
+from secalign.errors import NotFoundError, SecalignError, TransientError
 from secalign.progress import log, progress_bar
 
 MAX_WAIT_SECONDS = 600
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 
 T = TypeVar("T")
-
-
-class NotFoundError(SecalignError):
-    """The server has no such file."""
 
 
 class _BusyError(TransientError):

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from secalign.errors import SecalignError
-from secalign.wikimedia.http import Client, NotFoundError
+from secalign.errors import NotFoundError, SecalignError
+from secalign.wikimedia.http import Client
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 from secalign.errors import SecalignError
 from secalign.wikitext.headings import heading_title
@@ -54,13 +54,12 @@ class Scanner:
                 self.dropped["heading past a limit" if title is None else "empty heading"] += 1
         return sections
 
-    def file_sections(self, file: TextIO) -> list[Section]:
+    def article_sections(self, wikitext: str, name: str) -> list[Section]:
+        """For an article that a user gave, which is refused by `name` if it is past a limit."""
         try:
-            return self.sections(file.read(MAX_PAGE_BYTES + 1).encode())
-        except UnicodeError as error:
-            raise SecalignError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from error
+            return self.sections(wikitext.encode(errors="replace"))
         except PastLimitError as limit:
-            raise SecalignError(f"{file.name} has {limit}. Give one article at a time.") from limit
+            raise SecalignError(f"{name} has {limit}. Give one article at a time.") from limit
 
     def linked_title(self, target: bytes) -> str | None:
         return article_title(target.decode(errors="replace"), self.site)

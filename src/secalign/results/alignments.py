@@ -1,0 +1,161 @@
+"""The Python API for reading alignments."""
+
+import difflib
+import threading
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from secalign.errors import NotFoundError, SecalignError
+from secalign.results import matching
+from secalign.results.database import Database, file_identity, locate_databases
+from secalign.results.records import Alignment, Comparison, Evidence, Example
+from secalign.results.schema import DRIVER_STEP, DRIVERS
+from secalign.wikimedia.wikis import database_name, parse_wiki
+
+MAX_QUERY_CHARACTERS = 500
+
+
+class Alignments:
+    """A folder of databases, or one database. Threads may share it, and files may be replaced."""
+
+    def __init__(self, path: str | Path = "out") -> None:
+        self._path = Path(path)
+        self._open: dict[str, Database] = {}
+        self._wikis_by_file: dict[Path, tuple[object, list[str]]] = {}
+        self._lock = threading.RLock()
+
+    def sources(self) -> list[str]:
+        with self._lock:
+            return sorted(self._files())
+
+    def targets(self, source: str) -> list[str]:
+        return list(self.summary(source))
+
+    def summary(self, source: str) -> dict[str, dict[str, Any]]:
+        """For each target wiki, its row of the table `targets`: snapshots, model and coverage."""
+        with self._lock:
+            return {wiki: dict(row) for wiki, row in self._database(source).targets.items()}
+
+    def lookup(self, title: str, source: str, target: str | None = None) -> list[Alignment]:
+        """The ranked targets in one wiki, or in all. Forgives case, spacing and small typos."""
+        with self._lock:
+            database = self._database(source)
+            where, wikis = "", []
+            if target is not None:
+                where, wikis = (
+                    "AND target_language = ?",
+                    [_known(target, list(database.targets), database.path)],
+                )
+            for spelling in _meanings(database, _checked(title)):
+                sql = f"""SELECT * FROM alignments WHERE source = ? {where}
+                          ORDER BY target_language, rank"""
+                if found := [Alignment(*row) for row in database.query(sql, spelling, *wikis)]:
+                    return found
+            return []
+
+    def nearest(self, title: str, source: str, limit: int = 5) -> list[str]:
+        """Source titles that begin like this one, or look like it."""
+        with self._lock:
+            return matching.nearest(self._database(source), _checked(title), limit)
+
+    def explain(self, title: str, source: str, target: str) -> list[Evidence]:
+        with self._lock:
+            found = self.lookup(title, source, target)
+            database = self._open[parse_wiki(source)]  # the very file that gave these rows
+            if not database.is_ours:
+                raise SecalignError(
+                    f"{database.path} holds no evidence. Use one that secalign exported."
+                )
+            return [_evidence(database, alignment) for alignment in found]
+
+    def compare(
+        self, source_wikitext: str, target_wikitext: str, source: str, target: str
+    ) -> Comparison:
+        """Match two articles' sections one to one, and suggest titles for the missing ones."""
+        from secalign.results.comparison import compare
+
+        source, target = parse_wiki(source), _known(target, self.targets(source), self._path)
+        both_ways = target in self.sources() and source in self.targets(target)
+        return compare(
+            {source: source_wikitext, target: target_wikitext},
+            lambda title: self.lookup(title, source, target),
+            lambda title: self.lookup(title, target, source) if both_ways else [],
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            while self._open:
+                self._open.popitem()[1].close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _database(self, source: str) -> Database:
+        wiki = database_name(source) or ""
+        if database := self._open.get(wiki):
+            if database.path.exists() and file_identity(database.path) == database.identity:
+                return database
+            self._open.pop(wiki).close()
+        path = self._path / f"{wiki}.sqlite"
+        if not path.is_file():
+            files = self._files()
+            path = files[_known(source, sorted(files), self._path)]
+        self._open[wiki] = Database(path).select(wiki)
+        return self._open[wiki]
+
+    def _files(self) -> dict[str, Path]:
+        return locate_databases(self._path, self._wikis_by_file)
+
+
+def _known(name: str, wikis: list[str], place: Path) -> str:
+    if (wiki := database_name(name)) in wikis:
+        return str(wiki)
+    near = difflib.get_close_matches(wiki or f"{name.lower()}wiki", wikis, n=8, cutoff=0)
+    raise NotFoundError(
+        f"{place.name} has nothing for {wiki or repr(name)}. "
+        f"Nearest that it has: {', '.join(near)}."
+    )
+
+
+def _checked(title: str) -> str:
+    if len(title) > MAX_QUERY_CHARACTERS:
+        raise SecalignError(
+            f"A title has at most {MAX_QUERY_CHARACTERS} characters. Give one at a time."
+        )
+    return title.encode(errors="replace").decode()
+
+
+def _meanings(database: Database, title: str) -> Iterator[str]:
+    """A title that the wiki has is never taken for a typo of another."""
+    yield title
+    yield from matching.spellings(database, title) or matching.corrections(database, title)
+
+
+def _evidence(database: Database, alignment: Alignment) -> Evidence:
+    sql = "SELECT * FROM evidence WHERE target_language = ? AND source = ? AND rank = ?"
+    row = next(database.query(sql, alignment.target_language, alignment.source, alignment.rank))
+    items = dict.fromkeys(filter(None, (row["oldest_item"], row["newest_item"])))
+    return Evidence(
+        alignment,
+        row["co_occurrences"],
+        tuple(
+            Example(f"Q{n}", database.one("SELECT title FROM articles WHERE item = ?", n))
+            for n in items
+        ),
+        row["link_overlap"] / 100,
+        row["similarity"] / 100,
+        {
+            name: round(steps * DRIVER_STEP, 1)
+            for name, steps in zip(DRIVERS, array("b", row["drivers"]), strict=True)
+        },
+    )
+
+
+def no_alignment(alignments: Alignments, title: str, source: str) -> str:
+    near = ", ".join(map(repr, alignments.nearest(title, source)))
+    return f"No alignment for {title!r}." + (f" Nearest titles: {near}." if near else "")

@@ -1,0 +1,64 @@
+"""Which sections of an article its counterpart in another language lacks."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from secalign.results.records import Alignment, Comparison, SectionMatch
+from secalign.wikimedia.siteinfo import bundled_site
+from secalign.wikitext.scanner import Scanner
+from secalign.wikitext.spelling import fold
+
+# Far below cxserver's 0.6: that both titles stand in this one pair of articles is evidence too.
+MATCH_THRESHOLD = 0.05
+
+Lookup = Callable[[str], list[Alignment]]
+
+
+def compare(wikitexts: dict[str, str], forwards: Lookup, backwards: Lookup) -> Comparison:
+    """`wikitexts` has the source wiki first. The likeliest pairs are joined first."""
+    sources, targets = (_titles(wiki, wikitext) for wiki, wikitext in wikitexts.items())
+    offers = {title: forwards(title) for title in sources}
+    likelihood = _likelihoods(offers, {title: backwards(title) for title in targets})
+    places = defaultdict(list)
+    for j, title in enumerate(targets):
+        places[fold(title)].append(j)
+    pairs = []
+    for i, title in enumerate(sources):
+        # Names and dates are often the same in both languages, and too rare to have been aligned.
+        rivals = {fold(title): None} | likelihood[fold(title)]
+        for key, probability in rivals.items():
+            strength = max(probability or 0, 0.5 * (key == fold(title)))
+            if strength >= MATCH_THRESHOLD:
+                pairs += [(-strength, abs(i - j), i, j, probability) for j in places[key]]
+
+    joined: dict[int, SectionMatch] = {}
+    unjoined = dict(enumerate(targets))
+    for _, _, i, j, probability in sorted(pairs, key=lambda pair: pair[:4]):
+        if i not in joined and j in unjoined:
+            joined[i] = SectionMatch(sources[i], unjoined.pop(j), None, probability)
+
+    def suggest(title: str) -> SectionMatch:
+        best = next((offer for offer in offers[title] if not places[fold(offer.target)]), None)
+        return SectionMatch(
+            title, None, best.target if best else None, best.probability if best else None
+        )
+
+    sections = (joined.get(i) or suggest(title) for i, title in enumerate(sources))
+    return Comparison(tuple(sections), tuple(unjoined.values()))
+
+
+def _likelihoods(
+    offers: dict[str, list[Alignment]], returns: dict[str, list[Alignment]]
+) -> dict[str, dict[str, float]]:
+    """By folded source and target title, the higher probability of the two directions."""
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    pairs = [(title, a.target, a.probability) for title in offers for a in offers[title]]
+    pairs += [(a.target, title, a.probability) for title in returns for a in returns[title]]
+    for source, target, probability in sorted(pairs, key=lambda pair: pair[2]):
+        found[fold(source)][fold(target)] = probability
+    return found
+
+
+def _titles(wiki: str, wikitext: str) -> list[str]:
+    sections = Scanner(bundled_site(wiki)).article_sections(wikitext, f"The {wiki} article")
+    return [section.title for section in sections]

@@ -1,0 +1,123 @@
+"""A read-only JSON API over the databases, and the page that uses it."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.responses import FileResponse, JSONResponse
+from pydantic import BaseModel
+
+from secalign import __version__
+from secalign.errors import NotFoundError, SecalignError
+from secalign.results.alignments import MAX_QUERY_CHARACTERS, Alignments, no_alignment
+from secalign.results.records import Alignment, Comparison, Evidence
+from secalign.wikimedia.wikis import cx_code
+
+MAX_REQUEST_BYTES = 16 * 2**20
+_WEB = Path(__file__).with_name("web")
+_PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src 'self' data:"}
+
+Title = Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS)]
+Wiki = Annotated[str, Query(max_length=40, description="Like frwiki or fr")]
+
+
+class Articles(BaseModel):
+    source: str
+    target: str
+    source_wikitext: str
+    target_wikitext: str
+
+
+class Pair(BaseModel):
+    source_language: str
+    target_language: str
+    sources: int | None = None
+    coverage: float | None = None
+    mean_probability: float | None = None
+    measured_precision: float | None = None
+    measured_sources: int | None = None
+
+
+class Overview(BaseModel):
+    language_codes: dict[str, str]
+    pairs: list[Pair]
+
+
+def create_app(place: Path, dependencies: Sequence[Any] = ()) -> FastAPI:
+    """`dependencies`, such as a login, guard every route. The page uses relative addresses only."""
+    app = FastAPI(
+        title="secalign", version=__version__, openapi_url=None, dependencies=dependencies
+    )
+    app.add_middleware(GZipMiddleware, compresslevel=1)
+    app.middleware("http")(_limit_size)
+    app.exception_handler(SecalignError)(_refusal)
+    alignments = Alignments(place)
+
+    @app.get("/api/pairs")
+    def pairs() -> Overview:
+        """Every direction, with its coverage and precision."""
+        found = [
+            Pair(source_language=source, **row)
+            for source in alignments.sources()
+            for row in alignments.summary(source).values()
+        ]
+        wikis = {wiki for pair in found for wiki in (pair.source_language, pair.target_language)}
+        return Overview(language_codes={wiki: cx_code(wiki) for wiki in sorted(wikis)}, pairs=found)
+
+    @app.get("/api/lookup")
+    def lookup(title: Title, source: Wiki, target: str | None = None) -> list[Alignment]:
+        """A title's ranked targets in one wiki, or in all. An unknown title gets a 404."""
+        if found := alignments.lookup(title, source, target):
+            return found
+        raise NotFoundError(no_alignment(alignments, title, source))
+
+    @app.get("/api/titles")
+    def titles(title: Title, source: Wiki) -> list[str]:
+        """Source titles that begin like this one, or look like it."""
+        return alignments.nearest(title, source, limit=8)
+
+    @app.get("/api/explain")
+    def explain(title: Title, source: Wiki, target: Wiki) -> list[Evidence]:
+        """The evidence for each of a title's targets."""
+        return alignments.explain(title, source, target)
+
+    @app.post("/api/compare")
+    def compare(given: Articles) -> Comparison:
+        """Match two articles' sections, and suggest titles for those that the target lacks."""
+        return alignments.compare(
+            given.source_wikitext, given.target_wikitext, given.source, given.target
+        )
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def openapi() -> dict[str, Any]:
+        return app.openapi()
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(_WEB / "index.html", headers=_PAGE_HEADERS)
+
+    @app.get("/web/{name}", include_in_schema=False)
+    def asset(
+        name: Literal["style.css", "main.js", "shared.js", "search.js", "compare.js", "map.js"],
+    ) -> FileResponse:
+        return FileResponse(_WEB / name)
+
+    return app
+
+
+def _refusal(request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFoundError) else 422)
+
+
+async def _limit_size(
+    request: Request, proceed: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    if "transfer-encoding" in request.headers:
+        return JSONResponse({"detail": "Send a Content-Length."}, 411)
+    if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+        return JSONResponse(
+            {"detail": "A request holds at most 16 MiB. Send one pair of articles."}, 413
+        )
+    return await proceed(request)

@@ -1,0 +1,43 @@
+import shutil
+import threading
+import time
+
+import pytest
+import uvicorn
+from support import free_port, query
+
+from secalign.results.server import create_app
+from secalign.wikitext.spelling import fold
+
+HOSTILE = ["<img src=x onerror=alert(1)>", "'); DROP TABLE alignments; --", '=HYPERLINK("x")']
+
+
+@pytest.fixture
+def out(sample, tmp_path):
+    return shutil.copytree(sample / "out", tmp_path / "out")
+
+
+@pytest.fixture(params=HOSTILE)
+def hostile(request, out):
+    """Puts a title made of code in place of "Economy" and of its translations."""
+    title, path = request.param, out / "enwiki.sqlite"
+    query(path, "UPDATE alignments SET source = ?1, target = ?1 WHERE source = 'Economy'", title)
+    query(path, "UPDATE evidence SET source = ? WHERE source = 'Economy'", title)
+    query(
+        path, "UPDATE sources SET title = ?, folded = ? WHERE title = 'Economy'", title, fold(title)
+    )
+    query(path, "UPDATE articles SET title = ?", title)
+    return title
+
+
+@pytest.fixture
+def site(out):
+    """The address of a running server."""
+    server = uvicorn.Server(uvicorn.Config(create_app(out), port=free_port(), log_level="warning"))
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    while not server.started and thread.is_alive():
+        time.sleep(0.01)
+    yield f"http://127.0.0.1:{server.config.port}"
+    server.should_exit = True
+    thread.join()

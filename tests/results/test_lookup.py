@@ -1,0 +1,124 @@
+import csv
+import io
+import json
+import unicodedata
+
+import pytest
+from support import invoke, query
+
+from secalign import Alignments, SecalignError
+from secalign.results import matching
+
+
+def best(alignments, title, source="en", target="fr"):
+    return [(found.source, found.target) for found in alignments.lookup(title, source, target)[:1]]
+
+
+@pytest.fixture(params=[10_000, 0], ids=["scanned", "walked"])
+def alignments(request, out, monkeypatch):
+    monkeypatch.setattr(matching, "_SCANNED", request.param)
+    with Alignments(out) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["Geography", " GEOGRAPHY: ", "Geogrpahy", "eography", "Xeography", "Ggeography", "Geograph"],
+)
+def test_case_spacing_and_typos_are_forgiven(alignments, typed):
+    assert best(alignments, typed) == [("Geography", "Géographie")]
+
+
+def test_unicode_form_is_forgiven(alignments):
+    assert best(alignments, unicodedata.normalize("NFD", "Économie"), "fr", "ru") == [
+        ("Économie", "Экономика")
+    ]
+
+
+@pytest.mark.parametrize("typed", ["Cart", "Geography2", "Gardening", "", "%", "\ud800"])
+def test_other_words_and_numbers_are_not_typos(alignments, typed):
+    assert best(alignments, typed) == []
+
+
+def test_every_spelling_is_a_source_and_the_commonest_is_the_target(alignments):
+    assert best(alignments, "External Links") == [("External Links", "Liens externes")]
+    offered = [found.target for found in alignments.lookup("Liens externes", "fr", "en")]
+    assert offered[0] == "External links"
+    assert "External Links" not in offered
+
+
+def test_the_command_says_what_it_matched_or_what_is_near(out):
+    options = ["--from", "en", "--to", "es", "--out", out]
+    assert "Matched 'Early life'" in invoke("lookup", "early lfie", *options).stderr
+    unknown = invoke("lookup", "Early years", *options, "--json")
+    assert json.loads(unknown.stdout) == []
+    assert "Nearest titles: 'Early life'" in unknown.stderr
+    assert (
+        "Nearest that it has: eswiki"
+        in invoke("lookup", "A", "--from", "en", "--to", "ess", "--out", out).stderr
+    )
+    assert (
+        "nothing for frrwiki. Nearest that it has: frwiki"
+        in invoke("lookup", "A", "--from", "frr", "--to", "en", "--out", out).stderr
+    )
+    assert "at most 500" in invoke("lookup", "A" * 501, *options).stderr
+
+
+def test_a_file_of_titles(out, tmp_path):
+    (tmp_path / "titles.txt").write_bytes("\ufeffclimate\r\n\r\n=1+1\r\n".encode())
+    printed = invoke(
+        "lookup", "--file", tmp_path / "titles.txt", "--from", "en", "--to", "es", "--out", out
+    )
+    rows = list(csv.reader(io.StringIO(printed.stdout), delimiter="\t"))
+    assert rows[1][:3] == ["climate", "Climate", "Clima"]
+    assert rows[-1] == ["'=1+1", "", "", "", ""]
+
+
+@pytest.mark.parametrize("columns", ["source, target", "source_title, target_title"])
+@pytest.mark.parametrize("last", ["rank", "unrelated"])
+def test_databases_in_the_form_of_2022(tmp_path, columns, last):
+    path = tmp_path / "section_alignment_subset.db"
+    query(
+        path,
+        f"CREATE TABLE titles({columns}, source_language, target_language, probability, {last})",
+    )
+    for row in [
+        ("early life", "juventud", "enwiki", "eswiki", 0.5, 2),
+        ("early life", "primeros años", "enwiki", "eswiki", 0.9, 1),
+        ("early life", "other", "simplewiki", "eswiki", 0.99, 1),
+    ]:
+        query(path, "INSERT INTO titles VALUES (?, ?, ?, ?, ?, ?)", *row)
+    for place in (path, tmp_path):
+        with Alignments(place) as old:
+            assert old.sources() == ["enwiki", "simplewiki"]
+            assert [(a.target, a.rank) for a in old.lookup("Early lif", "en", "es")] == [
+                ("primeros años", 1),
+                ("juventud", 2),
+            ]
+            with pytest.raises(SecalignError, match="holds no evidence"):
+                old.explain("early life", "en", "es")
+
+
+def test_a_newer_or_damaged_database_is_refused(out):
+    query(out / "enwiki.sqlite", "PRAGMA user_version = 2")
+    (out / "frwiki.sqlite").write_text("not a database at all")
+    for wiki, cause in {"en": "newer secalign", "fr": "damaged"}.items():
+        with pytest.raises(SecalignError, match=f"{wiki}wiki.sqlite.*{cause}"):
+            Alignments(out).lookup("A", wiki, "es")
+
+
+def test_the_evidence_agrees_with_the_articles(alignments):
+    from secalign.demo.sample import sample_pages
+
+    english, french = ({p.item: p for p in sample_pages(language, 64)} for language in ("en", "fr"))
+    together = [
+        p
+        for item, p in english.items()
+        if "= Climate =" in p.text and item in french and "= Climat =" in french[item].text
+    ]
+    first, *_, last = alignments.explain("Climate", "en", "fr")
+    assert first.co_occurrences == len(together) > 2
+    assert [example.title for example in first.examples] == [together[0].title, together[-1].title]
+    assert first.similarity > 0.8 > last.similarity
+    assert first.link_overlap > 0.3 > last.link_overlap
+    assert sum(first.drivers.values()) > sum(last.drivers.values()) + 3
