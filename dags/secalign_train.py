@@ -2,7 +2,7 @@
 
 Trains on labels, registers the model in MLflow, and tests it beside the champion on sources that
 neither was trained on. The `champion` alias moves only if the new model is no worse. A rejected
-model stays registered, with the reason; see `secalign models`.
+model stays registered, with the reason; see `secalign models list`.
 """
 
 import os

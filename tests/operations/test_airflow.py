@@ -15,6 +15,7 @@ from support import alignments, free_port, invoke, query, run
 
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
+from secalign.model import tracking
 
 SCREENSHOTS = os.environ.get("SCREENSHOTS")  # a folder, for the pictures in the docs
 
@@ -102,9 +103,11 @@ def training_run(page, airflow):
 
 def test_training_from_its_form_ends_with_a_champion(page, airflow, training_run):
     assert training_run["state"] == "success"
-    assert re.search(r" 1 +champion", invoke("models", "--workdir", airflow.home / "work").stdout)
+    assert re.search(
+        r" 1 +champion", invoke("models", "list", "--workdir", airflow.home / "work").stdout
+    )
     follow(page, airflow, training_run, "train", "MLflow run")
-    expect(page.get_by_text("open_p_at_5").first).to_be_visible()
+    expect(page.get_by_text(re.compile("^train extended")).first).to_be_visible()
 
 
 def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
@@ -154,13 +157,14 @@ def test_two_models_line_up_in_mlflow(page, airflow, training_run, context, proj
     )
     expect(page.get_by_role("link", name=re.compile("^train "))).to_have_count(2)
     page.locator(".ag-header-select-all:visible input").check()
-    page.get_by_role("button", name="Compare").click()
-    row = page.get_by_role("row").filter(
-        has=page.get_by_role("link", name="open_p_at_1", exact=True)
-    )
-    expect(row.get_by_role("cell")).to_have_text([re.compile(r"^[01]")] * 2)
-    row.scroll_into_view_if_needed()
-    screenshot(page, "mlflow")
+    page.get_by_role("button", name="Compare", exact=True).click()
+    for section in ("Visualizations", "Parameters"):
+        page.get_by_role("button", name=section).first.click()
+    expect(page.get_by_role("link", name="open_p_at_1").first).to_be_visible()
+    expect(page.get_by_text("Comparing 2 Runs")).to_be_visible()
+    with tracking.connect(context(tracking_uri=store).settings) as client:
+        first, second = client.search_runs(["1"], "tags.kind = 'training'")
+    assert first.data.metrics.keys() == second.data.metrics.keys()
 
 
 @pytest.mark.parametrize(

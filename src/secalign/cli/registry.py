@@ -7,12 +7,9 @@ import click
 from secalign.cli import options
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def models(ctx: click.Context) -> None:
-    """List, compare and promote registered models. Alone, it lists them."""
-    if ctx.invoked_subcommand is None:
-        ctx.invoke(list_versions)
+@click.group()
+def models() -> None:
+    """List, compare and promote registered models."""
 
 
 @models.command("list")

@@ -72,7 +72,7 @@ def connect(settings: Settings) -> Iterator[Any]:
                 "finished work is kept."
             ) from error
         raise SecalignError(
-            f"MLflow at {place} refused: {cause}. See `secalign models`."
+            f"MLflow at {place} refused: {cause}. See `secalign models list`."
         ) from error
 
 

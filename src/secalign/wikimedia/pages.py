@@ -96,18 +96,26 @@ def _chunks(path: Path, offset: int) -> Iterator[tuple[int, bytes]]:
 def _page_elements(path: Path, start: int, end: int) -> Iterator[bytes]:
     """A page belongs to the range that holds the chunk in which its opening tag starts."""
     buffer, owned, owned_in_all = b"", 0, 0
+    between_pages = start == 0  # any other range may begin inside its predecessor's last page
     for offset, chunk in _chunks(path, start):
         buffer += chunk
         if offset < end:
             owned, owned_in_all = len(buffer), owned_in_all + len(chunk)
         done = 0
-        while 0 <= (opening := buffer.find(_OPEN, done)) < owned:
-            closing = buffer.find(_CLOSE, opening)
-            if closing < 0:
+        while True:
+            opening, closing = buffer.find(_OPEN, done), buffer.find(_CLOSE, done)
+            if closing >= 0 and not 0 <= opening < closing:
+                if between_pages:
+                    raise ValueError("a page is not opened")
+            elif closing < 0 or opening >= owned:
                 break
-            done = closing + len(_CLOSE)
-            yield buffer[opening:closing]
-        if opening >= owned or (opening < 0 and len(buffer) - owned >= len(_OPEN)):
+            elif buffer.find(_OPEN, opening + 1, closing) >= 0:
+                raise ValueError("a page is not closed")
+            else:
+                yield buffer[opening:closing]
+            done, between_pages = closing + len(_CLOSE), True
+        is_past_the_range = opening >= owned if opening >= 0 else len(buffer) - owned >= len(_OPEN)
+        if is_past_the_range:
             return
         done = opening if opening >= 0 else max(done, len(buffer) - 64)
         buffer, owned = buffer[done:], owned - done

@@ -18,7 +18,10 @@ MAX_TITLE_CHARACTERS = 500
 MAX_HEADING_BRACKETS = 64  # the title parser backtracks on each unclosed one
 
 _HEADING_LINE = re.compile(rb"\n(=[^\n]*)")
-_LINK = re.compile(rb"\[\[(?<!\[{3})([^\[\]|\n]++)(?:\]\]|\|(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+\]\])")
+# The bound on a target keeps Unicode normalisation, which is quadratic in marks, in check.
+_LINK = re.compile(
+    rb"\[\[(?<!\[{3})([^\[\]|\n]{1,2000}+)(?:\]\]|\|(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+\]\])"
+)
 
 
 class Section(NamedTuple):
@@ -47,7 +50,7 @@ class Scanner:
         for number, (markup, start, end) in enumerate(_level_two_spans(text)):
             if number == MAX_SECTIONS:
                 raise PastLimitError(f"more than {MAX_SECTIONS} sections")
-            title = self._title(markup)
+            title = self._title(markup) if len(markup) <= MAX_HEADING_BYTES else None
             if title:
                 sections.append(Section(title, _LINK.findall(text, start, end), end - start))
             else:
@@ -70,7 +73,7 @@ class Scanner:
 
     def _read_title(self, markup: bytes) -> str | None:
         brackets = sum(map(markup.count, (b"[", b"{", b"<")))
-        if len(markup) > MAX_HEADING_BYTES or brackets > MAX_HEADING_BRACKETS:
+        if brackets > MAX_HEADING_BRACKETS:
             return None
         title = heading_title(markup.decode(errors="replace"), self.site)
         return title if len(title) <= MAX_TITLE_CHARACTERS else None
