@@ -1,5 +1,4 @@
 import json
-import random
 
 from support import invoke, run
 
@@ -30,8 +29,8 @@ def test_a_challenger_must_be_no_worse_overall_and_on_each_large_pair():
 
 def test_a_worse_model_stays_registered_with_the_reason(context, project):
     header, *rows = (line.split("\t") for line in (project / "labels.tsv").read_text().splitlines())
-    chance = random.Random(0)
-    wrong = [[*row[:3], chance.choice([r for r in rows if r[1] == row[1]])[3]] for row in rows]
+    see_also = {row[1]: row[3] for row in rows if row[2] in ("See also", "Voir aussi")}
+    wrong = [[*row[:3], see_also[row[1]]] for row in rows]
     (project / "wrong.tsv").write_text("\n".join("\t".join(row) for row in [header, *wrong]))
     for labels in ("labels.tsv", "wrong.tsv"):
         run(context(method="published"), "en,es,fr", labels=project / labels)

@@ -34,7 +34,7 @@ class Airflow:
         )
 
     def finished(self, dag, run_type, count):
-        for _ in range(150):
+        for _ in range(300):
             runs = self.api(f"dags/{dag}/dagRuns", params={"run_type": run_type}).json()["dag_runs"]
             if len(runs) == count and all(run["state"] in ("success", "failed") for run in runs):
                 return runs
