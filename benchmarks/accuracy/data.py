@@ -1,13 +1,12 @@
 """Examples for the study: of the real mirror, and of altered copies of it."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.mirrors import read_pages
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.methods.base import Method
 from secalign.model import fitting, training
@@ -15,8 +14,6 @@ from secalign.model.examples import Examples, Joiner, Question, labelled_directi
 from secalign.model.labels import Labels
 from secalign.stages import fetch
 from secalign.stages.context import Context
-from secalign.wikimedia.pages import read_articles
-from secalign.wikimedia.sql import read_items
 from secalign.workflow import steps
 
 _CYRILLIC = "абвгдежзийклмнопрстуфхцчшщъыьэюя"
@@ -74,16 +71,8 @@ def altered_mirror(
     """A context whose dumps are these wikis with each page altered. They are written once."""
     root = context.workdir.root / "altered" / name
     for dump in fetch.download_dumps(context, fetch.find_dumps(context, wikis)):
-        if dump.items and not list((root / dump.wiki).glob("*/dumpstatus.json")):
-            items = dict(read_items(Path(dump.items.location)))
-            pages = [
-                alter(
-                    dump.wiki,
-                    SamplePage(page.title, page.text.decode(), items.get(page.id), page.redirect),
-                )
-                for file in dump.pages
-                for page in read_articles(Path(file.location), 0, 2**62, Counter())
-            ]
+        if not list((root / dump.wiki).glob("*/dumpstatus.json")):
+            pages = [alter(dump.wiki, page) for page in read_pages(dump)]
             write_dump(root, dump.wiki, dump.snapshot, pages)
     return with_settings(context, dumps=str(root))
 

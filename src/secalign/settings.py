@@ -41,6 +41,8 @@ class Settings(BaseSettings):
     spark_conf: dict[str, str] = {}
     memory_gb: float | None = Field(None, ge=4)
     force: bool = False
+    delete_dumps: bool = False
+    skip_disk_check: bool = False
 
     @field_validator("workdir", "out")
     @classmethod

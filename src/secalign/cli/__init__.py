@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from secalign import __version__
-from secalign.cli import demo, lookup, models, pipeline, registry, results
+from secalign.cli import demo, lookup, models, pipeline, registry, results, space
 from secalign.errors import SecalignError
 from secalign.progress import log
 
@@ -41,6 +41,6 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _module in (demo, pipeline, models, registry, lookup, results):
+for _module in (demo, pipeline, space, models, registry, lookup, results):
     for _command in _module.COMMANDS:
         main.add_command(_command)

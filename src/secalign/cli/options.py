@@ -16,13 +16,15 @@ if TYPE_CHECKING:
 MAX_TEXT_CHARACTERS = 16_000_000
 _SHOWN_FAILURES = 20
 
-# name: (metavar, help). Values are checked by `Settings`, which reports all mistakes at once.
+# name: (metavar or None for a flag, help). `Settings` checks the values, all at once.
 _SETTINGS = {
     "workdir": ("DIR", "Downloads, cached artifacts and MLflow's store. [work]"),
     "dumps": ("DIR_OR_URL", "A mirror, or a local tree to read in place. [dumps.wikimedia.org]"),
     "dumps-other": ("DIR_OR_URL", "The mirror's other/ folder, where it lies apart."),
     "snapshot": ("YYYY-MM", "The month of the dumps. [each wiki's latest complete one]"),
     "contact": ("TEXT", "Your e-mail address or URL, for the User-Agent that Wikimedia asks for."),
+    "skip-disk-check": (None, "Start even if the estimate says that the disk is too small."),
+    "delete-dumps": (None, "Delete each downloaded dump once it is extracted."),
     "content-table": ("TABLE", "Read pages from this Spark catalog table, not from dumps."),
     "item-table": ("TABLE_OR_PATH", "Read items from this catalog table or Parquet path."),
     "spark-master": ("URL", "A Spark cluster to run on. [this machine]"),
@@ -46,7 +48,8 @@ def settings(*names: str) -> Callable[[Any], Any]:
     def decorate(command: Any) -> Any:
         for name in reversed(names):
             metavar, text = _SETTINGS[name]
-            command = click.option(f"--{name}", metavar=metavar, help=text)(command)
+            kind: dict[str, Any] = {"metavar": metavar} if metavar else {"is_flag": True}
+            command = click.option(f"--{name}", default=None, help=text, **kind)(command)
         return command
 
     return decorate

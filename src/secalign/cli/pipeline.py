@@ -37,7 +37,7 @@ def run_and_report(
 
 @click.command()
 @options.wikis()
-@options.settings_up_to("contact")
+@options.settings_up_to("skip-disk-check")
 def fetch(wikis: str, **given: Any) -> None:
     """Download and verify the wikis' dumps."""
     from secalign.stages.fetch import download_dumps, find_dumps

@@ -4,11 +4,14 @@ import bz2
 import gzip
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
+from secalign.store.artifact import file_digest
 from secalign.wikimedia.wikis import cx_code
 
 _HEADER = """\
@@ -47,6 +50,8 @@ CREATE TABLE `page_props` (
 ) ENGINE=InnoDB DEFAULT CHARSET=binary;
 """
 
+_bzip2 = partial(bz2.BZ2File, mode="wb")
+
 
 class SamplePage(NamedTuple):
     title: str
@@ -57,24 +62,37 @@ class SamplePage(NamedTuple):
 
 
 def write_dump(
-    root: Path, wiki: str, month: str, pages: Sequence[SamplePage], legacy: bool = False
+    root: Path,
+    wiki: str,
+    month: str,
+    pages: Iterable[SamplePage],
+    legacy: bool = False,
+    compressing: Callable[[Path], Any] = _bzip2,
 ) -> None:
     """As a content file export, or as a legacy multistream dump. Page ids count from 1."""
-    date = month.replace("-", "") + "01"
-    run, elements = root / wiki / date, [page_xml(n, page) for n, page in enumerate(pages, 1)]
-    header = _HEADER.format(wiki=wiki)
-    jobs = {"pagepropstable": _job(run / f"{wiki}-{date}-page_props.sql.gz", _page_props(pages))}
+    date, header = month.replace("-", "") + "01", _HEADER.format(wiki=wiki)
+    run, jobs = root / wiki / date, {}
+    items: list[int | None] = []
+
+    def elements() -> Iterator[str]:
+        for page in pages:
+            items.append(page.item)
+            yield page_xml(len(items), page)
+
     if legacy:
-        hundreds = ["".join(elements[at : at + 100]) for at in range(0, len(elements), 100)]
+        listed = list(elements())
+        hundreds = ["".join(listed[at : at + 100]) for at in range(0, len(listed), 100)]
         streams = b"".join(bz2.compress(text.encode()) for text in [header, *hundreds, _FOOTER])
         name = f"{wiki}-{date}-pages-articles-multistream.xml.bz2"
         jobs["articlesmultistreamdump"] = _job(run / name, streams)
     else:
         folder = root / f"other/mediawiki_content_current/{wiki}/{month}-01/xml/bzip2"
-        name = f"{wiki}-{month}-01-p1p{len(pages)}.xml.bz2"
-        content = bz2.compress("".join([header, *elements, _FOOTER]).encode())
-        _write(folder / name, content)
-        _write(folder / "SHA256SUMS", f"{hashlib.sha256(content).hexdigest()}  {name}\n".encode())
+        folder.mkdir(parents=True, exist_ok=True)
+        with compressing(folder / "draft") as file:
+            file.writelines(map(str.encode, chain([header], elements(), [_FOOTER])))
+        path = (folder / "draft").replace(folder / f"{wiki}-{month}-01-p1p{len(items)}.xml.bz2")
+        _write(folder / "SHA256SUMS", f"{file_digest(path)}  {path.name}\n".encode())
+    jobs["pagepropstable"] = _job(run / f"{wiki}-{date}-page_props.sql.gz", _page_props(items))
     _write(run / "dumpstatus.json", json.dumps({"version": "0.8", "jobs": jobs}).encode())
 
 
@@ -112,10 +130,8 @@ def page_xml(page_id: int, page: SamplePage) -> str:
     )
 
 
-def _page_props(pages: Sequence[SamplePage]) -> bytes:
-    rows = [
-        f"({n},'wikibase_item','Q{page.item}',NULL)" for n, page in enumerate(pages, 1) if page.item
-    ]
+def _page_props(items: Sequence[int | None]) -> bytes:
+    rows = [f"({n},'wikibase_item','Q{item}',NULL)" for n, item in enumerate(items, 1) if item]
     insert = "INSERT INTO `page_props` VALUES\n" + ",\n".join(rows) + ";\n" if rows else ""
     return gzip.compress((_PAGE_PROPS + insert).encode(), mtime=0)
 

@@ -12,6 +12,7 @@ import numpy as np
 from secalign.errors import SecalignError
 from secalign.methods import METHODS
 from secalign.methods.base import Method
+from secalign.model.forest import Forest
 from secalign.results.schema import DRIVERS
 from secalign.store.artifact import file_digest, fingerprint
 
@@ -66,13 +67,17 @@ class Model:
     def booster(self) -> Any:
         import lightgbm
 
-        booster = lightgbm.Booster(model_str=(self.folder / BOOSTER).read_text("utf-8"))
-        if booster.feature_name() != self.method.feature_names:
+        return lightgbm.Booster(model_str=(self.folder / BOOSTER).read_text("utf-8"))
+
+    @cached_property
+    def forest(self) -> Forest:
+        if self.card["features"] != self.method.feature_names:
             raise SecalignError(
                 f"Model {self.version} reads other features than the {self.method.name} method "
                 "computes. Train it again."
             )
-        return booster
+        groups = [DRIVERS.index(feature.driver) for feature in self.method.features]
+        return Forest((self.folder / BOOSTER).read_text("utf-8"), groups, len(DRIVERS))
 
     def copy_to(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -81,36 +86,11 @@ class Model:
 
     def log_odds(self, matrix: np.ndarray) -> np.ndarray:
         slope, intercept = self.card["calibration"]
-        raw = self.booster.predict(matrix, raw_score=True) if len(matrix) else np.empty(0)
-        return slope * raw + intercept
+        return slope * self.forest.scores(matrix) + intercept
 
     def drivers(self, matrix: np.ndarray) -> np.ndarray:
         """The log-odds that each of DRIVERS adds along each row's paths through the trees."""
-        added = np.zeros((len(matrix), len(DRIVERS)), np.float32)
-        if len(matrix):
-            leaves = self.booster.predict(matrix, pred_leaf=True).reshape(len(matrix), -1)
-            for shares, reached in zip(self._leaf_shares, leaves.T, strict=True):
-                added += shares.take(reached, axis=0)
-        return added * self.card["calibration"][0]
-
-    @cached_property
-    def _leaf_shares(self) -> list[np.ndarray]:
-        driver_of = [DRIVERS.index(feature.driver) for feature in self.method.features]
-
-        def descend(node: dict[str, Any], added: np.ndarray, shares: np.ndarray) -> None:
-            if "split_feature" not in node:
-                shares[node.get("leaf_index", 0)] = added
-                return
-            for child in (node["left_child"], node["right_child"]):
-                step = child.get("internal_value", child.get("leaf_value")) - node["internal_value"]
-                credit = np.eye(len(DRIVERS))[driver_of[node["split_feature"]]]
-                descend(child, added + step * credit, shares)
-
-        tables = []
-        for tree in self.booster.dump_model()["tree_info"]:
-            tables.append(np.zeros((tree["num_leaves"], len(DRIVERS)), np.float32))
-            descend(tree["tree_structure"], np.zeros(len(DRIVERS)), tables[-1])
-        return tables
+        return self.forest.shares(matrix) * self.card["calibration"][0]
 
 
 def shipped_model(method: str) -> Model:

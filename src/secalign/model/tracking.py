@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from secalign import __version__
@@ -79,7 +80,8 @@ def connect(settings: Settings) -> Iterator[Any]:
 @contextmanager
 def new_run(settings: Settings, name: str, tags: dict[str, str]) -> Iterator[Any]:
     """The `mlflow` module, with a run active."""
-    with connect(settings) as client:
+    # MLflow copies its addresses into the environment, where they would pass for the user's.
+    with connect(settings) as client, patch.dict(os.environ):
         import mlflow
 
         mlflow.set_tracking_uri(tracking_uri(settings))

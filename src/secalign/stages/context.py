@@ -56,6 +56,7 @@ class Context:
     scratch: Path
     engine: Engine
     reports: dict[str, StageReport] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)  # of remote files, by URL
 
     @cached_property
     def client(self) -> Client:

@@ -10,6 +10,7 @@ from secalign.errors import DumpError, SecalignError
 from secalign.progress import progress_bar
 from secalign.stages.context import Context
 from secalign.store.artifact import file_digest, fingerprint
+from secalign.store.disk import folder_bytes, require_space
 from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.snapshots import Dump, DumpFile, find_dump
 
@@ -43,6 +44,10 @@ def download_dumps(context: Context, dumps: Sequence[Dump]) -> list[Dump]:
     wanted = [(dump, file) for dump in dumps for file in dump.files]
     if not any(is_url(file.location) for _, file in wanted):
         return list(dumps)
+    require_space(
+        context.settings,
+        {context.workdir.root: sum(bytes_to_download(context, dump) for dump in dumps)},
+    )
     with context.stage("download") as report:
         present = {file for dump, file in wanted if download_path(context, dump, file).exists()}
         fetch = partial(_download_dump_file, context)
@@ -58,6 +63,32 @@ def download_dumps(context: Context, dumps: Sequence[Dump]) -> list[Dump]:
             (report.cached if present >= set(dump.files) else report.computed).append(dump.wiki)
             local.append(_with_files(dump, [f for f in files if isinstance(f, DumpFile)]))
     return local
+
+
+def dump_bytes(context: Context, dump: Dump) -> int:
+    return sum(_size(context, file) for file in dump.files)
+
+
+def bytes_to_download(context: Context, dump: Dump) -> int:
+    remote = sum(_size(context, file) for file in dump.files if is_url(file.location))
+    present = folder_bytes(context.workdir.downloads / dump.wiki / dump.snapshot)
+    return max(remote - present, 0)
+
+
+def delete_download(context: Context, dump: Dump) -> None:
+    """Only what secalign downloaded: a local tree is never touched."""
+    for file in dump.files:
+        if is_url(file.location):
+            download_path(context, dump, file).unlink(missing_ok=True)
+
+
+def _size(context: Context, file: DumpFile) -> int:
+    """0 if neither the listing nor the server says."""
+    if not is_url(file.location):
+        return Path(file.location).stat().st_size
+    if file.location not in context.sizes:
+        context.sizes[file.location] = file.size or context.client.size(file.location) or 0
+    return context.sizes[file.location]
 
 
 def download_path(context: Context, dump: Dump, file: DumpFile) -> Path:

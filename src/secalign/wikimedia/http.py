@@ -46,6 +46,14 @@ class Client:
 
         return self._retrying(attempt)
 
+    def size(self, url: str) -> int | None:
+        """Asked once, since only estimates depend on it."""
+        try:
+            response = requests.head(url, headers=self._headers, timeout=10, allow_redirects=True)
+            return int(response.headers["Content-Length"]) if response.ok else None
+        except (requests.RequestException, KeyError, ValueError):
+            return None
+
     def download(self, url: str, path: Path, verify: Callable[[Path], str | None]) -> None:
         """Put the file at `path` once `verify` finds no fault; until then it is `<path>.part`."""
         partial = path.with_name(path.name + ".part")

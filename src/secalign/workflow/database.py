@@ -43,7 +43,11 @@ class Target:
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint([self.scores.name, self.model_version])
+        return target_fingerprint(self.scores, self.model_version)
+
+
+def target_fingerprint(scores: Path, model_version: str) -> str:
+    return fingerprint([scores.name, model_version])
 
 
 def stored_targets(path: Path) -> dict[str, sqlite3.Row]:

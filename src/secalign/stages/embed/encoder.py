@@ -13,7 +13,7 @@ import numpy as np
 
 from secalign.stages.embed.vectors import VectorStore
 
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**11, 2**15
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**10, 2**15
 
 
 def load_encoder(name: str) -> Any:
@@ -27,7 +27,19 @@ def load_encoder(name: str) -> Any:
     else:
         abilities = torch.cpu.get_capabilities()
         fast = model.device.type == "cpu" and any(map(abilities.get, ("avx512_bf16", "amx_bf16")))
+    _skip_unread_tokens(model)
     return model.to(torch.bfloat16) if fast else model
+
+
+def _skip_unread_tokens(model: Any) -> None:
+    """LaBSE pools by its first token, so after the last attention the others are wasted work."""
+    bert = getattr(model[0], "auto_model", None)
+    pooling = getattr(model[1], "pooling_mode", None) if len(model) > 1 else None
+    if bert is not None and bert.config.model_type == "bert" and pooling == "cls":
+        last = bert.encoder.layer[-1]
+        last.attention.output.register_forward_pre_hook(
+            lambda _, inputs: tuple(tokens[:, :1] for tokens in inputs)
+        )
 
 
 def encode(model: Any, titles: Sequence[str]) -> Iterator[tuple[list[str], np.ndarray]]:

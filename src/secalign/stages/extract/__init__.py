@@ -18,6 +18,7 @@ from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
 VERSION = 1
+WAVE_BYTES = 2 * 10**9
 _SMALLEST_RANGE, _LARGEST_RANGE = 4 * 2**20, 32 * 2**20
 
 
@@ -27,12 +28,42 @@ def artifact(context: Context, dump: Dump) -> Artifact:
     return context.workdir.artifact("extract", f"{dump.wiki}/{dump.snapshot}", VERSION, inputs)
 
 
+def reference(context: Context, dump: Dump) -> WikiRef:
+    return WikiRef(dump.wiki, dump.snapshot, artifact(context, dump).key)
+
+
 def missing(context: Context, dumps: Sequence[Dump]) -> list[Dump]:
     return [dump for dump in dumps if not artifact(context, dump).is_ready()]
 
 
 def extract(context: Context, dumps: Sequence[Dump]) -> list[WikiRef]:
     """Downloads only the dumps that are not yet extracted. Wikis that fail are left out."""
+    if dumps and not context.settings.delete_dumps:
+        return _extract(context, dumps)
+    refs = []
+    for wave in waves(context, dumps):
+        refs += _extract(context, wave)
+        for dump in wave:
+            if dump.wiki not in context.failures:
+                fetch.delete_download(context, dump)
+    return refs
+
+
+def waves(context: Context, dumps: Sequence[Dump]) -> list[list[Dump]]:
+    """Groups that are on the disk at one time, when dumps are deleted once extracted."""
+    groups: list[list[Dump]] = []
+    load = float("inf")
+    for dump in dumps:
+        size = 0 if artifact(context, dump).is_ready() else fetch.bytes_to_download(context, dump)
+        if load + size > WAVE_BYTES:
+            groups.append([])
+            load = 0
+        groups[-1].append(dump)
+        load += size
+    return groups
+
+
+def _extract(context: Context, dumps: Sequence[Dump]) -> list[WikiRef]:
     local = fetch.download_dumps(context, missing(context, dumps))
     if local:
         _scan(context, local)
@@ -42,8 +73,7 @@ def extract(context: Context, dumps: Sequence[Dump]) -> list[WikiRef]:
             target, parts = artifact(context, dump), _parts_folder(context, dump)
             make = partial(assemble.assemble, dump.wiki, parts, target, context.scratch)
             weight = 1 + sum(path.stat().st_size for path in parts.glob("*/*"))
-            ref = WikiRef(dump.wiki, dump.snapshot, target.key)
-            jobs[ref] = Job(dump.wiki, target, make, weight)
+            jobs[reference(context, dump)] = Job(dump.wiki, target, make, weight)
     return context.build_missing("extract", jobs)
 
 

@@ -18,7 +18,7 @@ from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.snapshots import Dump, find_dump
 from secalign.wikimedia.wikis import wikis_in
 from secalign.workflow.scheduled.task import Plan, Task, to_refs
-from secalign.workflow.steps import Selection
+from secalign.workflow.selection import Selection
 
 Refs = list[list[str]]
 

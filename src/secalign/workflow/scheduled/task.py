@@ -11,7 +11,7 @@ from secalign.model.tracking import ui_link
 from secalign.settings import load_settings
 from secalign.stages.context import Context, open_context
 from secalign.store.workdir import WikiRef
-from secalign.workflow.steps import Selection
+from secalign.workflow.selection import Selection
 
 Plan = dict[str, Any]  # sources, targets, settings, and what else its DAG's form asked for
 

@@ -1,0 +1,1 @@
+"""Speed against a plain baseline, and at scale: `python -m benchmarks.speed --help`."""

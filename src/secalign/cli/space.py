@@ -1,0 +1,90 @@
+"""Commands about disk and time: what a run would take, and giving room back."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from secalign.cli import options
+from secalign.errors import SecalignError
+
+if TYPE_CHECKING:
+    from secalign.workflow.plan import Plan
+
+
+@click.command()
+@options.wikis()
+@options.targets
+@options.settings_up_to("out")
+@options.as_json
+def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
+    """Show what `run` would find cached and download, and estimate its disk and time."""
+    from secalign.model.registry import resolve_model
+    from secalign.store.disk import format_bytes, free_bytes, shortage
+    from secalign.workflow import steps
+    from secalign.workflow.plan import make_plan
+
+    selection = steps.Selection.parse(wikis, targets)
+    with options.running(given) as context:
+        model = resolve_model(context, context.settings.model)
+        found = make_plan(context, selection, *steps.located(context, selection.wikis, True), model)
+        problem = shortage(found.needs(context))
+        if as_json:
+            options.echo_json(asdict(found) | {"fits": not problem})
+        else:
+            click.echo(_as_text(found))
+            free = format_bytes(free_bytes(context.workdir.root))
+            click.echo(f"{free} is free in {context.workdir.root}.")
+        if problem and not context.settings.skip_disk_check:
+            raise SecalignError(problem)
+
+
+@click.command()
+@click.option("--keep", type=click.IntRange(1), default=1, help="Months to keep of each wiki. [1]")
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@options.settings("workdir")
+def clean(keep: int, dry_run: bool, **given: Any) -> None:
+    """Delete old snapshots, and all that was computed from them, from the work directory."""
+    from secalign.settings import load_settings
+    from secalign.store import cleaning
+    from secalign.store.disk import format_bytes
+    from secalign.store.workdir import Workdir
+
+    root = load_settings(**given).workdir
+    if not any(root.glob("secalign-format.v*")):
+        raise SecalignError(f"{root} is not a work directory. Check --workdir.")
+    freed = cleaning.clean(Workdir.open(root), keep, dry_run)
+    for stage, count in freed.items():
+        click.echo(f"{stage:9} {format_bytes(count)}")
+    verb = "Would free" if dry_run else "Freed"
+    click.echo(f"{verb} {format_bytes(freed.total())}." if freed else "There is no older month.")
+
+
+def _as_text(found: "Plan") -> str:
+    from tabulate import tabulate
+
+    from secalign.store.disk import format_bytes
+
+    wikis = [
+        (w.wiki, w.snapshot, "cached" if w.extracted else "to do", format_bytes(w.download_bytes))
+        for w in found.wikis
+    ]
+    stages = [(name, *asdict(stage).values()) for name, stage in found.stages.items()]
+    stages.append(("all", "", "", *(sum(row[column] for row in stages) for column in (3, 4))))
+    rows = [(*row[:3], format_bytes(row[3]), _duration(row[4])) for row in stages]
+    return "\n\n".join(
+        [
+            tabulate(wikis, ("wiki", "snapshot", "extraction", "to download")),
+            tabulate(rows, ("stage", "cached", "to do", "disk", "time")),
+            f"Disk and time are rough estimates, for {found.workers} workers without a GPU.",
+        ]
+    )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+COMMANDS = [plan, clean]
