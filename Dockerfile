@@ -9,7 +9,7 @@ WORKDIR /opt/secalign
 COPY pyproject.toml constraints.txt README.md ./
 COPY src src
 COPY models models
-RUN pip install --no-cache-dir --constraint constraints.txt '.[airflow,postgres]'
+RUN pip install --no-cache-dir --constraint constraints.txt '.[airflow,postgres,translate]'
 COPY dags dags
 COPY plugins plugins
 COPY scripts/compose_init.sh scripts/

@@ -1,13 +1,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+PIP ?= $(BIN)/pip
 
-.PHONY: demo test lint airflow lock
+.PHONY: demo test test-all lint airflow lock
 
 demo: $(VENV)/.pipeline
 	$(BIN)/secalign demo
 
 test: $(VENV)/.dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow'
+
+test-all: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev
@@ -19,7 +23,7 @@ airflow: $(VENV)/.airflow
 	exec $(BIN)/python scripts/local_airflow.py $(ARGS)
 
 # Records the versions in the environment, once the tests pass with them.
-lock: test
+lock: test-all
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
 $(BIN)/python:
@@ -30,5 +34,5 @@ $(BIN)/python:
 # One stamp for each extra that has been installed.
 $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing secalign[$*] into $(VENV); the first time takes a few minutes."
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	$(PIP) install --quiet --constraint constraints.txt --editable '.[$*]'
 	@touch $@

@@ -3,13 +3,18 @@
 Trains on labels, registers the model in MLflow, and tests it beside the champion on sources that
 neither was trained on. The `champion` alias moves only if the new model is no worse. A rejected
 model stays registered, with the reason; see `secalign models list`.
+
+If the form names a translator, that is then tuned on the champion's alignments.
 """
 
 import os
+from typing import Any
 
-from airflow.sdk import DAG, Param
+from airflow.sdk import DAG, Param, task
 from secalign_airflow import shared
 from secalign_airflow.operator import Step
+
+from secalign.wikimedia.wikis import wikis_in
 
 FORM = {
     "sources": shared.wikis_field(
@@ -28,7 +33,22 @@ FORM = {
         "cx", type="string", minLength=1, title="Test labels", description="As the training labels."
     ),
     **shared.common_fields(),
+    "translator": Param(
+        None,
+        type=["null", "string"],
+        title="Translator to tune",
+        description="A seq2seq model, like facebook/m2m100_418M. If empty, none is tuned.",
+        section="Translation",
+    ),
+    "translate_from": Param("enwiki", enum=wikis_in("all"), title="From", section="Translation"),
+    "translate_to": Param("frwiki", enum=wikis_in("all"), title="Into", section="Translation"),
 }
+
+
+@task.short_circuit
+def wants_translator(plan: dict[str, Any]) -> bool:
+    return bool(plan["translator"])
+
 
 with DAG(
     "secalign_train",
@@ -56,11 +76,20 @@ with DAG(
         plan=plan,
         inputs={"refs": refs, "version": train.output},
     )
-    Step(
+    promote = Step(
         task_id="promote",
         step="training.promote",
         plan=plan,
         inputs={"verdict": evaluate.output},
         outlets=[shared.MODELS],
     )
+    tune = Step(
+        task_id="tune",
+        step="translation.tune",
+        plan=plan,
+        inputs={"refs": refs},
+        pool=shared.SPARK,
+        outlets=[shared.MODELS],
+    )
     features >> train
+    promote >> wants_translator(plan) >> tune

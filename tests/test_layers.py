@@ -11,6 +11,7 @@ LAYERS = [
     "methods",
     "stages",
     "model",
+    "translation",
     "workflow",
     "demo",
     "cli",

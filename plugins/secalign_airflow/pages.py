@@ -10,6 +10,7 @@ from fastapi import Path as Segment
 from fastapi.responses import FileResponse, HTMLResponse
 from jinja2 import Environment, FileSystemLoader
 
+from secalign import Translator
 from secalign.results.server import create_app
 from secalign.settings import load_settings
 
@@ -18,7 +19,12 @@ _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoesc
 
 Name = Annotated[str, Segment(pattern=r"^\w[\w.]*$")]
 
-app = create_app(load_settings().out, [Depends(requires_access_dag("GET"))])
+_SETTINGS = load_settings()
+app = create_app(
+    _SETTINGS.out,
+    [Depends(requires_access_dag("GET"))],
+    Translator(_SETTINGS.translator) if _SETTINGS.translator else None,
+)
 
 
 @app.get("/reports/{run}/{task}", response_class=HTMLResponse)

@@ -5,7 +5,15 @@ The names in `__all__` and the command line are the supported interface. Submodu
 
 from secalign.errors import SecalignError
 from secalign.results.alignments import Alignments
-from secalign.results.records import Alignment, Comparison, Evidence, Example, SectionMatch
+from secalign.results.records import (
+    Alignment,
+    Comparison,
+    Evidence,
+    Example,
+    GeneratedTitle,
+    SectionMatch,
+)
+from secalign.translation.translator import Translator
 
 __version__ = "0.1.0"
 __all__ = [
@@ -14,7 +22,9 @@ __all__ = [
     "Comparison",
     "Evidence",
     "Example",
+    "GeneratedTitle",
     "SecalignError",
     "SectionMatch",
+    "Translator",
     "__version__",
 ]

@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     top: int = Field(5, ge=1, le=100)
     max_titles: int = Field(100_000, ge=0)
     pool_titles: int = Field(20_000, ge=1)
+    translator: str | None = None
     tracking_uri: str | None = None
     mlflow_ui: str | None = None
     content_table: str | None = None

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -25,6 +26,7 @@ def test_training_is_recorded_registered_used_and_then_evaluated(context, projec
     assert {"importance_gain.png", "importance_split.png", "pairs.json", "pairs.png"} <= files
     assert {"labels_fingerprint", "features_fingerprint", "encoder"} <= set(logged.data.params)
     assert logged.data.metrics["reachable_p_at_5"] > 0.9
+    assert "MLFLOW_TRACKING_URI" not in os.environ
     flavoured = mlflow.pyfunc.load_model("models:/secalign-published/1")
     assert flavoured.metadata.signature.inputs.input_names() == METHODS["published"].feature_names
     assert not [

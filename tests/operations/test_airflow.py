@@ -162,6 +162,7 @@ def test_two_models_line_up_in_mlflow(page, airflow, training_run, context, proj
         page.get_by_role("button", name=section).first.click()
     expect(page.get_by_role("link", name="open_p_at_1").first).to_be_visible()
     expect(page.get_by_text("Comparing 2 Runs")).to_be_visible()
+    screenshot(page, "mlflow")
     with tracking.connect(context(tracking_uri=store).settings) as client:
         first, second = client.search_runs(["1"], "tags.kind = 'training'")
     assert first.data.metrics.keys() == second.data.metrics.keys()
@@ -179,6 +180,18 @@ def test_the_form_is_validated(airflow, conf):
     assert next(iter(conf)) in reply.text
 
 
+@pytest.mark.slow
+def test_the_optional_branch_tunes_a_translator(airflow, training_run):
+    conf = {"snapshot": "2026-11", "translator": "google-t5/t5-small"}
+    airflow.api("dags/secalign_train/dagRuns", "POST", json={"logical_date": None, "conf": conf})
+    runs = sorted(
+        airflow.finished("secalign_train", "manual", 2), key=lambda run: run["start_date"]
+    )
+    assert [airflow.tasks(run)["tune"]["state"] for run in runs] == ["skipped", "success"]
+    assert list(airflow.home.glob("work/artifacts/tune/enwiki-frwiki/*/model.safetensors"))
+
+
+@pytest.mark.slow
 def test_a_backfill_gives_each_month_its_snapshot_and_names_a_broken_wiki(airflow):
     for month in ("2025-01", "2025-02"):
         for language in ("en", "ja", "ru"):

@@ -31,9 +31,15 @@ def hostile(request, out):
 
 
 @pytest.fixture
-def site(out):
+def translator():
+    return None
+
+
+@pytest.fixture
+def site(out, translator):
     """The address of a running server."""
-    server = uvicorn.Server(uvicorn.Config(create_app(out), port=free_port(), log_level="warning"))
+    app = create_app(out, translator=translator)
+    server = uvicorn.Server(uvicorn.Config(app, port=free_port(), log_level="warning"))
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     while not server.started and thread.is_alive():

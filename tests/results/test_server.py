@@ -8,6 +8,7 @@ import requests
 from playwright.sync_api import expect
 from support import query
 
+from secalign import Translator
 from secalign.wikimedia.wikis import wikis_in
 
 
@@ -77,6 +78,20 @@ def test_two_articles_are_joined(page, site):
     page.get_by_role("button", name="Join sections").click()
     expect(page.locator("li.joined")).to_contain_text("История")
     expect(page.locator("li.missing")).to_contain_text("Suggested: Климат")
+
+
+@pytest.mark.parametrize("translator", [Translator("google-t5/t5-small")])
+def test_generated_titles_are_marked(page, site):
+    page.goto(f"{site}/#search?title=The+river+and+the+bridge&source=enwiki")
+    for wiki, expected in (("jawiki", "can't translate into"), ("frwiki", "pontgenerated")):
+        page.get_by_label("No confident answer in").select_option(wiki)
+        page.get_by_role("button", name="Generate a title").click()
+        expect(page.locator("output")).to_contain_text(expected)
+    page.goto(f"{site}/#compare")
+    page.get_by_label("Target wiki", exact=False).first.select_option("frwiki")
+    page.get_by_label("Source wikitext").fill("== Climate ==\n== The river and the bridge ==")
+    page.get_by_role("button", name="Join sections").click()
+    expect(page.locator("li.missing:has(.generated)")).to_contain_text(["pont"])
 
 
 def test_a_title_made_of_code_stays_text(hostile, page, site):

@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from secalign import __version__
-from secalign.cli import demo, lookup, models, pipeline, registry, results, space
+from secalign.cli import demo, lookup, models, pipeline, registry, results, space, translate
 from secalign.errors import SecalignError
 from secalign.progress import log
+
+_TRANSLATE = {"langcodes", "sacrebleu", "sentencepiece", "transformers"}
 
 
 class _Commands(click.Group):
@@ -18,9 +20,12 @@ class _Commands(click.Group):
         except SecalignError as error:
             raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:
+            extra = (
+                "translate" if (error.name or "").partition(".")[0] in _TRANSLATE else "pipeline"
+            )
             raise click.ClickException(
                 f"This command needs {error.name}, which comes with an extra. "
-                "In secalign's checkout, run: pip install '.[pipeline]'"
+                f"In secalign's checkout, run: pip install '.[{extra}]'"
             ) from error
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
@@ -41,6 +46,6 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _module in (demo, pipeline, space, models, registry, lookup, results):
+for _module in (demo, pipeline, space, models, registry, lookup, results, translate):
     for _command in _module.COMMANDS:
         main.add_command(_command)

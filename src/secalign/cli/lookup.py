@@ -9,47 +9,55 @@ import click
 
 from secalign.cli import options
 from secalign.results.alignments import Alignments, no_alignment
-from secalign.results.records import Alignment, Evidence
+from secalign.results.records import Alignment, Evidence, GeneratedTitle
+from secalign.translation.translator import Translator
 
-source_wiki = click.option(
-    "--from", "source", required=True, metavar="WIKI", help="The source wiki."
-)
-target_wiki = click.option("--to", "target", required=True, metavar="WIKI", help="The target wiki.")
+Answer = Alignment | GeneratedTitle
 
 
 @click.command()
 @click.argument("title", required=False)
-@source_wiki
-@target_wiki
+@options.source_wiki
+@options.target_wiki
 @click.option(
     "--file", type=options.text_file, help="Look up each line of this file; - is standard input."
 )
+@options.fallback
+@options.threshold
 @options.databases
 @options.as_json
 def lookup(
-    title: str | None, source: str, target: str, file: Any, out: Path, as_json: bool
+    title: str | None,
+    source: str,
+    target: str,
+    file: Any,
+    translator: str | None,
+    threshold: float,
+    out: Path,
+    as_json: bool,
 ) -> None:
     """Show what a section TITLE is called in another wiki."""
-    if (title is None) == (file is None):
-        raise click.UsageError("Give either a TITLE or --file.")
-    with Alignments(out) as alignments:
-        if title is None:
-            lines = filter(None, map(str.strip, options.read_text(file).splitlines()))
-            _echo_many([(line, alignments.lookup(line, source, target)) for line in lines], as_json)
-            return
-        found = alignments.lookup(title, source, target)
-        _echo_match(alignments, title, source, found)
-    if as_json:
-        options.echo_json(list(map(_as_json, found)))
-        return
-    for alignment in found:
-        click.echo(_as_line(alignment))
+    answers: list[tuple[str, list[Answer]]] = []
+    with Alignments(out, Translator(translator) if translator else None, threshold) as alignments:
+        for asked in options.read_titles(title, file):
+            found = alignments.lookup(asked, source, target)
+            generated = alignments.fallback(asked, source, target) if translator else None
+            answers.append((asked, [generated, *found] if generated else [*found]))
+            if file is None:
+                _echo_match(alignments, asked, source, found)
+    if file is not None:
+        _echo_many(answers, as_json)
+    elif as_json:
+        options.echo_json(list(map(_as_json, answers[0][1])))
+    else:
+        for answer in answers[0][1]:
+            click.echo(_as_line(answer))
 
 
 @click.command()
 @click.argument("title")
-@source_wiki
-@target_wiki
+@options.source_wiki
+@options.target_wiki
 @options.databases
 @options.as_json
 def explain(title: str, source: str, target: str, out: Path, as_json: bool) -> None:
@@ -67,8 +75,8 @@ def explain(title: str, source: str, target: str, out: Path, as_json: bool) -> N
 @click.command()
 @click.argument("source_article")
 @click.argument("target_article")
-@source_wiki
-@target_wiki
+@options.source_wiki
+@options.target_wiki
 @click.option(
     "--titles", is_flag=True, help="The articles are titles to read through the API, not files."
 )
@@ -76,6 +84,8 @@ def explain(title: str, source: str, target: str, out: Path, as_json: bool) -> N
 @click.option(
     "--contact", envvar="SECALIGN_CONTACT", help="Your e-mail address or URL, for the API."
 )
+@options.fallback
+@options.threshold
 @options.databases
 @options.as_json
 def missing(
@@ -86,6 +96,8 @@ def missing(
     titles: bool,
     api: str | None,
     contact: str | None,
+    translator: str | None,
+    threshold: float,
     out: Path,
     as_json: bool,
 ) -> None:
@@ -100,7 +112,10 @@ def missing(
 
         return read_article(Client(contact, tries=3), parse_wiki(wiki), article, api or API)
 
-    with Alignments(out) as alignments:
+    writer = Translator(translator) if translator else None
+    if writer:
+        writer.translate([], source, target)  # refuses a language that it lacks
+    with Alignments(out, writer, threshold) as alignments:
         compared = alignments.compare(
             wikitext(source_article, source), wikitext(target_article, target), source, target
         )
@@ -112,7 +127,8 @@ def missing(
         state, title = (
             ("present", section.target) if section.target else ("MISSING", section.suggestion)
         )
-        click.echo(f"{state}  {section.source} → {title or 'no suggestion'}{probability}")
+        note = " (generated)" if section.generated else probability
+        click.echo(f"{state}  {section.source} → {title or 'no suggestion'}{note}")
     click.echo(f"{len(compared.missing)} of {len(compared.sections)} sections are missing.")
 
 
@@ -123,7 +139,7 @@ def _echo_match(alignments: Alignments, title: str, source: str, found: list[Ali
         click.echo(f"Matched {found[0].source!r}.", err=True)
 
 
-def _echo_many(answers: list[tuple[str, list[Alignment]]], as_json: bool) -> None:
+def _echo_many(answers: list[tuple[str, list[Answer]]], as_json: bool) -> None:
     from secalign.results.convert import write_table
 
     if as_json:
@@ -131,25 +147,27 @@ def _echo_many(answers: list[tuple[str, list[Alignment]]], as_json: bool) -> Non
             [{"title": t, "alignments": list(map(_as_json, found))} for t, found in answers]
         )
         return
-    rows: list[Any] = [("title", "matched", "target", "probability", "rank")]
+    columns = ("matched", "target", "probability", "rank", "generated")
+    rows: list[Any] = [("title", *columns)]
     for title, found in answers:
-        rows += [(title, a.source, a.target, a.probability, a.rank) for a in found] or [
-            (title, "", "", "", "")
-        ]
+        rows += [(title, *map(row.get, columns)) for row in list(map(_as_json, found)) or [{}]]
     write_table(sys.stdout, rows)
 
 
-def _as_json(found: Alignment) -> dict[str, Any]:
+def _as_json(found: Answer) -> dict[str, Any]:
     return {
         "target": found.target,
-        "probability": found.probability,
-        "rank": found.rank,
+        "probability": found.probability if isinstance(found, Alignment) else None,
+        "rank": found.rank if isinstance(found, Alignment) else None,
         "matched": found.source,
+        "generated": isinstance(found, GeneratedTitle),
     }
 
 
-def _as_line(alignment: Alignment) -> str:
-    return f"{alignment.rank}  {alignment.probability:.3f}  {alignment.target}"
+def _as_line(found: Answer) -> str:
+    if isinstance(found, GeneratedTitle):
+        return f"generated {found.target}"
+    return f"{found.rank}  {found.probability:.3f}  {found.target}"
 
 
 def _as_paragraph(evidence: Evidence) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from secalign.errors import SecalignError
+from secalign.results.schema import CONFIDENT
 
 if TYPE_CHECKING:
     from secalign.stages.context import Context
@@ -66,6 +67,10 @@ def wikis(required: bool = True) -> Callable[[Any], Any]:
 
 
 targets = click.option("--targets", metavar="WIKIS", help="Target wikis. [those of --wikis]")
+source_wiki = click.option(
+    "--from", "source", required=True, metavar="WIKI", help="The source wiki."
+)
+target_wiki = click.option("--to", "target", required=True, metavar="WIKI", help="The target wiki.")
 force = click.option(
     "--force", is_flag=True, default=None, help="Replace an export that is newer or much larger."
 )
@@ -79,6 +84,27 @@ databases = click.option(
     metavar="DIR",
     help="Where the databases are, or one database. [out]",
 )
+
+
+threshold = click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    default=CONFIDENT,
+    help=f"Use --translator where no probability is above this. [{CONFIDENT}]",
+)
+
+
+def translator(text: str, default: str | None = None) -> Callable[[Any], Any]:
+    return click.option(
+        "--translator",
+        metavar="NAME_OR_DIR",
+        envvar="SECALIGN_TRANSLATOR",
+        default=default,
+        help=text + (f" [{default}]" if default else ""),
+    )
+
+
+fallback = translator("Generate a title with this model where no alignment is confident.")
 
 
 def labels(text: str, **more: Any) -> Callable[[Any], Any]:
@@ -95,6 +121,14 @@ def read_text(file: TextIO) -> str:
             f"{file.name} is longer than {MAX_TEXT_CHARACTERS:,} characters. Split it."
         )
     return text
+
+
+def read_titles(title: str | None, file: TextIO | None) -> list[str]:
+    if file is not None and title is None:
+        return list(filter(None, map(str.strip, read_text(file).splitlines())))
+    if title is None or file is not None:
+        raise click.UsageError("Give either a TITLE or --file.")
+    return [title]
 
 
 def echo_json(value: Any) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from secalign.cli import options
+from secalign.results.schema import CONFIDENT
+from secalign.translation.translator import Translator
 
 
 @click.command()
@@ -59,7 +61,7 @@ def export(
             f"--format {kind} converts everything in --out. Give --to, and no wikis."
         )
     if threshold is None:
-        threshold = 0.6 if kind == "cxserver" else 0
+        threshold = CONFIDENT if kind == "cxserver" else 0
     folder = Path(given["out"] or os.environ.get("SECALIGN_OUT") or "out")
     count = convert(folder, kind, destination, threshold)
     click.echo(f"Wrote {count:,} rows with probability {threshold} or more to {destination}")
@@ -71,7 +73,8 @@ def export(
     "--host", default="127.0.0.1", help="There is no login, so open it with care. [127.0.0.1]"
 )
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, help="[8000]")
-def serve(out: Path, host: str, port: int) -> None:
+@options.fallback
+def serve(out: Path, host: str, port: int, translator: str | None) -> None:
     """Serve a read-only JSON API, and a page to explore the alignments."""
     import uvicorn
 
@@ -79,7 +82,8 @@ def serve(out: Path, host: str, port: int) -> None:
     from secalign.results.server import create_app
 
     click.echo(f"Serving {len(Alignments(out).sources())} source wikis at http://{host}:{port}/")
-    uvicorn.run(create_app(out), host=host, port=port, log_level="warning")
+    app = create_app(out, translator=Translator(translator) if translator else None)
+    uvicorn.run(app, host=host, port=port, log_level="warning")
 
 
 COMMANDS = [export, serve]

@@ -33,12 +33,14 @@ class Labels:
     origin: str
     from_cx: bool = False
     answers: dict[tuple[str, str], Answers] = field(default_factory=dict)
+    translations: set[Translation] = field(default_factory=set)  # as they were spelled
     skipped: Counter[str] = field(default_factory=Counter)
 
     def add(self, translations: Iterable[Translation]) -> "Labels":
         for source_wiki, target_wiki, source, target in translations:
             answers = self.answers.setdefault((source_wiki, target_wiki), defaultdict(set))
             answers[fold(source)].add(fold(target))
+            self.translations.add((source_wiki, target_wiki, source, target))
         return self
 
 

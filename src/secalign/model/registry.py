@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,22 +29,27 @@ def registered_name(method: str) -> str:
 
 
 def register(context: Context, trained: Artifact) -> tuple[Model, str]:
-    """The model under its registry version, and its run's path. Each model is registered once."""
-    settings = context.settings
-    name = registered_name(settings.method)
-    receipt = context.workdir.artifact(
-        "register", settings.method, 1, [trained.key, fingerprint(tracking.tracking_uri(settings))]
-    )
-    store = tracking.embedded_store(settings)
+    """The model under its registry version, and its run's path."""
+    name = registered_name(context.settings.method)
+    log = partial(tracking.log_training, context.settings, Model(trained.path, ""), name)
+    logged = logged_once(context, trained, log)
+    return Model(trained.path, f"{name}/{logged['version']}"), logged["run"]
+
+
+def logged_once(
+    context: Context, trained: Artifact, log: Callable[[], dict[str, str]]
+) -> dict[str, str]:
+    """What `log` returned when this model was first registered with this MLflow."""
+    inputs = [trained.key, fingerprint(tracking.tracking_uri(context.settings))]
+    receipt = context.workdir.artifact("register", trained.recipe["name"], 1, inputs)
+    store = tracking.embedded_store(context.settings)
     with context.workdir.lock("register"):
         if store and not store.exists():
             shutil.rmtree(context.workdir.artifacts / "register", ignore_errors=True)
         if not receipt.is_ready():
             with receipt.build(context.scratch) as draft:
-                logged = tracking.log_training(settings, Model(trained.path, ""), name)
-                (draft.path / "receipt.json").write_text(json.dumps(logged))
-    logged = json.loads((receipt.path / "receipt.json").read_bytes())
-    return Model(trained.path, f"{name}/{logged['version']}"), logged["run"]
+                (draft.path / "receipt.json").write_text(json.dumps(log()))
+    return json.loads((receipt.path / "receipt.json").read_bytes())
 
 
 def resolve_model(context: Context, choice: str | None) -> Model:

@@ -100,7 +100,6 @@ def new_run(settings: Settings, name: str, tags: dict[str, str]) -> Iterator[Any
 
 
 def log_training(settings: Settings, model: Model, registered_name: str) -> dict[str, str]:
-    """Returns the new version's number and its run's address."""
     from secalign.model.plots import importance_plot
 
     card = model.card
@@ -127,14 +126,18 @@ def log_training(settings: Settings, model: Model, registered_name: str) -> dict
             metadata={name: card[name] for name in ("format", "method", "encoder", "calibration")},
         )
         tags = {"encoder": card["encoder"], "labels": card["labels"], "key": model.key}
-        client = mlflow.MlflowClient()
-        if not client.search_registered_models(f"name = '{registered_name}'"):
-            client.create_registered_model(registered_name)
-        run = mlflow.active_run().info
-        version = client.create_model_version(
-            registered_name, logged.model_uri, run.run_id, tags, model_id=logged.model_id
+        return add_version(
+            mlflow, registered_name, logged.model_uri, tags=tags, model_id=logged.model_id
         )
-        return {"version": str(version.version), "run": run_path(run)}
+
+
+def add_version(mlflow: Any, name: str, source: str, **more: Any) -> dict[str, str]:
+    """Registers a model of the active run. Returns its version's number and the run's address."""
+    client, run = mlflow.MlflowClient(), mlflow.active_run().info
+    if not client.search_registered_models(f"name = '{name}'"):
+        client.create_registered_model(name)
+    version = client.create_model_version(name, source, run.run_id, **more)
+    return {"version": str(version.version), "run": run_path(run)}
 
 
 def log_evaluation(settings: Settings, evaluation: Evaluation) -> str:

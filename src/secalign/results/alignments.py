@@ -3,25 +3,38 @@
 import difflib
 import threading
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from secalign.errors import NotFoundError, SecalignError
 from secalign.results import matching
 from secalign.results.database import Database, file_identity, locate_databases
-from secalign.results.records import Alignment, Comparison, Evidence, Example
-from secalign.results.schema import DRIVER_STEP, DRIVERS
+from secalign.results.records import Alignment, Comparison, Evidence, Example, GeneratedTitle
+from secalign.results.schema import CONFIDENT, DRIVER_STEP, DRIVERS
 from secalign.wikimedia.wikis import database_name, parse_wiki
 
 MAX_QUERY_CHARACTERS = 500
 
 
+class Translating(Protocol):
+    def translate(
+        self, titles: Sequence[str], source: str, target: str
+    ) -> list[list[GeneratedTitle]]: ...
+
+
 class Alignments:
     """A folder of databases, or one database. Threads may share it, and files may be replaced."""
 
-    def __init__(self, path: str | Path = "out") -> None:
-        self._path = Path(path)
+    def __init__(
+        self,
+        path: str | Path = "out",
+        translator: Translating | None = None,
+        threshold: float = CONFIDENT,
+    ) -> None:
+        self._path, self._translator, self._threshold = Path(path), translator, threshold
         self._open: dict[str, Database] = {}
         self._wikis_by_file: dict[Path, tuple[object, list[str]]] = {}
         self._lock = threading.RLock()
@@ -48,17 +61,25 @@ class Alignments:
                     "AND target_language = ?",
                     [_known(target, list(database.targets), database.path)],
                 )
-            for spelling in _meanings(database, _checked(title)):
+            for spelling in _meanings(database, checked_title(title)):
                 sql = f"""SELECT * FROM alignments WHERE source = ? {where}
                           ORDER BY target_language, rank"""
                 if found := [Alignment(*row) for row in database.query(sql, spelling, *wikis)]:
                     return found
             return []
 
+    def fallback(self, title: str, source: str, target: str) -> GeneratedTitle | None:
+        """The translator's title, if there is a translator and no alignment passes `threshold`."""
+        found = self.lookup(title, source, target)
+        if self._translator is None or (found and found[0].probability > self._threshold):
+            return None
+        [generated] = self._translator.translate([title], source, target)
+        return next(iter(generated), None)
+
     def nearest(self, title: str, source: str, limit: int = 5) -> list[str]:
         """Source titles that begin like this one, or look like it."""
         with self._lock:
-            return matching.nearest(self._database(source), _checked(title), limit)
+            return matching.nearest(self._database(source), checked_title(title), limit)
 
     def explain(self, title: str, source: str, target: str) -> list[Evidence]:
         with self._lock:
@@ -74,15 +95,21 @@ class Alignments:
         self, source_wikitext: str, target_wikitext: str, source: str, target: str
     ) -> Comparison:
         """Match two articles' sections one to one, and suggest titles for the missing ones."""
-        from secalign.results.comparison import compare
+        from secalign.results.comparison import compare, with_generated
 
         source, target = parse_wiki(source), _known(target, self.targets(source), self._path)
         both_ways = target in self.sources() and source in self.targets(target)
-        return compare(
+        compared = compare(
             {source: source_wikitext, target: target_wikitext},
             lambda title: self.lookup(title, source, target),
             lambda title: self.lookup(title, target, source) if both_ways else [],
         )
+        if self._translator is None:
+            return compared
+        translate = partial(self._translator.translate, source=source, target=target)
+        with suppress(NotFoundError):  # the translator lacks one of the languages
+            return with_generated(compared, translate, self._threshold)
+        return compared
 
     def close(self) -> None:
         with self._lock:
@@ -122,7 +149,7 @@ def _known(name: str, wikis: list[str], place: Path) -> str:
     )
 
 
-def _checked(title: str) -> str:
+def checked_title(title: str) -> str:
     if len(title) > MAX_QUERY_CHARACTERS:
         raise SecalignError(
             f"A title has at most {MAX_QUERY_CHARACTERS} characters. Give one at a time."

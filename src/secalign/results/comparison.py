@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
-from secalign.results.records import Alignment, Comparison, SectionMatch
+from secalign.results.records import Alignment, Comparison, GeneratedTitle, SectionMatch
 from secalign.wikimedia.siteinfo import bundled_site
 from secalign.wikitext.scanner import Scanner
 from secalign.wikitext.spelling import fold
 
 # Far below cxserver's 0.6: that both titles stand in this one pair of articles is evidence too.
 MATCH_THRESHOLD = 0.05
+MAX_GENERATED = 100
 
 Lookup = Callable[[str], list[Alignment]]
 
@@ -45,6 +47,22 @@ def compare(wikitexts: dict[str, str], forwards: Lookup, backwards: Lookup) -> C
 
     sections = (joined.get(i) or suggest(title) for i, title in enumerate(sources))
     return Comparison(tuple(sections), tuple(unjoined.values()))
+
+
+def with_generated(
+    compared: Comparison,
+    translate: Callable[[list[str]], list[list[GeneratedTitle]]],
+    threshold: float,
+) -> Comparison:
+    """Generated titles in place of the suggestions that don't pass the threshold."""
+    weak = [s for s in compared.missing if s.probability is None or s.probability <= threshold]
+    weak = weak[:MAX_GENERATED]
+    better = {
+        section: SectionMatch(section.source, None, found[0].target, None, generated=True)
+        for section, found in zip(weak, translate([s.source for s in weak]), strict=True)
+        if found
+    }
+    return replace(compared, sections=tuple(better.get(s, s) for s in compared.sections))
 
 
 def _likelihoods(

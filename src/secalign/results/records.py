@@ -14,6 +14,19 @@ class Alignment:
 
 
 @dataclass(frozen=True)
+class GeneratedTitle:
+    """Written by a translation model. The target wiki may never have used it."""
+
+    source: str
+    target: str
+    source_language: str
+    target_language: str
+    score: float  # a length-normalised log-probability, not comparable with `probability`
+    rank: int
+    generated: bool = True
+
+
+@dataclass(frozen=True)
 class Example:
     item: str  # like Q42
     title: str | None  # in the source wiki
@@ -37,6 +50,7 @@ class SectionMatch:
     target: str | None
     suggestion: str | None
     probability: float | None  # None if the two titles are simply the same, or nothing is known
+    generated: bool = False  # whether a translator wrote the suggestion
 
 
 @dataclass(frozen=True)

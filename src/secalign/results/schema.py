@@ -1,6 +1,7 @@
 """The layout of an exported database. docs/database.md describes each column."""
 
 FORMAT_VERSION = 1
+CONFIDENT = 0.6  # cxserver's threshold
 LICENCE = "CC BY-SA 4.0; titles by Wikipedia contributors"
 
 # `evidence.drivers` holds one signed byte for each of these, in steps of log-odds.

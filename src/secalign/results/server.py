@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from secalign import __version__
 from secalign.errors import NotFoundError, SecalignError
-from secalign.results.alignments import MAX_QUERY_CHARACTERS, Alignments, no_alignment
-from secalign.results.records import Alignment, Comparison, Evidence
+from secalign.results.alignments import MAX_QUERY_CHARACTERS, Alignments, Translating, no_alignment
+from secalign.results.records import Alignment, Comparison, Evidence, GeneratedTitle
 from secalign.wikimedia.wikis import cx_code
 
 MAX_REQUEST_BYTES = 16 * 2**20
@@ -43,9 +43,12 @@ class Pair(BaseModel):
 class Overview(BaseModel):
     language_codes: dict[str, str]
     pairs: list[Pair]
+    has_translator: bool
 
 
-def create_app(place: Path, dependencies: Sequence[Any] = ()) -> FastAPI:
+def create_app(
+    place: Path, dependencies: Sequence[Any] = (), translator: Translating | None = None
+) -> FastAPI:
     """`dependencies`, such as a login, guard every route. The page uses relative addresses only."""
     app = FastAPI(
         title="secalign", version=__version__, openapi_url=None, dependencies=dependencies
@@ -53,7 +56,7 @@ def create_app(place: Path, dependencies: Sequence[Any] = ()) -> FastAPI:
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.middleware("http")(_limit_size)
     app.exception_handler(SecalignError)(_refusal)
-    alignments = Alignments(place)
+    alignments = Alignments(place, translator)
 
     @app.get("/api/pairs")
     def pairs() -> Overview:
@@ -64,7 +67,11 @@ def create_app(place: Path, dependencies: Sequence[Any] = ()) -> FastAPI:
             for row in alignments.summary(source).values()
         ]
         wikis = {wiki for pair in found for wiki in (pair.source_language, pair.target_language)}
-        return Overview(language_codes={wiki: cx_code(wiki) for wiki in sorted(wikis)}, pairs=found)
+        return Overview(
+            language_codes={wiki: cx_code(wiki) for wiki in sorted(wikis)},
+            pairs=found,
+            has_translator=bool(translator),
+        )
 
     @app.get("/api/lookup")
     def lookup(title: Title, source: Wiki, target: str | None = None) -> list[Alignment]:
@@ -72,6 +79,11 @@ def create_app(place: Path, dependencies: Sequence[Any] = ()) -> FastAPI:
         if found := alignments.lookup(title, source, target):
             return found
         raise NotFoundError(no_alignment(alignments, title, source))
+
+    @app.get("/api/fallback")
+    def fallback(title: Title, source: Wiki, target: Wiki) -> GeneratedTitle | None:
+        """A generated title, if the server has a translator and no alignment passes 0.6."""
+        return alignments.fallback(title, source, target)
 
     @app.get("/api/titles")
     def titles(title: Title, source: Wiki) -> list[str]:
@@ -100,7 +112,9 @@ def create_app(place: Path, dependencies: Sequence[Any] = ()) -> FastAPI:
 
     @app.get("/web/{name}", include_in_schema=False)
     def asset(
-        name: Literal["style.css", "main.js", "shared.js", "search.js", "compare.js", "map.js"],
+        name: Literal[
+            "style.css", "main.js", "shared.js", "search.js", "generate.js", "compare.js", "map.js"
+        ],
     ) -> FileResponse:
         return FileResponse(_WEB / name)
 

@@ -86,3 +86,11 @@ class Workdir:
         memo.parent.mkdir(exist_ok=True)
         memo.write_text(json.dumps([state, digest]))
         return digest
+
+    def model_id(self, name: str) -> str:
+        """A hub name as it is; a folder by its content, so that a change in place is noticed."""
+        folder = Path(name).expanduser()
+        if not folder.is_dir():
+            return name
+        files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+        return "folder-" + fingerprint([self.digest(path.resolve()) for path in files])

@@ -21,7 +21,6 @@ from secalign.store.artifact import fingerprint
 from secalign.store.tables import ARTICLES, SCORES
 from secalign.wikitext.spelling import fold
 
-CONFIDENT = 0.6  # cxserver's threshold
 SHRINK_LIMIT = 0.5
 _ROWS_AT_ONCE = 2**17
 
@@ -197,7 +196,7 @@ def _insert_rows(db: sqlite3.Connection, all_rows: Columns, source: Wiki, target
 def _insert_summary(db: sqlite3.Connection, rows: Columns, source: Wiki, target: Target) -> None:
     first = rows["rank"] == 1
     probability, uses = rows["probability"][first], source.titles["count"][rows["source"][first]]
-    confident = probability > CONFIDENT
+    confident = probability > schema.CONFIDENT
     coverage = round(float(uses[confident].sum() / max(source.titles["count"].sum(), 1)), 4)
     mean = round(float(probability[confident].mean()), 4) if confident.any() else None
     origin = [

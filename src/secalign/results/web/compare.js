@@ -1,4 +1,4 @@
-import { api, element, fillWikis, title } from "./shared.js";
+import { api, element, fillWikis, generatedMark, title } from "./shared.js";
 
 export function setUpCompare(section, { pairs, language_codes: codes }) {
   const form = section.querySelector("form");
@@ -15,11 +15,11 @@ export function setUpCompare(section, { pairs, language_codes: codes }) {
   const row = (className, left, joint, right) =>
     element("li", { className }, element("span", {}, left), element("span", { className: "joint" }, joint), element("span", {}, ...right));
 
-  function sectionRow({ source: from, target: to, suggestion, probability }) {
+  function sectionRow({ source: from, target: to, suggestion, probability, generated }) {
     const left = title(from, codes[source.value]);
     const chance = probability?.toFixed(2);
     if (to) return row("joined", left, chance ?? "same title", [title(to, codes[target.value])]);
-    const offer = suggestion ? ["Suggested: ", element("strong", {}, title(suggestion, codes[target.value])), ` (${chance})`] : ["No suggestion"];
+    const offer = suggestion ? ["Suggested: ", element("strong", {}, title(suggestion, codes[target.value])), generated ? generatedMark() : ` (${chance})`] : ["No suggestion"];
     return row("missing", left, "missing", offer);
   }
 

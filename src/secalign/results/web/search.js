@@ -1,8 +1,9 @@
+import { generateForm } from "./generate.js";
 import { api, element, fillWikis, languageName, probability, title } from "./shared.js";
 
 const CONFIDENT = 0.6;
 
-export function setUpSearch(section, { pairs, language_codes: codes }) {
+export function setUpSearch(section, { pairs, language_codes: codes, has_translator: hasTranslator }) {
   const form = section.querySelector("form");
   const { title: input, source } = form.elements;
   const status = section.querySelector("[role=status]");
@@ -43,6 +44,11 @@ export function setUpSearch(section, { pairs, language_codes: codes }) {
         ` in ${byWiki.length} wikis. Open a row for its evidence.`,
       );
       results.append(...byWiki.map((ranked) => languageRow(ranked, codes)));
+    }
+    if (hasTranslator && !common) {
+      const sure = new Set(found.filter?.((one) => one.probability > CONFIDENT).map((one) => one.target_language));
+      const lacking = pairs.filter((pair) => pair.source_language === asked.source && !sure.has(pair.target_language));
+      if (lacking.length) results.prepend(generateForm(asked, lacking.map((pair) => pair.target_language), codes));
     }
   };
 }

@@ -7,6 +7,8 @@ export function element(tag, properties, ...children) {
 
 export const title = (text, lang) => element("bdi", { lang }, text);
 
+export const generatedMark = () => element("span", { className: "generated" }, "generated");
+
 export function probability(value) {
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--share", `${100 * value}%`);
@@ -37,5 +39,5 @@ export function fillWikis(select, wikis, codes) {
   const before = select.value;
   const options = [...new Set(wikis)].map((wiki) => new Option(languageName(codes[wiki]), wiki));
   select.replaceChildren(...options.sort((a, b) => a.text.localeCompare(b.text)));
-  select.value = [before, "enwiki", select.value].find((wiki) => wikis.includes(wiki)) ?? "";
+  select.value = [before, "enwiki", options[0]?.value].find((wiki) => wikis.includes(wiki)) ?? "";
 }

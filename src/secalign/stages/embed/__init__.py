@@ -23,12 +23,7 @@ PROBE = "Early life · Primeros años · Ранние годы · 生い立ち"
 
 
 def encoder_id(context: Context) -> str:
-    """A hub name as it is; a folder by its content, so that retraining it in place is noticed."""
-    folder = Path(context.settings.encoder).expanduser()
-    if not folder.is_dir():
-        return context.settings.encoder
-    files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    return "folder-" + fingerprint([context.workdir.digest(path.resolve()) for path in files])
+    return context.workdir.model_id(context.settings.encoder)
 
 
 def artifact(context: Context, ref: WikiRef, encoder: str) -> Artifact:

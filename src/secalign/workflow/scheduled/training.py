@@ -3,16 +3,20 @@
 from dataclasses import asdict
 from typing import Any
 
+from secalign.errors import SecalignError
 from secalign.model import promotion, registry, training
 from secalign.model.labels import Labels
 from secalign.stages.features import Direction
 from secalign.workflow.labels import load_labels
 from secalign.workflow.scheduled.phases import Refs, directions
 from secalign.workflow.scheduled.task import Plan, Task, read_reports
+from secalign.workflow.selection import Selection
 
 
 def plan(task: Task) -> Plan:
     """Reads both sets of labels, so that a mistake in them stops the run before any long work."""
+    if task.plan.get("translator"):
+        translation_selection(task)
     sets = [_labels(task, name) for name in ("labels", "test_labels")]
     task.note = "; ".join(
         f"{s.origin}: {sum(map(len, s.answers.values())):,} sources" for s in sets
@@ -43,6 +47,13 @@ def evaluate(task: Task, refs: Refs, version: str) -> dict[str, object]:
 def promote(task: Task, verdict: dict[str, Any]) -> None:
     judged = promotion.Verdict(**verdict)
     task.mlflow_path, task.note = judged.run, promotion.apply(task.context.settings, judged)
+
+
+def translation_selection(task: Task) -> Selection:
+    chosen = Selection.parse(task.plan["translate_from"], task.plan["translate_to"])
+    if absent := set(chosen.wikis) - set(task.selection.wikis):
+        raise SecalignError(f"Tuning a translator needs {', '.join(absent)}. Add it to the wikis.")
+    return chosen
 
 
 def _labels(task: Task, name: str) -> Labels:
