@@ -46,11 +46,21 @@ def comparison(questions: list[Question], ranks: dict[str, np.ndarray]) -> Rows:
     ]
 
 
+def _thinned(data: Dataset) -> Dataset:
+    """Learns from a quarter of the wrong candidates, at four times the weight, to save time."""
+    taught = data.taught
+    kept = taught.is_right | (np.random.default_rng(0).random(len(taught.weight)) < 0.25)
+    heavier = replace(taught, weight=np.where(taught.is_right, 1, 4) * taught.weight)
+    return replace(data, taught=keep_rows(heavier, kept))
+
+
 def ablation(data: Dataset, enciphered: Dataset) -> Rows:
     def measure(change: Any) -> dict[str, str]:
         russian = [involves(question, "ruwiki") for question in enciphered.tested.questions]
-        plain = precision(data.tested.questions, change(data).ranks())
-        blind = precision(enciphered.tested.questions, change(enciphered).ranks(), russian)
+        plain = precision(data.tested.questions, _thinned(change(data)).ranks())
+        blind = precision(
+            enciphered.tested.questions, _thinned(change(enciphered)).ranks(), russian
+        )
         return {
             f"{prefix}{measure}": found[measure].split()[0]
             for prefix, found in (("", plain), ("Enciphered ", blind))
