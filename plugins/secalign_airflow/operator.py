@@ -76,7 +76,7 @@ class Step(BaseOperator):
             "Output": f"{base_url()}/secalign/reports/{name}",
             "MLflow run": report.mlflow_url,
         }
-        context["label"] = report.label  # type: ignore[typeddict-unknown-key]
+        context["label"] = report.label
         self.log.info("%s %s", report.label, report.note)
         failures = [f"{wiki}: {cause}" for wiki, cause in report.failed.items()]
         for failure in failures:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -111,7 +111,7 @@ def labels(text: str, **more: Any) -> Callable[[Any], Any]:
     return click.option("--labels", metavar="FILE|cx|crowd", help=text, **more)
 
 
-def read_text(file: TextIO) -> str:
+def read_text(file: IO[str]) -> str:
     try:
         text = file.read(MAX_TEXT_CHARACTERS + 1)
     except UnicodeError as error:
@@ -123,7 +123,7 @@ def read_text(file: TextIO) -> str:
     return text
 
 
-def read_titles(title: str | None, file: TextIO | None) -> list[str]:
+def read_titles(title: str | None, file: IO[str] | None) -> list[str]:
     if file is not None and title is None:
         return list(filter(None, map(str.strip, read_text(file).splitlines())))
     if title is None or file is not None:

@@ -69,7 +69,7 @@ def _as_text(found: "Plan") -> str:
         (w.wiki, w.snapshot, "cached" if w.extracted else "to do", format_bytes(w.download_bytes))
         for w in found.wikis
     ]
-    stages = [(name, *asdict(stage).values()) for name, stage in found.stages.items()]
+    stages: list[Any] = [(name, *asdict(stage).values()) for name, stage in found.stages.items()]
     stages.append(("all", "", "", *(sum(row[column] for row in stages) for column in (3, 4))))
     rows = [(*row[:3], format_bytes(row[3]), _duration(row[4])) for row in stages]
     return "\n\n".join(

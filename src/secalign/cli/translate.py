@@ -1,6 +1,7 @@
 """Commands that generate titles, and teach a model to."""
 
 import shutil
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -65,9 +66,7 @@ def translate(
         from secalign.results.convert import write_table
 
         rows = [(one.source, one.target, one.score, one.rank) for one in found]
-        write_table(
-            click.get_text_stream("stdout"), [("title", "generated", "score", "rank"), *rows]
-        )
+        write_table(sys.stdout, [("title", "generated", "score", "rank"), *rows])
     else:
         for one in found:
             click.echo(f"{one.rank}  {one.score:.3f}  {one.target}  (generated)")

@@ -115,7 +115,8 @@ def locate_databases(place: Path, known: dict[Path, tuple[object, list[str]]]) -
     """Each source wiki's file. One not named for a wiki is opened, once, to see what it holds."""
     files = [place] if place.is_file() else sorted([*place.glob("*.sqlite*"), *place.glob("*.db")])
     named = {path.stem: path for path in files if path.name == f"{database_name(path.stem)}.sqlite"}
-    others, refusals = {}, []
+    others: dict[str, Path] = {}
+    refusals = []
     for path in (path for path in files if path not in named.values()):
         try:
             if path not in known or known[path][0] != file_identity(path):

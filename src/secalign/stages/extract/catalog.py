@@ -67,9 +67,11 @@ def scan_tables(context: Context, dumps: Sequence[Dump], parts: Path) -> None:
         ("items", settings.item_table, select_items, _write_items),
     ]
     for kind, table, select, write in kinds:
-        for month, wikis in by_month.items() if table else ():
+        if not table:
+            continue
+        for month, wikis in by_month.items():
             try:
-                is_files = kind == "items" and is_parquet(table or "")
+                is_files = kind == "items" and is_parquet(table)
                 rows = select((session.read.parquet if is_files else session.table)(table), month)
                 work = partial(_write_parts, write, parts, kind, context.scratch)
                 job = rows.where(rows["wiki"].isin(wikis)).mapInArrow(work, "wiki string")
