@@ -38,6 +38,7 @@ def test_a_changed_dump_redoes_what_depends_on_it_and_a_touched_one_nothing(cont
     assert run(context(), "en", "fr,es") == {
         "extract": ["frwiki"],
         "embed": ["frwiki"],
+        "profiles": ["frwiki"],
         "features": ["enwiki-frwiki"],
         "score": ["enwiki-frwiki"],
         "export": ["enwiki"],
@@ -49,7 +50,8 @@ def test_a_changed_setting_redoes_what_depends_on_it(context, project):
     assert run(context(top=2), "en,fr") == {"score": EN_FR, "export": ["enwiki", "frwiki"]}
     assert query(project / "out/enwiki.sqlite", "SELECT max(rank) FROM alignments") == [(2,)]
     assert run(context(top=2, max_titles=5000), "en,fr") == {}
-    assert set(run(context(max_titles=25), "en,fr")) == {"embed", "features", "score", "export"}
+    redone = run(context(max_titles=25), "en,fr")
+    assert set(redone) == {"embed", "profiles", "features", "score", "export"}
     assert query(project / "out/enwiki.sqlite", "SELECT count(*) FROM sources") == [(25,)]
 
 

@@ -71,7 +71,7 @@ def test_a_file_of_titles(out, tmp_path):
     )
     rows = list(csv.reader(io.StringIO(printed.stdout), delimiter="\t"))
     assert rows[1][:3] == ["climate", "Climate", "Clima"]
-    assert rows[-1] == ["'=1+1", "", "", "", ""]
+    assert rows[-1] == ["'=1+1", "", "", "", "", ""]
 
 
 @pytest.mark.parametrize("columns", ["source, target", "source_title, target_title"])

@@ -13,7 +13,7 @@ from secalign.results.schema import CONFIDENT
 from secalign.store.artifact import fingerprint
 from secalign.wikitext.spelling import fold
 
-MIN_PAIRS, MAX_MINED = 20, 50_000
+MIN_PAIRS, MAX_MINED = 10, 50_000
 
 
 @dataclass(frozen=True)

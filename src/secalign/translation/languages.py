@@ -55,7 +55,9 @@ def prompt_for(name: str, config: Any, tokenizer: Any, source: str, target: str)
 def _language_tokens(tokenizer: Any) -> dict[str, str]:
     if not hasattr(tokenizer, "src_lang"):
         return {}
-    found = map(_LANGUAGE_TOKEN.fullmatch, tokenizer.all_special_tokens)
+    # M2M100's tokenizer may leave its languages out of its special tokens.
+    tokens = getattr(tokenizer, "lang_token_to_id", tokenizer.all_special_tokens)
+    found = map(_LANGUAGE_TOKEN.fullmatch, tokens)
     return {token[1] or token[2]: token[0] for token in found if token}
 
 

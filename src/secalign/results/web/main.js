@@ -9,6 +9,7 @@ const views = {};
 
 // The address holds the view and its query, so that links and the back button work.
 async function route() {
+  await overview.catch(() => {}); // a form shown earlier would lose what is typed into it
   const [wanted, query] = location.hash.slice(1).split("?");
   const name = Object.hasOwn(SET_UP, wanted) ? wanted : "search";
   for (const section of document.querySelectorAll("main > section")) section.hidden = section.id !== name;
