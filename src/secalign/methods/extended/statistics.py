@@ -1,6 +1,7 @@
 """Gather a pair of wikis' candidates from several bounded pools, and measure each of them."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -13,22 +14,38 @@ from secalign.methods.extended.matching import match_titles
 from secalign.methods.extended.spaces import Neighbours, Space, unit_rows
 from secalign.methods.pairing import split_key, title_pair_key
 from secalign.methods.profiles import as_matrices
-from secalign.methods.similarity import paired_products
 from secalign.methods.wiki import Wiki
 
 _SIDES = ("first", "second")
 _TITLES_FOR_TRUST = 100
 
 
+class _Centred(NamedTuple):
+    """Taking away a wiki's mean vector takes away what says only which language a title is in."""
+
+    mean: np.ndarray
+    lengths: np.ndarray
+    units: np.ndarray
+
+    @classmethod
+    def of(cls, wiki: Wiki) -> "_Centred":
+        vectors = np.array(wiki.vectors[wiki.traits["id"]], np.float32)
+        mean = vectors.mean(axis=0) if len(vectors) > 10 else np.zeros(vectors.shape[1], np.float32)
+        vectors -= mean
+        lengths = np.maximum(np.sqrt(np.einsum("nd,nd->n", vectors, vectors)), 1e-6)
+        vectors /= lengths[:, None]
+        return cls(mean, lengths, vectors)
+
+
 def pair(first: Wiki, second: Wiki) -> Columns:
     wikis = first, second
-    vectors = [np.asarray(wiki.vectors[wiki.traits["id"]], np.float32) for wiki in wikis]
-    # Taking away a wiki's mean vector takes away what says only which language a title is in.
-    centred = [unit_rows(v - v.mean(axis=0) if len(v) > 10 else v) for v in vectors]
-    totals, *uses = match_titles(first, second, Space(*centred))
+    centred = [_Centred.of(wiki) for wiki in wikis]
+    units = [vectors.units for vectors in centred]
+    meaning = Space(*units)
+    totals, *uses = match_titles(first, second, meaning)
     met = split_key(totals["key"])
     dice = 2 * totals["informed"] / (uses[0][met[0]] + uses[1][met[1]] + 2)
-    spaces = _spaces(wikis, centred, met, totals["informed"], uses)
+    spaces = {"meaning": meaning} | _spaces(wikis, units, met, totals["informed"], uses)
 
     nominated: list[dict[str, np.ndarray]] = []
     per_title: list[Columns] = []
@@ -64,13 +81,26 @@ def pair(first: Wiki, second: Wiki) -> Columns:
         _trust(wiki, facts["best_meaning"]) for wiki, facts in zip(wikis, per_title, strict=True)
     )
     return columns | {
-        "similarity": paired_products(vectors[0], vectors[1], *rows),
+        "similarity": _uncentred(columns["meaning"], centred, *rows),
         "spelling": cpdist(*latin, scorer=Indel.normalized_similarity, dtype=np.float32),
         "articles": np.full(
             len(key), len(np.intersect1d(first.items, second.items, assume_unique=True))
         ),
         "trust": np.full(len(key), trust),
     }
+
+
+def _uncentred(
+    meaning: np.ndarray, centred: list[_Centred], i: np.ndarray, j: np.ndarray
+) -> np.ndarray:
+    """The encoder's own cosines, from the centred ones and so without another product."""
+    first, second = centred
+    return (
+        first.lengths[i] * second.lengths[j] * meaning
+        + (first.lengths * (first.units @ second.mean))[i]
+        + (second.lengths * (second.units @ first.mean))[j]
+        + first.mean @ second.mean
+    )
 
 
 def _spaces(
@@ -94,7 +124,6 @@ def _spaces(
         return unit_rows(lenders @ centred[side])
 
     return {
-        "meaning": Space(*centred),
         "lent_by_first": Space(centred[0], borrowed(0)),
         "lent_by_second": Space(borrowed(1), centred[1]),
         "link_profile": Space(*as_matrices(wikis[0].link_bags, wikis[1].link_bags, sizes)),
@@ -110,10 +139,10 @@ def _neighbours(
     own, others = _SIDES[side], _SIDES[1 - side]
     names = {f"lent_by_{own}": "lent", f"lent_by_{others}": "borrowed"}
     for name, space in spaces.items():
-        pool, seen = names.get(name, name), space.flipped() if side else space
+        pool = names.get(name, name)
         by_encoder = pool in ("meaning", "lent", "borrowed")
         log_weights = other.traits["share"] / 2 if pool == "meaning" else None
-        yield pool, seen.neighbours(POOLS[pool], bonus * by_encoder, log_weights)
+        yield pool, space.neighbours(side, POOLS[pool], bonus * by_encoder, log_weights)
 
 
 def _trust(wiki: Wiki, best_meaning: np.ndarray) -> float:

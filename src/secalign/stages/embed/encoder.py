@@ -13,7 +13,7 @@ import numpy as np
 
 from secalign.stages.embed.vectors import VectorStore
 
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**10, 2**15
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**13, 2**15
 
 
 def load_encoder(name: str) -> Any:
