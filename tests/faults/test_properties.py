@@ -85,3 +85,16 @@ def test_a_closing_tag_that_is_absent_is_sought_once(monkeypatch, opening):
     )
     assert scan((opening * 1000).decode() + "\n==A==") == [("A", [])]
     assert len(searches) == 1
+
+
+@pytest.mark.parametrize(
+    ("title", "key"),
+    [("ŉ Boek", "'nboek"), ("A\u2011B", "a-b"), ("Notes:_:", "notes"), ("Ē\u0652", "e")],
+)
+def test_folds_that_fuzzing_found_unstable(title, key):
+    assert fold(title) == fold(key) == key
+
+
+def test_a_colon_makes_an_address_a_title():
+    assert article_title("http://a", SITE) is None
+    assert article_title(":http://a", SITE) == "Http://a"
