@@ -4,6 +4,7 @@ import resource
 import shutil
 import signal
 
+import pytest
 from support import alignments, command, query, run
 
 from benchmarks.kills import interrupt, leftovers, start
@@ -20,6 +21,7 @@ def modified(project):
     }
 
 
+@pytest.mark.slow
 def test_killed_in_each_stage_in_turn(context, project):
     arguments = [*ARGUMENTS, "--labels", "labels.tsv"]
     query(embed.store_path(context()), "DELETE FROM vectors WHERE title = 'Plot'")

@@ -86,8 +86,13 @@ def trigger(page, airflow, dag, **fields):
     form = page.get_by_role("dialog")
     for name, value in fields.items():
         form.locator(f"#element_{name}").fill(value)
-    screenshot(page, f"{dag}-form")
-    form.get_by_role("button", name="Trigger").last.click()
+    deadline = time.monotonic() + 60
+    with page.expect_response(lambda reply: reply.request.method == "POST"):
+        form.get_by_role("button", name="Trigger").last.click()
+    while airflow.api(f"dags/{dag}").json()["is_paused"]:
+        assert time.monotonic() < deadline, "the form did not unpause the DAG"
+        page.wait_for_timeout(500)
+    page.goto("about:blank")  # the live view would take a core from the tasks
 
 
 def follow(page, airflow, run, task, link):

@@ -4,6 +4,7 @@ import random
 import threading
 import time
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 
@@ -44,7 +45,7 @@ def html(handler, body):
 @pytest.fixture
 def waits(monkeypatch):
     seconds = []
-    monkeypatch.setattr(time, "sleep", seconds.append)
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=seconds.append))
     return seconds
 
 

@@ -19,16 +19,16 @@ class Rate(NamedTuple):
 
 
 RATES = {
-    "dump bytes": Rate("extract", 6e-7, 0.1),
-    "titles to embed": Rate("embed", 2e-2, 3600),
-    "pairs of wikis": Rate("features", 0.05, 8000),
+    "dump bytes": Rate("extract", 4e-7, 0.1),
+    "titles to embed": Rate("embed", 8e-3, 3700),
+    "pairs of wikis": Rate("features", 0.02, 8000),
     "section pairs": Rate("features", 2e-6, 0),
-    "title comparisons": Rate("features", 5e-8, 0),
-    "candidates kept": Rate("features", 2e-6, 40),
-    "directions": Rate("score", 0.02, 8000),
-    "candidates scored": Rate("score", 8e-6, 0),
-    "rows ranked": Rate("score", 1e-5, 20),
-    "rows exported": Rate("export", 1.5e-5, 190),
+    "title comparisons": Rate("features", 6e-8, 0),
+    "candidates kept": Rate("features", 2.5e-6, 35),
+    "directions": Rate("score", 0.01, 8000),
+    "candidates scored": Rate("score", 3e-6, 0),
+    "rows ranked": Rate("score", 3e-6, 15),
+    "rows exported": Rate("export", 6e-6, 190),
 }
 
 Work = Counter[str]  # amounts of what RATES names
