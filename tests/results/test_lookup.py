@@ -1,10 +1,11 @@
 import csv
 import io
 import json
+import os
 import unicodedata
 
 import pytest
-from support import invoke, query
+from support import command, invoke, query
 
 from secalign import Alignments, SecalignError
 from secalign.results import matching
@@ -72,6 +73,12 @@ def test_a_file_of_titles(out, tmp_path):
     rows = list(csv.reader(io.StringIO(printed.stdout), delimiter="\t"))
     assert rows[1][:3] == ["climate", "Climate", "Clima"]
     assert rows[-1] == ["'=1+1", "", "", "", "", ""]
+
+
+def test_output_is_utf8_in_any_locale(out):
+    arguments = ["lookup", "--file", "-", "--from", "en", "--to", "fr", "--out", out]
+    printed = command(*arguments, input="Economy", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "Économie" in printed.stdout
 
 
 @pytest.mark.parametrize("columns", ["source, target", "source_title, target_title"])

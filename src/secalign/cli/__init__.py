@@ -1,6 +1,8 @@
 """The `secalign` command. Each command imports what it needs when it runs, so help is instant."""
 
+import io
 import logging
+import sys
 from typing import Any
 
 import click
@@ -42,6 +44,8 @@ class _StandardError(logging.Handler):
 @click.version_option(__version__, prog_name="secalign")
 def main() -> None:
     """Find what a Wikipedia section is called in other languages. Start with `secalign demo`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # titles come in every script, whatever the locale
     log.handlers, log.propagate = [_StandardError()], False
     log.setLevel(logging.INFO)
 
