@@ -5,9 +5,9 @@ import click
 
 from benchmarks.mirrors import wikis_of
 from benchmarks.report import Report
-from benchmarks.speed import cold, projection, scale
+from benchmarks.speed import cold, extraction, projection, scale
 
-PARTS = ("cold", "scale", "wide", "projection")
+PARTS = ("cold", "extraction", "scale", "wide", "projection")
 
 
 @click.command()
@@ -29,6 +29,9 @@ def main(parts: tuple[str, ...], dumps: Path, folder: Path, docs: Path, embed_ev
         timings, checks = cold.cold_run(dumps, folder / "cold", embed_every)
         report.table("cold", timings)
         report.table("checks", checks)
+    if "extraction" in parts:
+        shutil.rmtree(folder / "runs", ignore_errors=True)
+        report.table("extraction", extraction.compare(dumps, folder))
     if "scale" in parts:
         shutil.rmtree(folder / "runs", ignore_errors=True)
         wikis = len(wikis_of(dumps))
@@ -37,8 +40,8 @@ def main(parts: tuple[str, ...], dumps: Path, folder: Path, docs: Path, embed_ev
             for times, count in ((1, wikis), (10, wikis))
         }
         report.table("growth", scale.growth(runs))
-        small, large = runs.values()
-        report.table("stages", scale.extraction(small, large) + scale.phase_two(large))
+        _, large = runs.values()
+        report.table("phase two", scale.phase_two(large))
     if "wide" in parts:
         shutil.rmtree(folder / "runs", ignore_errors=True)
         report.table("wide", scale.growth({"1×, 205 wikis": scale.run(dumps, folder, 1, 205)}))

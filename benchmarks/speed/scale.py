@@ -1,9 +1,5 @@
-"""Extraction and phase 2 on generated mirrors, with random vectors in place of the encoder's."""
+"""Growth and phase 2 on generated mirrors, with random vectors in place of the encoder's."""
 
-import bz2
-import statistics
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.mirrors import dump_of, wikis_of
+from benchmarks.mirrors import wikis_of
 from benchmarks.speed import agreement, baseline
-from benchmarks.speed.generator import generate, xml_bytes
-from benchmarks.speed.measure import CORES, Measured, measure
+from benchmarks.speed.generator import generate
+from benchmarks.speed.measure import Measured, measure
 from secalign.methods.extended.spaces import unit_rows
 from secalign.settings import load_settings
 from secalign.stages import embed
@@ -23,7 +19,6 @@ from secalign.stages.embed.vectors import VectorStore
 
 MEMORY_GB = 8
 _BASELINE = "benchmarks.speed.baseline"
-_TIMED_WIKIS, _SINGLE_WIKI = ("enwiki", "ruwiki"), "jawiki"
 
 Rows = list[dict[str, Any]]
 
@@ -74,38 +69,6 @@ def growth(runs: dict[str, Run]) -> Rows:
     ]
 
 
-def extraction(small: Run, large: Run) -> Rows:
-    """The baseline and bare bzip2 are timed on the small mirror, and Spark's start is left out."""
-    files = [Path(dump_of(small.dumps, wiki).pages[0].location) for wiki in _TIMED_WIKIS]
-    bare = list(map(_bare_bzip2_speed, files))
-    part = sum(xml_bytes(small.dumps, wiki) for wiki in _TIMED_WIKIS)
-    folder = small.work / "baseline"
-    plain = measure(_BASELINE, small.dumps, folder, "extract", "--wikis", ",".join(_TIMED_WIKIS))
-    xml = sum(xml_bytes(large.dumps, wiki) for wiki in wikis_of(large.dumps))
-    speed, plain_speed = xml / large.extraction.seconds, part / plain.stages["extract"]
-    bare_speed = statistics.harmonic_mean(bare)
-    places = ["--dumps", large.dumps, "--workdir", large.work / "one"]
-    one = measure("secalign", "extract", "--wikis", _SINGLE_WIKI, *places)
-    return [
-        _row(
-            f"Extraction of {xml / 1e9:.1f} GB of XML",
-            f"{speed / 1e6:.1f} MB/s",
-            f"{plain_speed / 1e6:.2f} MB/s",
-            f"{speed / plain_speed:.1f} times as fast",
-        ),
-        _row(
-            "The same, against bare bzip2",
-            f"{speed / 1e6:.1f} MB/s",
-            f"{bare_speed / 1e6:.1f} MB/s",
-            f"{bare_speed / speed:.2f} times as long",
-        ),
-        _row(
-            f"One stream of {xml_bytes(large.dumps, _SINGLE_WIKI) / 1e6:.0f} MB of XML",
-            f"{np.mean(one.busy):.0%} of {CORES} cores busy",
-        ),
-    ]
-
-
 def phase_two(large: Run) -> Rows:
     """Both read our phase 1. The baseline does every eighth target, less Spark's start."""
     folder, targets = large.work / "baseline", wikis_of(large.dumps)[2::8]
@@ -128,27 +91,10 @@ def phase_two(large: Run) -> Rows:
     pairs = 2 * agreement.counted(large.work, "features")["section pairs"]
     speed = pairs / large.rest.stages["features"]
     return [
-        _row(
-            "Phase 2, section pairs a second",
-            f"{speed:,.0f}",
-            f"{plain_speed:,.0f}",
-            f"{speed / plain_speed:.1f} times as fast",
-        )
+        {
+            "Work": "Phase 2 at 10×, section pairs a second",
+            "secalign": f"{speed:,.0f}",
+            "Baseline": f"{plain_speed:,.0f}",
+            "Ratio": f"{speed / plain_speed:.1f} times as fast",
+        }
     ]
-
-
-def _row(work: str, ours: str, other: str = "", ratio: str = "") -> dict[str, str]:
-    return {"Work": work, "secalign": ours, "Baseline": other, "Ratio": ratio}
-
-
-def _bare_bzip2_speed(path: Path) -> float:
-    """Bytes of XML a second, with libbzip2 reading this file on every core at once."""
-    with ProcessPoolExecutor(CORES) as pool:
-        return sum(pool.map(_decompress, [path] * CORES))
-
-
-def _decompress(path: Path) -> float:
-    started = time.monotonic()
-    with bz2.open(path) as file:
-        size = sum(map(len, iter(lambda: file.read(2**20), b"")))
-    return size / (time.monotonic() - started)
