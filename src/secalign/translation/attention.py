@@ -20,16 +20,17 @@ def cross_attention(network: Seq2Seq, title: GeneratedTitle) -> tuple[list[str],
         network.tokenizer.convert_ids_to_tokens(inputs[name][0].tolist())
         for name in ("input_ids", "labels")
     )
-    return read, written, torch.cat(layers).mean(dim=(0, 1)).cpu().numpy()
+    # A task prefix draws much attention and says nothing about the title.
+    skipped = len(network.tokenizer.tokenize(prompt.prefix.strip()))
+    return read[skipped:], written, torch.cat(layers).mean(dim=(0, 1))[:, skipped:].cpu().numpy()
 
 
 def attention_figure(network: Seq2Seq, title: GeneratedTitle) -> Figure:
     read, written, weights = cross_attention(network, title)
     figure = Figure(figsize=(3 + 0.4 * len(read), 2 + 0.4 * len(written)), layout="constrained")
     axes = figure.subplots()
-    figure.colorbar(
-        axes.imshow(weights, cmap="Blues", vmin=0), label="Attention, mean of all heads"
-    )
+    image = axes.imshow(weights, cmap="Blues", vmin=0, aspect="auto")
+    figure.colorbar(image, label="Attention, mean of all heads")
     labels = [[token.lstrip("▁") or "␣" for token in tokens] for tokens in (read, written)]
     axes.set_xticks(np.arange(len(read)), labels[0], rotation=45, ha="right", parse_math=False)
     axes.set_yticks(np.arange(len(written)), labels[1], parse_math=False)
