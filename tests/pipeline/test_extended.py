@@ -6,7 +6,7 @@ from support import query, run
 
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages, translations
-from secalign.methods.extended import EXTENDED
+from secalign.methods.extended import EXTENDED, spaces
 from secalign.methods.extended.columns import POOLS
 from secalign.methods.extended.handicaps import Unreadable, handicapped
 from secalign.methods.extended.matching import _balance
@@ -81,3 +81,17 @@ def test_the_drivers_add_up_to_the_score(direction):
     matrix = EXTENDED.matrix(direction.candidates(*direction.wikis()))
     log_odds = model.log_odds(matrix)
     assert np.ptp(log_odds - model.drivers(matrix).sum(axis=1)) < 0.01 < np.ptp(log_odds)
+
+
+def test_large_pairs_are_searched_in_blocks_with_the_same_result(direction, monkeypatch):
+    whole = EXTENDED.pair(*direction.wikis())
+    monkeypatch.setattr(spaces, "_WHOLE_CELLS", 0)
+    for name, column in EXTENDED.pair(*direction.wikis()).items():
+        assert column == pytest.approx(whole[name], abs=1e-4), name
+
+
+def test_similarity_is_the_encoders_own_cosine(direction):
+    first, second = direction.wikis()
+    found = EXTENDED.pair(first, second)
+    vectors = np.float32(first.vectors[found["first"]]), np.float32(second.vectors[found["second"]])
+    assert found["similarity"] == pytest.approx(np.einsum("nd,nd->n", *vectors), abs=1e-4)

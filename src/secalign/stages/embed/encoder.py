@@ -13,7 +13,7 @@ import numpy as np
 
 from secalign.stages.embed.vectors import VectorStore
 
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**13, 2**15
+_FLOAT32_BATCH_TOKENS, _BFLOAT16_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**10, 2**13, 2**15
 
 
 def load_encoder(name: str) -> Any:
@@ -44,17 +44,22 @@ def _skip_unread_tokens(model: Any) -> None:
 
 def encode(model: Any, titles: Sequence[str]) -> Iterator[tuple[list[str], np.ndarray]]:
     """Unit vectors, in batches of titles with the same number of tokens, so nothing is padded."""
-    budget = _CPU_BATCH_TOKENS if model.device.type == "cpu" else _GPU_BATCH_TOKENS
+    budget = _batch_tokens(model)
     by_length = sorted(zip(_token_counts(model, titles), titles, strict=True))
     for length, entries in groupby(by_length, key=lambda entry: entry[0]):
         equal = [title for _, title in entries]
         size = max(1, budget // max(1, length))
         for start in range(0, len(equal), size):
             batch = equal[start : start + size]
-            vectors = model.encode(batch, batch_size=size, show_progress_bar=False).astype(
-                "float32"
-            )
+            vectors = model.encode(batch, batch_size=size, show_progress_bar=False)
+            vectors = vectors.astype(np.float32)
             yield batch, vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def _batch_tokens(model: Any) -> int:
+    if model.device.type != "cpu":
+        return _GPU_BATCH_TOKENS
+    return _BFLOAT16_BATCH_TOKENS if model.dtype.itemsize == 2 else _FLOAT32_BATCH_TOKENS
 
 
 def _token_counts(model: Any, titles: Sequence[str]) -> Iterator[int]:
