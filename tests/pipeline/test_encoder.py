@@ -30,8 +30,9 @@ def test_a_model_refuses_another_encoder_before_any_long_work(context, project):
     assert not (project / "work/artifacts/extract").exists()
 
 
-def test_the_same_encoder_in_a_folder_is_accepted(context):
-    from huggingface_hub import hf_hub_download
+def test_the_same_encoder_in_a_folder_is_accepted(context, tmp_path):
+    from sentence_transformers import SentenceTransformer
 
-    folder = hf_hub_download(LABSE, "modules.json").removesuffix("modules.json")
+    folder = str(tmp_path / "labse")
+    SentenceTransformer(LABSE).save(folder)
     assert chosen_model(context(encoder=folder)).card["encoder"] == LABSE != folder
