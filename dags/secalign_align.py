@@ -11,7 +11,9 @@ import os
 
 from airflow.sdk import DAG, CronTriggerTimetable, Param
 from secalign_airflow import shared
-from secalign_airflow.operator import Step
+from secalign_airflow.operator import StepOperator
+
+from secalign.pipeline import table
 
 FORM = {
     "sources": shared.wikis_field(
@@ -54,14 +56,10 @@ with DAG(
     default_args=shared.DEFAULT_ARGS,
     tags=["secalign"],
 ):
-    plan = Step(task_id="plan", step="alignment.plan", plan=shared.read_form()).output
-    refs, features = shared.up_to_features(plan)
-    sources = shared.group_pairs(plan, refs, "source")
-    score = shared.per_group("alignment.score", plan, refs, sources, trigger_rule="all_done")
-    export = shared.per_group(
-        "alignment.export", plan, refs, sources, trigger_rule="all_done", outlets=[shared.DATABASES]
+    request = StepOperator(
+        task_id="plan", step="alignment.plan", request=shared.read_form(None)
+    ).output
+    stages = shared.stage_tasks(request, [e for e in table.STAGES if not e.needs_labels])
+    stages >> StepOperator(
+        task_id="summary", step="alignment.summarise", request=request, trigger_rule="all_done"
     )
-    summary = Step(
-        task_id="summary", step="alignment.summarise", plan=plan, trigger_rule="all_done"
-    )
-    features >> score >> export >> summary

@@ -12,8 +12,9 @@ from typing import Any
 
 from airflow.sdk import DAG, Param, task
 from secalign_airflow import shared
-from secalign_airflow.operator import Step
+from secalign_airflow.operator import StepOperator
 
+from secalign.pipeline import table
 from secalign.wikimedia.wikis import wikis_in
 
 FORM = {
@@ -46,8 +47,8 @@ FORM = {
 
 
 @task.short_circuit
-def wants_translator(plan: dict[str, Any]) -> bool:
-    return bool(plan["translator"])
+def wants_translator(request: dict[str, Any]) -> bool:
+    return bool(request["translator"])
 
 
 with DAG(
@@ -59,37 +60,29 @@ with DAG(
     default_args=shared.DEFAULT_ARGS,
     tags=["secalign"],
 ):
-    plan = Step(
-        task_id="labels", step="training.plan", plan=shared.read_form(), pool=shared.DOWNLOADS
+    request = StepOperator(
+        task_id="labels",
+        step="training.plan",
+        request=shared.read_form("train"),
+        pool=shared.DOWNLOADS,
     ).output
-    refs, features = shared.up_to_features(plan)
-    train = Step(
-        task_id="train",
-        step="training.train",
-        plan=plan,
-        inputs={"refs": refs},
-        outlets=[shared.MODELS],
+    trained = {"state": shared.stage_tasks(request, table.leading_to("train")).output}
+    evaluate = StepOperator(
+        task_id="evaluate", step="training.evaluate", request=request, inputs=trained
     )
-    evaluate = Step(
-        task_id="evaluate",
-        step="training.evaluate",
-        plan=plan,
-        inputs={"refs": refs, "version": train.output},
-    )
-    promote = Step(
+    promote = StepOperator(
         task_id="promote",
         step="training.promote",
-        plan=plan,
+        request=request,
         inputs={"verdict": evaluate.output},
         outlets=[shared.MODELS],
     )
-    tune = Step(
+    tune = StepOperator(
         task_id="tune",
         step="translation.tune",
-        plan=plan,
-        inputs={"refs": refs},
+        request=request,
+        inputs=trained,
         pool=shared.SPARK,
         outlets=[shared.MODELS],
     )
-    features >> train
-    promote >> wants_translator(plan) >> tune
+    promote >> wants_translator(request) >> tune

@@ -8,12 +8,13 @@ from hypothesis import settings
 from support import SHARED, serve
 
 from secalign.demo.sample import LANGUAGES, write_sample
-from secalign.settings import load_settings
-from secalign.stages.context import Context
-from secalign.stages.engine import Engine
+from secalign.pipeline.runner import run_to
+from secalign.runtime.context import Context
+from secalign.runtime.selection import Selection
+from secalign.runtime.settings import load_settings
+from secalign.runtime.spark import Engine
 from secalign.store.scratch import scratch_folder
 from secalign.store.workdir import Workdir
-from secalign.workflow import steps
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
@@ -48,7 +49,7 @@ def sample(tmp_path_factory, engine):
     write_sample(folder)
     given = load_settings(workdir=folder / "work", dumps=str(folder / "dumps"), out=folder / "out")
     context = Context(given, Workdir.open(given.workdir), tmp_path_factory.mktemp("tmp"), engine)
-    steps.run(context, steps.Selection.parse(LANGUAGES))
+    run_to(context, Selection.parse(LANGUAGES))
     assert not context.failures
     return folder
 

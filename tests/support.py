@@ -13,9 +13,9 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from secalign.cli import main
-from secalign.stages import extract, fetch
+from secalign.pipeline.runner import run_to
+from secalign.runtime.selection import Selection
 from secalign.store.tables import SECTIONS, TITLES
-from secalign.workflow import steps
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared/data"
@@ -38,11 +38,11 @@ def command(*arguments, python=(), **options):
 
 def run(context, sources, targets=None, labels=None):
     """What a run computed, by stage."""
-    steps.run(context, steps.Selection.parse(sources, targets), labels and str(labels))
+    run_to(context, Selection.parse(sources, targets), None, labels and str(labels))
     return {
         stage: sorted(report.computed)
         for stage, report in context.reports.items()
-        if report.computed and stage not in ("find", "scan")
+        if report.computed and stage not in ("find", "download")
     }
 
 
@@ -60,10 +60,10 @@ def alignments(folder):
 
 def extraction(context, wiki):
     """A wiki's manifest, title counts, and sections as (item, title, top, bottom, links)."""
-    refs = extract.extract(context, fetch.find_dumps(context, [wiki]))
+    done = run_to(context, Selection([wiki], []), "extract")
     for error in context.failures.values():
         raise error
-    artifact = context.workdir.extraction(refs[0])
+    artifact = done.extraction(wiki)
     titles = TITLES.read(artifact.path).to_pydict()
     sections = [
         (

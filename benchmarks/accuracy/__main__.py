@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 
 from benchmarks.accuracy import data, studies
 from benchmarks.report import Report
-from secalign.model import fitting, tracking
-from secalign.model.labels import read_labels
-from secalign.model.metrics import flat_metrics, summarise
-from secalign.settings import load_settings
-from secalign.stages.context import open_context
+from secalign.learning import fitting, tracking
+from secalign.learning.labels import read_labels
+from secalign.learning.metrics import flat_metrics, summarise
+from secalign.runtime.context import open_context
+from secalign.runtime.settings import load_settings
 
 LABELLED = ["enwiki", "eswiki", "frwiki", "jawiki", "ruwiki"]
 SMALL = "ext,frp,gan,gd,mwl,rue"
@@ -70,7 +70,7 @@ def main(dumps: str, labels_file: Path, workdir: str, docs: Path) -> None:
         )
         limits = {
             f"`--{name.replace('_', '-')} {value}`": data.load(
-                data.with_settings(context, **{name: value}), wikis, labels, handicaps=False
+                data.with_settings(context, **{name: value}), wikis, labels, augmentations=False
             )
             for name, value in (("max_titles", 2000), ("pool_titles", 2000))
         }

@@ -8,13 +8,14 @@ import numpy as np
 
 from benchmarks.mirrors import read_pages
 from secalign.demo.dumps import SamplePage, write_dump
-from secalign.methods.base import Method
-from secalign.model import fitting, training
-from secalign.model.examples import Examples, Joiner, Question, labelled_directions
-from secalign.model.labels import Labels
-from secalign.stages import fetch
-from secalign.stages.context import Context
-from secalign.workflow import steps
+from secalign.learning import fitting, trainer
+from secalign.learning.examples import Examples, Joiner, Question, labelled_directions
+from secalign.learning.labels import Labels
+from secalign.methods.method import Method
+from secalign.pipeline.runner import featured
+from secalign.runtime import downloads
+from secalign.runtime.context import Context
+from secalign.runtime.selection import Selection
 
 _CYRILLIC = "абвгдежзийклмнопрстуфхцчшщъыьэюя"
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
@@ -30,7 +31,7 @@ _CIPHER |= {ord(letter.upper()): 0x10400 + at for letter, at in _PLACES.items()}
 class Dataset:
     method: Method
     tested: Examples
-    taught: Examples  # the same rows first, then any handicapped ones
+    taught: Examples  # the same rows first, then any augmented ones
 
     def scores(self) -> np.ndarray:
         return fitting.cross_validate(self.method, self.tested, self.taught)
@@ -40,12 +41,16 @@ class Dataset:
 
 
 def load(
-    context: Context, wikis: str, labels: Labels, targets: str | None = None, handicaps: bool = True
+    context: Context,
+    wikis: str,
+    labels: Labels,
+    targets: str | None = None,
+    augmentations: bool = True,
 ) -> Dataset:
-    directions = steps.featured(context, steps.Selection.parse(wikis, targets), look_for_newer=True)
+    directions = featured(context, Selection.parse(wikis, targets))
     labelled, joiner = labelled_directions(directions, labels), Joiner(labels)
     tested = Examples.join([joiner.examples(direction) for direction in labelled])
-    more = training.handicapped(context, labelled, joiner) if handicaps else []
+    more = trainer.augmented(context, labelled, joiner) if augmentations else []
     return Dataset(labelled[0].method, tested, Examples.join([tested, *more]))
 
 
@@ -70,7 +75,7 @@ def altered_mirror(
 ) -> Context:
     """A context whose dumps are these wikis with each page altered. They are written once."""
     root = context.workdir.root / "altered" / name
-    for dump in fetch.download_dumps(context, fetch.find_dumps(context, wikis)):
+    for dump in downloads.find_dumps(context, wikis):
         if not list((root / dump.wiki).glob("*/dumpstatus.json")):
             pages = [alter(dump.wiki, page) for page in read_pages(dump)]
             write_dump(root, dump.wiki, dump.snapshot, pages)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.accuracy.data import Dataset, keep_questions, keep_rows
+from secalign.learning import fitting
+from secalign.learning.examples import Examples, Question
+from secalign.learning.metrics import ALL, format_estimate, summarise
 from secalign.methods.extended.columns import POOLS
-from secalign.model import fitting
-from secalign.model.examples import Examples, Question
-from secalign.model.metrics import ALL, format_estimate, summarise
 from secalign.results.schema import DRIVERS
 
 Rows = list[dict[str, Any]]
@@ -85,7 +85,7 @@ def ablation(data: Dataset, enciphered: Dataset) -> Rows:
         "link-profile neighbours": without_pools("link_profile"),
         "spelling neighbours": without_pools("trigrams"),
         **{f"{driver} features": without_features(driver) for driver in DRIVERS},
-        "training with handicaps": lambda d: replace(d, taught=d.tested),
+        "training with augmentations": lambda d: replace(d, taught=d.tested),
     }
     return [{"Left out": name} | measure(change) for name, change in changes.items()]
 

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from secalign.methods.published import PUBLISHED
-from secalign.settings import load_settings
-from secalign.stages import embed
-from secalign.stages.context import open_context
-from secalign.stages.embed.vectors import VectorStore
+from secalign.pipeline.runner import featured
+from secalign.runtime import encoder
+from secalign.runtime.context import open_context
+from secalign.runtime.selection import Selection
+from secalign.runtime.settings import load_settings
 from secalign.store.tables import SECTIONS, TITLES
-from secalign.workflow import steps
+from secalign.store.vectors import VectorStore
 
 
 def counted(work: Path, stage: str) -> Counter[str]:
@@ -47,7 +48,7 @@ def sections(work: Path) -> pd.DataFrame:
 def vectors(work: Path, titles: list[str]) -> np.ndarray:
     with (
         open_context(load_settings(workdir=work)) as context,
-        VectorStore(embed.store_path(context)) as store,
+        VectorStore(encoder.store_path(context)) as store,
     ):
         return store.matrix(titles).astype(np.float32)
 
@@ -65,7 +66,7 @@ def require_same_features(work: Path, folder: Path, targets: list[str]) -> None:
     """Given the same phase 1, all eleven features of every candidate must be the same."""
     theirs = pd.read_parquet(folder / "features").groupby(["source_wiki", "target_wiki"])
     with open_context(load_settings(workdir=work, method="published")) as context:
-        ways = steps.featured(context, steps.Selection.parse(list(_extractions(work)), targets))
+        ways = featured(context, Selection.parse(list(_extractions(work)), targets))
     for way in ways:
         source, target = way.wikis()
         found = way.candidates(source, target)

@@ -22,9 +22,9 @@ from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
 from benchmarks.mirrors import dump_of, wikis_of
+from secalign.learning.model import shipped_model
 from secalign.methods.published import PUBLISHED
-from secalign.model.model import shipped_model
-from secalign.settings import LABSE
+from secalign.runtime.settings import LABSE
 from secalign.wikimedia.sql import read_items
 
 PAGES = """wiki string, id long, name string, redirect string,

@@ -5,10 +5,10 @@ from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
-
-from secalign.settings import Settings, load_settings
-from secalign.store.disk import format_bytes
 from secalign.workflow import costs
+
+from secalign.runtime.settings import Settings, load_settings
+from secalign.store.disk import format_bytes
 
 CORES = 32
 ENWIKI_BYTES = 46.6e9  # its export of October 2026

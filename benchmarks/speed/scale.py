@@ -12,10 +12,10 @@ from benchmarks.speed import agreement, baseline
 from benchmarks.speed.generator import generate
 from benchmarks.speed.measure import Measured, measure
 from secalign.methods.extended.spaces import unit_rows
-from secalign.settings import load_settings
-from secalign.stages import embed
-from secalign.stages.context import open_context
-from secalign.stages.embed.vectors import VectorStore
+from secalign.runtime import encoder
+from secalign.runtime.context import open_context
+from secalign.runtime.settings import load_settings
+from secalign.store.vectors import PROBE, VectorStore
 
 MEMORY_GB = 8
 _BASELINE = "benchmarks.speed.baseline"
@@ -49,9 +49,9 @@ def invent_vectors(work: Path) -> None:
     vectors = np.random.default_rng(0).standard_normal((len(titles) + 1, 768), np.float32)
     with (
         open_context(load_settings(workdir=work)) as context,
-        VectorStore(embed.store_path(context)) as store,
+        VectorStore(encoder.store_path(context)) as store,
     ):
-        store.add([*titles, embed.PROBE], unit_rows(vectors))
+        store.add([*titles, PROBE], unit_rows(vectors))
 
 
 def growth(runs: dict[str, Run]) -> Rows:

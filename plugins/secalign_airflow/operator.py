@@ -1,16 +1,18 @@
-"""The operator that runs one step from `secalign.workflow.scheduled`."""
+"""The operator that runs one step from `secalign.pipeline.scheduled`."""
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
 
 from airflow.sdk import BaseOperator, BaseOperatorLink, Context, conf
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from secalign.errors import SecalignError, TransientError
+from secalign.pipeline import table
 
-STEPS = "secalign.workflow.scheduled"
+STEPS = "secalign.pipeline.scheduled"
 
 
 def base_url() -> str:
@@ -28,23 +30,23 @@ class MlflowLink(OutputLink):
     name = "MLflow run"
 
 
-class Step(BaseOperator):
+class StepOperator(BaseOperator):
     """Transient faults retry. A wiki that still fails is reported, and holds back no other."""
 
-    template_fields = ("plan", "inputs", "wikis")
+    template_fields: Sequence[str] = ("request", "inputs", "wikis")
     operator_extra_links = (OutputLink(), MlflowLink())
 
     def __init__(
         self,
         *,
         step: str,
-        plan: Any,
+        request: Any,
         inputs: dict[str, Any] | None = None,
         wikis: Any = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.step, self.plan, self.inputs, self.wikis = step, plan, inputs or {}, wikis
+        self.step, self.request, self.inputs, self.wikis = step, request, inputs or {}, wikis
         self.links: dict[str, str | None] = {}
 
     def render_template(self, content: Any, *args: Any, **kwargs: Any) -> Any:
@@ -56,17 +58,19 @@ class Step(BaseOperator):
         )
 
     def execute(self, context: Context) -> Any:
-        from secalign.workflow.scheduled.task import perform
+        from secalign.pipeline.scheduled.step import perform
 
         logging.getLogger("secalign").setLevel(logging.INFO)
-        if self.plan is None:
-            raise AirflowFailException("The run has no plan. See the log of its first tasks.")
+        if self.request is None:
+            raise AirflowFailException("The run was not planned. See the log of its first tasks.")
         instance = context["ti"]
         run = hashlib.sha256(f"{instance.dag_id}/{instance.run_id}".encode()).hexdigest()[:16]
         name = f"{run}/{instance.task_id}_{max(instance.map_index or 0, 0)}"
         inputs = self.inputs | ({"wikis": self.wikis} if self.wikis else {})
         try:
-            value, report = perform(resolve_name(f"{STEPS}.{self.step}"), self.plan, inputs, name)
+            value, report = perform(
+                resolve_name(f"{STEPS}.{self.step}"), self.request, inputs, name
+            )
         except TransientError:
             raise
         except SecalignError as error:
@@ -94,3 +98,22 @@ class Step(BaseOperator):
                 "report": self.links["Output"],
             }
         return value
+
+
+class StageOperator(StepOperator):
+    """One stage of the table. It is skipped if the run's method has no such stage."""
+
+    template_fields = ("request", "wikis", "state")
+
+    def __init__(self, *, stage: str, state: Any = None, **kwargs: Any) -> None:
+        self.stage = table.entry(stage).name
+        super().__init__(step="common.stage", inputs={"name": stage}, **kwargs)
+        self.state = state
+
+    def execute(self, context: Context) -> Any:
+        if self.request and not table.entry(self.stage).is_used_by(self.request["method"]):
+            raise AirflowSkipException(f"The {self.request['method']} method has no such stage.")
+        if self.state is None and table.entry(self.stage) is not table.STAGES[0]:
+            raise AirflowFailException("An earlier task failed. See its log.")
+        self.inputs = self.inputs | {"state": self.state}
+        return super().execute(context)

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from secalign import Translator
 from secalign.results.server import create_app
-from secalign.settings import load_settings
+from secalign.runtime.settings import load_settings
 
 _SHOWN_OUTPUTS = 500
 _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)

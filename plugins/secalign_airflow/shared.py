@@ -8,8 +8,9 @@ from airflow.sdk import Asset, Param, task, task_group
 from airflow.sdk.exceptions import AirflowFailException
 
 from secalign.errors import SecalignError
+from secalign.pipeline import table
 from secalign.wikimedia.wikis import cx_code, parse_wikis, wikis_in
-from secalign_airflow.operator import Step
+from secalign_airflow.operator import StageOperator, StepOperator
 
 DOWNLOADS, SPARK = "secalign_downloads", "secalign_spark"
 
@@ -17,6 +18,12 @@ EXTRACTIONS = Asset("secalign_extractions", uri="secalign://extractions")
 VECTORS = Asset("secalign_vectors", uri="secalign://vectors")
 DATABASES = Asset("secalign_databases", uri="secalign://databases")
 MODELS = Asset("secalign_models", uri="secalign://models")
+_OUTLETS = {
+    table.entry("extract"): [EXTRACTIONS],
+    table.entry("embed"): [VECTORS],
+    table.entry("train"): [MODELS],
+    table.entry("export"): [DATABASES],
+}
 
 DEFAULT_ARGS = {"retries": 3, "retry_delay": timedelta(minutes=1), "retry_exponential_backoff": 2}
 LABELLED = {"map_index_template": "{{ label | default('') }}"}
@@ -56,73 +63,73 @@ def common_fields() -> dict[str, Param]:
 
 
 @task(retries=0)
-def read_form(params: Any = None, dag_run: Any = None, logical_date: Any = None) -> dict[str, Any]:
-    from secalign.workflow.scheduled.phases import draft_plan
+def read_form(
+    goal: str | None, params: Any = None, dag_run: Any = None, logical_date: Any = None
+) -> dict[str, Any]:
+    from secalign.pipeline.scheduled.common import draft_request
 
     stands_for_a_month = dag_run.run_type in ("scheduled", "backfill")
     try:
-        return draft_plan(dict(params), f"{logical_date:%Y-%m}" if stands_for_a_month else None)
+        return draft_request(
+            dict(params) | {"goal": goal}, f"{logical_date:%Y-%m}" if stands_for_a_month else None
+        )
     except SecalignError as error:
         raise AirflowFailException(str(error)) from None
 
 
 @task
-def group_wikis(plan: dict[str, Any]) -> list[list[str]]:
-    from secalign.workflow.scheduled.phases import wiki_groups
+def group_wikis(request: dict[str, Any]) -> list[list[str]]:
+    from secalign.pipeline.scheduled.common import wiki_groups
 
-    return wiki_groups(plan)
+    return wiki_groups(request)
 
 
 @task.sensor(mode="reschedule", poke_interval=3600, timeout=32 * 86_400)
-def wait_for_dumps(plan: dict[str, Any], wikis: list[str]) -> bool:
-    from secalign.workflow.scheduled.phases import done_waiting
+def wait_for_dumps(request: dict[str, Any], wikis: list[str]) -> bool:
+    from secalign.pipeline.scheduled.common import done_waiting
 
-    return done_waiting(plan, wikis)
+    return done_waiting(request, wikis)
 
 
-def up_to_features(plan: Any) -> tuple[Any, Any]:
-    """Returns the references to the extracted wikis, and the features task."""
+@task
+def later_groups(state: dict[str, Any]) -> list[list[str]]:
+    return state["groups"]
+
+
+def stage_tasks(request: Any, entries: list[table.Entry]) -> Any:
+    """A task for each stage, in order. Returns the last."""
+    early = [entry for entry in entries if entry.scope is table.Scope.DUMP]
+
+    def options(entry: table.Entry) -> dict[str, Any]:
+        return {
+            "task_id": entry.command,
+            "stage": entry.name,
+            "request": request,
+            "pool": SPARK if entry.after else DOWNLOADS,
+            "outlets": _OUTLETS.get(entry, []),
+            **LABELLED,
+        }
 
     @task_group
     def phase_1(wikis: Any) -> Any:
-        shared = {"plan": plan, "wikis": wikis, **LABELLED}
-        fetch = Step(task_id="fetch", step="phases.fetch", pool=DOWNLOADS, **shared)
-        wait_for_dumps(plan, wikis) >> fetch
-        return Step(
-            task_id="extract",
-            step="phases.extract",
-            inputs={"dumps": fetch.output},
-            pool=SPARK,
-            outlets=[EXTRACTIONS],
-            **shared,
-        ).output
+        step = StageOperator(wikis=wikis, **options(early[0]))
+        wait_for_dumps(request, wikis) >> step
+        for entry in early[1:]:
+            step = StageOperator(wikis=wikis, state=step.output, **options(entry))
+        return step.output
 
-    refs = Step(
-        task_id="embed",
-        step="phases.embed",
-        plan=plan,
-        inputs={"extracted": phase_1.expand(wikis=group_wikis(plan))},
+    last = StepOperator(
+        task_id="gather",
+        step="common.gather",
+        request=request,
+        inputs={"extracted": phase_1.expand(wikis=group_wikis(request))},
         trigger_rule="all_done",
-        pool=SPARK,
-        outlets=[VECTORS],
-    ).output
-    return refs, per_group("phases.features", plan, refs, group_pairs(plan, refs, "target"))
-
-
-def group_pairs(plan: Any, refs: Any, side: str) -> Any:
-    inputs = {"refs": refs, "side": side}
-    return Step(
-        task_id=f"group_{side}s", step="phases.pair_groups", plan=plan, inputs=inputs
-    ).output
-
-
-def per_group(step: str, plan: Any, refs: Any, groups: Any, **options: Any) -> Any:
-    return Step.partial(
-        task_id=step.rpartition(".")[2],
-        step=step,
-        plan=plan,
-        inputs={"refs": refs},
-        pool=SPARK,
-        **LABELLED,
-        **options,
-    ).expand(wikis=groups)
+    )
+    state, groups = last.output, later_groups(last.output)
+    for entry in entries[len(early) :]:
+        given = options(entry) | {"state": state, "trigger_rule": "all_done"}
+        if entry.one_task or entry.scope is table.Scope.RUN:
+            last = last >> StageOperator(**given)
+        else:
+            last = last >> StageOperator.partial(**given).expand(wikis=groups)
+    return last

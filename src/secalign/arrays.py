@@ -1,12 +1,14 @@
 """Joins and groupings over NumPy arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 Columns = dict[str, np.ndarray]
 
-_REDUCERS = {"oldest": np.minimum, "newest": np.maximum}
+
+def take(columns: Columns, rows: np.ndarray) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
 
 
 def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: int) -> np.ndarray:
@@ -65,27 +67,27 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom != 0)
 
 
-def add_up(batches: Iterable[Columns]) -> Columns:
-    """One row per `key`, sorted: sums, but the minimum of `oldest…`, the maximum of `newest…`."""
+def add_up(batches: Iterable[Columns], **reducers: np.ufunc) -> Columns:
+    """One row per `key`, sorted. Columns are summed, unless they are given another reducer."""
     totals: list[Columns] = []
     for batch in batches:
-        totals.append(_reduce(batch))
+        totals.append(_reduce(batch, reducers))
         # Merging only sizeable neighbours keeps the work near n log n, and memory bounded.
         while len(totals) > 1 and 2 * len(totals[-1]["key"]) > len(totals[-2]["key"]):
-            totals[-2:] = [_reduce(_concatenate(totals[-2:]))]
-    return totals[0] if len(totals) == 1 else _reduce(_concatenate(totals))
+            totals[-2:] = [_reduce(concatenate(totals[-2:]), reducers)]
+    return totals[0] if len(totals) == 1 else _reduce(concatenate(totals), reducers)
 
 
-def _concatenate(tables: list[Columns]) -> Columns:
+def concatenate(tables: list[Columns]) -> Columns:
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
-def _reduce(rows: Columns) -> Columns:
+def _reduce(rows: Columns, reducers: Mapping[str, np.ufunc]) -> Columns:
     order = np.argsort(rows["key"], kind="stable")
     keys = rows["key"][order]
     starts = np.flatnonzero(is_first(keys))
     return {"key": keys[starts]} | {
-        name: _REDUCERS.get(name.partition("_")[0], np.add).reduceat(column[order], starts)
+        name: reducers.get(name, np.add).reduceat(column[order], starts)
         for name, column in rows.items()
         if name != "key"
     }

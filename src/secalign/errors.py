@@ -23,3 +23,7 @@ class DumpNotReadyError(SecalignError):
 
 class DamagedArtifactError(TransientError):
     """A cached artifact failed its checksum and was discarded, so the next try rebuilds it."""
+
+
+class MissingInputError(SecalignError):
+    """A job was left out, because an earlier stage did not make what it needs."""

@@ -16,7 +16,7 @@ def test_an_unchanged_rerun_starts_neither_spark_nor_torch(context, project):
     rerun = command(*arguments, python=["-X", "importtime"], cwd=project)
     imported = {line.rpartition("|")[2].strip() for line in rerun.stderr.splitlines()}
     assert rerun.returncode == 0
-    assert "secalign.workflow.steps" in imported
+    assert "secalign.pipeline.runner" in imported
     assert not imported & {"pyspark", "torch", "lightgbm", "mlflow"}
     assert "Embedding" not in rerun.stderr
 

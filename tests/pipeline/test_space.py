@@ -35,6 +35,7 @@ def test_the_plan_tells_cached_from_missing_and_downloads_nothing(context, proje
         "download": (2, 1),
         "extract": (2, 1),
         "embed": (2, 1),
+        "profiles": (2, 1),
         "features": (1, 2),
         "score": (2, 4),
         "export": (2, 4),

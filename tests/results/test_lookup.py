@@ -8,7 +8,7 @@ import pytest
 from support import command, invoke, query
 
 from secalign import Alignments, SecalignError
-from secalign.results import matching
+from secalign.results import title_search
 
 
 def best(alignments, title, source="en", target="fr"):
@@ -17,7 +17,7 @@ def best(alignments, title, source="en", target="fr"):
 
 @pytest.fixture(params=[10_000, 0], ids=["scanned", "walked"])
 def alignments(request, out, monkeypatch):
-    monkeypatch.setattr(matching, "_SCANNED", request.param)
+    monkeypatch.setattr(title_search, "_SCANNED", request.param)
     with Alignments(out) as opened:
         yield opened
 

@@ -4,9 +4,9 @@ import pytest
 from support import invoke
 
 from secalign import SecalignError, Translator
-from secalign.model import tracking
-from secalign.model.labels import Labels, read_labels
-from secalign.settings import load_settings
+from secalign.learning import tracking
+from secalign.learning.labels import Labels, read_labels
+from secalign.runtime.settings import load_settings
 from secalign.translation.corpus import build_corpus
 from secalign.translation.quality import measure
 from secalign.wikitext.spelling import fold

@@ -5,7 +5,7 @@ import pytest
 from support import invoke
 
 from secalign.errors import DumpError
-from secalign.model.labels import read_labels
+from secalign.learning.labels import read_labels
 from secalign.wikimedia import crowd
 from secalign.wikimedia.cx import find_corpora, read_translations
 from secalign.wikimedia.http import Client

@@ -14,7 +14,7 @@ from secalign.wikimedia.mirror import Mirror
 from secalign.wikimedia.pages import read_articles, read_site
 from secalign.wikimedia.siteinfo import read_siteinfo
 from secalign.wikimedia.snapshots import find_dump
-from secalign.wikimedia.sql import read_items, read_rows
+from secalign.wikimedia.sql import read_items
 from secalign.wikitext.links import article_title
 
 
@@ -77,13 +77,8 @@ def test_page_props(formats):
     assert list(read_items(formats / "loginwiki-20240501-page_props.sql.gz")) == []
 
 
-def test_tables_with_the_columns_of_2016(formats):
-    page, redirect = (formats / f"mtwiki-20160111-{table}.sql.gz" for table in ("page", "redirect"))
-    pages = list(read_rows(page, ["page_title", "page_id", "page_is_redirect"]))
-    redirects = dict(read_rows(redirect, ["rd_from", "rd_title"]))
-    assert pages[0] == ("Il-Paġna_prinċipali".encode(), b"1", b"0")
-    assert len(pages) == gzip.decompress(page.read_bytes()).count(b"),(") + 2
-    assert redirects[b"1126"] == b"Ordni_Militari_Sovran_ta'_Malta"
+def test_another_table_is_not_taken_for_page_props(formats):
+    page = formats / "mtwiki-20160111-page.sql.gz"
     with pytest.raises(DumpError, match="no column pp_page"):
         list(read_items(page))
 

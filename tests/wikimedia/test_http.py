@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from secalign.errors import SecalignError, TransientError
-from secalign.stages.fetch import download_file
+from secalign.runtime.downloads import download_file
 from secalign.store.artifact import file_digest
 from secalign.wikimedia.http import Client
 from secalign.wikimedia.snapshots import DumpFile

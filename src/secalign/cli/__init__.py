@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from secalign import __version__
-from secalign.cli import demo, lookup, models, pipeline, registry, results, space, translate
+from secalign.cli import demo, lookup, models, pipeline, results, space, translate, versions
 from secalign.errors import SecalignError
+from secalign.pipeline import table
 from secalign.progress import log
 
 _TRANSLATE = {"langcodes", "sacrebleu", "sentencepiece", "transformers"}
@@ -50,6 +51,9 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _module in (demo, pipeline, space, models, registry, lookup, results, translate):
+for _module in (demo, pipeline, space, models, versions, lookup, results, translate):
     for _command in _module.COMMANDS:
         main.add_command(_command)
+for _entry in table.STAGES:
+    if _entry.command not in main.commands:  # those with options beyond the table's have their own
+        main.add_command(pipeline.stage_command(_entry))

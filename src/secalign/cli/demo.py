@@ -22,17 +22,18 @@ _SHOWN = ("Early life", "Economy", "Plot", "See also")
 def demo(folder: Path, **given: Any) -> None:
     """Run the whole pipeline on a small invented sample."""
     from secalign.demo.sample import LANGUAGES, write_sample
+    from secalign.pipeline.runner import run_to
     from secalign.results.alignments import Alignments
-    from secalign.stages.engine import check_java
-    from secalign.workflow import steps
+    from secalign.runtime.selection import Selection
+    from secalign.runtime.spark import check_java
 
     check_java()
-    selection = steps.Selection.parse(LANGUAGES)
+    selection = Selection.parse(LANGUAGES)
     click.echo(f"Aligning an invented sample in {len(LANGUAGES)} languages, in {folder}")
     write_sample(folder)
     places = {"dumps": str(folder / "dumps"), "workdir": folder / "work", "out": folder / "out"}
     with options.running(given | places | {"snapshot": "latest", "model": "shipped"}) as context:
-        steps.run(context, selection)
+        run_to(context, selection)
     alignments = Alignments(folder / "out")
     for title in _SHOWN:
         click.echo(f"\nenwiki  {title}")

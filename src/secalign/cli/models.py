@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from secalign.cli import options
+from secalign.pipeline import table
 
 if TYPE_CHECKING:
-    from secalign.model.model import Model
+    from secalign.learning.model import Model
 
 
 @click.command()
@@ -30,10 +31,10 @@ if TYPE_CHECKING:
 @options.settings("workdir", "dumps", "dumps-other", "contact")
 def labels(origin: str, path: Path, wikis: str, url: str | None, **given: Any) -> None:
     """Download labels: the crowdsourced set of 2018, or Content Translation's headings."""
-    from secalign.model.labels import write_labels
+    from secalign.learning.label_sources import cx_translations
+    from secalign.learning.labels import write_labels
     from secalign.wikimedia import crowd
     from secalign.wikimedia.wikis import parse_wikis
-    from secalign.workflow.labels import cx_translations
 
     with options.running(given) as context:
         if origin == "cx":
@@ -43,7 +44,7 @@ def labels(origin: str, path: Path, wikis: str, url: str | None, **given: Any) -
         click.echo(f"Wrote {write_labels(path, translations):,} labels to {path}")
 
 
-@click.command()
+@click.command(help=table.entry("train").summary)
 @options.wikis()
 @options.targets
 @options.labels("The labels to learn from.", required=True)
@@ -52,19 +53,17 @@ def labels(origin: str, path: Path, wikis: str, url: str | None, **given: Any) -
     type=click.Path(file_okay=False, path_type=Path),
     help="Also copy the model into this folder.",
 )
-@options.settings_up_to("tracking-uri")
+@options.settings_for("train")
 @options.as_json
 def train(
     wikis: str, targets: str | None, labels: str, save: Path | None, as_json: bool, **given: Any
 ) -> None:
-    """Train a model, cross-validate it, and register it in MLflow."""
-    from secalign.workflow import steps
-    from secalign.workflow.labels import load_labels
+    from secalign.pipeline.runner import run_to
+    from secalign.runtime.selection import Selection
 
-    selection = steps.Selection.parse(wikis, targets)
+    selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
-        known = load_labels(context, labels, selection.wikis)
-        model = steps.trained(context, steps.featured(context, selection), known)
+        model = run_to(context, selection, "train", labels, look_for_newer=False).require_model()
         if save:
             model.copy_to(save)
         if as_json:
@@ -79,18 +78,20 @@ def train(
 @options.wikis()
 @options.targets
 @options.labels("The labels to test against. [cx]", default="cx")
-@options.settings_up_to("model")
+@options.settings_for("train", "model")
 @options.as_json
 def evaluate(wikis: str, targets: str | None, labels: str, as_json: bool, **given: Any) -> None:
     """Measure a model on sources that it was not trained on, and log that to MLflow."""
-    from secalign.model import evaluation, metrics, tracking
-    from secalign.workflow import steps
-    from secalign.workflow.labels import load_labels
+    from secalign.learning import evaluation, metrics, registry, tracking
+    from secalign.learning.label_sources import load_labels
+    from secalign.pipeline.runner import featured
+    from secalign.runtime.selection import Selection
 
-    selection = steps.Selection.parse(wikis, targets)
+    selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
-        model, known = steps.chosen_model(context), load_labels(context, labels, selection.wikis)
-        [result] = evaluation.evaluate(steps.featured(context, selection), known, [model])
+        model = registry.usable_model(context, context.settings.model)
+        known = load_labels(context, labels, selection.wikis)
+        [result] = evaluation.evaluate(featured(context, selection), known, [model])
         if as_json:
             options.echo_json(asdict(result))
         else:
@@ -100,7 +101,7 @@ def evaluate(wikis: str, targets: str | None, labels: str, as_json: bool, **give
 
 
 def echo_cross_validation(model: "Model", every_pair: bool) -> None:
-    from secalign.model.metrics import ALL, format_table
+    from secalign.learning.metrics import ALL, format_table
 
     scores = model.card["cross_validation"]
     click.echo(f"Model {model.version}, cross-validated by source title, with 95% intervals:")

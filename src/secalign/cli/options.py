@@ -9,10 +9,11 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from secalign.errors import SecalignError
+from secalign.pipeline import table
 from secalign.results.schema import CONFIDENT
 
 if TYPE_CHECKING:
-    from secalign.stages.context import Context
+    from secalign.runtime.context import Context
 
 MAX_TEXT_CHARACTERS = 16_000_000
 _SHOWN_FAILURES = 20
@@ -42,7 +43,6 @@ _SETTINGS = {
     "top": ("N", "Targets to keep for each source title. [5]"),
     "out": ("DIR", "Where the databases go. [out]"),
 }
-_ORDER = list(_SETTINGS)
 
 
 def settings(*names: str) -> Callable[[Any], Any]:
@@ -56,9 +56,9 @@ def settings(*names: str) -> Callable[[Any], Any]:
     return decorate
 
 
-def settings_up_to(last: str) -> Callable[[Any], Any]:
+def settings_for(stage: str | None, *more: str) -> Callable[[Any], Any]:
     """A stage takes the settings of the stages before it, which it runs if it has to."""
-    return settings(*_ORDER[: _ORDER.index(last) + 1])
+    return settings(*table.settings_for(stage), *more)
 
 
 def wikis(required: bool = True) -> Callable[[Any], Any]:
@@ -138,8 +138,8 @@ def echo_json(value: Any) -> None:
 @contextmanager
 def running(given: dict[str, Any]) -> Iterator["Context"]:
     """Whatever failed along the way is named at the end, and fails the command."""
-    from secalign.settings import load_settings
-    from secalign.stages.context import open_context
+    from secalign.runtime.context import open_context
+    from secalign.runtime.settings import load_settings
 
     with open_context(load_settings(**given)) as context:
         stopped = []

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from secalign.cli import options
+from secalign.pipeline import table
 
 _TRAIN_ON = "Train on these labels and use that model."
 
@@ -14,7 +15,7 @@ _TRAIN_ON = "Train on these labels and use that model."
 @options.wikis()
 @options.targets
 @options.labels(_TRAIN_ON)
-@options.settings_up_to("out")
+@options.settings_for(None)
 @options.force
 def run(wikis: str, targets: str | None, labels: str | None, **given: Any) -> None:
     """Go from dumps to one SQLite database per source wiki."""
@@ -25,82 +26,43 @@ def run_and_report(
     wikis: str, targets: str | None, labels: str | None, given: dict[str, Any], look_for_newer: bool
 ) -> None:
     from secalign.cli.models import echo_cross_validation
-    from secalign.workflow import steps
+    from secalign.pipeline.runner import run_to
+    from secalign.runtime.selection import Selection
 
-    selection = steps.Selection.parse(wikis, targets)
+    selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
-        paths, model = steps.run(context, selection, labels, look_for_newer)
+        model = run_to(context, selection, None, labels, look_for_newer).require_model()
+        exported = context.reports["export"]
+        count = len(exported.cached) + len(exported.computed)
         if labels:
             echo_cross_validation(model, every_pair=False)
-        click.echo(f"Databases in {context.settings.out}: {len(paths)}, by model {model.version}")
+        click.echo(f"Databases in {context.settings.out}: {count}, by model {model.version}")
 
 
-@click.command()
-@options.wikis()
-@options.settings_up_to("skip-disk-check")
-def fetch(wikis: str, **given: Any) -> None:
-    """Download and verify the wikis' dumps."""
-    from secalign.stages.fetch import download_dumps, find_dumps
-    from secalign.wikimedia.wikis import parse_wikis
+def stage_command(entry: table.Entry) -> click.Command:
+    before = table.leading_to(entry.name)
+    takes_pairs = any(e.scope not in (table.Scope.DUMP, table.Scope.WIKI) for e in before)
 
-    with options.running(given) as context:
-        for dump in download_dumps(context, find_dumps(context, parse_wikis(wikis))):
-            click.echo(f"{dump.wiki} {dump.snapshot} {Path(dump.pages[0].location).parent}")
+    def command(
+        wikis: str, targets: str | None = None, labels: str | None = None, **given: Any
+    ) -> None:
+        from secalign.pipeline.runner import run_to
+        from secalign.runtime.selection import Selection
+        from secalign.wikimedia.wikis import parse_wikis
 
+        alone = Selection(parse_wikis(wikis), [])
+        selection = Selection.parse(wikis, targets) if takes_pairs else alone
+        with options.running(given) as context:
+            done = run_to(context, selection, entry.name, labels, entry.scope is table.Scope.DUMP)
+            for line in entry.load().describe(done):
+                click.echo(line)
 
-@click.command()
-@options.wikis()
-@options.settings_up_to("memory-gb")
-def extract(wikis: str, **given: Any) -> None:
-    """Extract each wiki's sections and links (phase 1)."""
-    from secalign.wikimedia.wikis import parse_wikis
-    from secalign.workflow.steps import extracted
-
-    with options.running(given) as context:
-        for ref in extracted(context, parse_wikis(wikis), look_for_newer=True):
-            manifest = context.workdir.extraction(ref).manifest()
-            counts = ", ".join(f"{count:,} {name}" for name, count in manifest["counts"].items())
-            click.echo(f"{ref.wiki} {ref.snapshot}: {counts}")
-            for reason, count in manifest["dropped"].items():
-                click.echo(f"  left out, {reason}: {count:,}")
-
-
-@click.command()
-@options.wikis()
-@options.settings_up_to("max-titles")
-def embed(wikis: str, **given: Any) -> None:
-    """Embed the titles that have no vector yet."""
-    from secalign.stages import embed as stage
-    from secalign.wikimedia.wikis import parse_wikis
-    from secalign.workflow.steps import extracted
-
-    with options.running(given) as context:
-        stage.embed(context, extracted(context, parse_wikis(wikis), look_for_newer=False))
-
-
-@click.command()
-@options.wikis()
-@options.targets
-@options.settings_up_to("method")
-def features(wikis: str, targets: str | None, **given: Any) -> None:
-    """Compute the features of each pair of wikis (phase 2)."""
-    from secalign.workflow import steps
-
-    with options.running(given) as context:
-        steps.featured(context, steps.Selection.parse(wikis, targets))
-
-
-@click.command()
-@options.wikis()
-@options.targets
-@options.labels(_TRAIN_ON)
-@options.settings_up_to("top")
-def score(wikis: str, targets: str | None, labels: str | None, **given: Any) -> None:
-    """Rank each source title's candidates with a model."""
-    from secalign.workflow import steps
-
-    with options.running(given) as context:
-        steps.scored(context, steps.Selection.parse(wikis, targets), labels)
+    decorated = options.settings_for(entry.name)(command)
+    if any(e.needs_labels for e in before):
+        decorated = options.labels(_TRAIN_ON)(decorated)
+    if takes_pairs:
+        decorated = options.targets(decorated)
+    return click.command(entry.command, help=entry.summary)(options.wikis()(decorated))
 
 
 @click.command()
@@ -133,4 +95,4 @@ def sections(file: Any, wiki: str, siteinfo: Path | None, as_json: bool) -> None
         click.echo("\n  ".join([str(section["title"]), *section["links"]]))
 
 
-COMMANDS = [run, fetch, extract, embed, features, score, sections]
+COMMANDS = [run, sections]

@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from secalign.cli import options
+from secalign.pipeline import table
 from secalign.results.schema import CONFIDENT
 from secalign.translation.translator import Translator
 
 
-@click.command()
+@click.command(help=table.entry("export").summary)
 @click.option(
     "--format",
     "kind",
@@ -33,7 +34,7 @@ from secalign.translation.translator import Translator
 @options.wikis(required=False)
 @options.targets
 @options.labels("Train on these labels and use that model.")
-@options.settings_up_to("out")
+@options.settings_for(None)
 @options.force
 def export(
     kind: str,
@@ -44,7 +45,6 @@ def export(
     labels: str | None,
     **given: Any,
 ) -> None:
-    """Write the databases of --wikis, or convert those in --out to another format."""
     if kind == "sqlite":
         from secalign.cli.pipeline import run_and_report
 

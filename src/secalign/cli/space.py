@@ -9,26 +9,29 @@ from secalign.cli import options
 from secalign.errors import SecalignError
 
 if TYPE_CHECKING:
-    from secalign.workflow.plan import Plan
+    from secalign.pipeline.planner import Plan
 
 
 @click.command()
 @options.wikis()
 @options.targets
-@options.settings_up_to("out")
+@options.settings_for(None)
 @options.as_json
 def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
     """Show what `run` would find cached and download, and estimate its disk and time."""
-    from secalign.model.registry import resolve_model
+    from secalign.learning.registry import resolve_model
+    from secalign.pipeline.planner import make_plan
+    from secalign.runtime.selection import Selection
+    from secalign.stages.extract import locate
+    from secalign.stages.stage import Run
     from secalign.store.disk import format_bytes, free_bytes, shortage
-    from secalign.workflow import steps
-    from secalign.workflow.plan import make_plan
 
-    selection = steps.Selection.parse(wikis, targets)
+    selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
-        model = resolve_model(context, context.settings.model)
-        found = make_plan(context, selection, *steps.located(context, selection.wikis, True), model)
-        problem = shortage(found.needs(context))
+        run = Run(context, selection, model=resolve_model(context, context.settings.model))
+        locate(run, selection.wikis, look_for_newer=True)
+        found = make_plan(run)
+        problem = shortage(found.needs(context.settings))
         if as_json:
             options.echo_json(asdict(found) | {"fits": not problem})
         else:
@@ -45,8 +48,8 @@ def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
 @options.settings("workdir")
 def clean(keep: int, dry_run: bool, **given: Any) -> None:
     """Delete old snapshots, and all that was computed from them, from the work directory."""
-    from secalign.settings import load_settings
-    from secalign.store import cleaning
+    from secalign.pipeline import cleaning
+    from secalign.runtime.settings import load_settings
     from secalign.store.disk import format_bytes
     from secalign.store.workdir import Workdir
 

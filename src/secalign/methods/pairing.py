@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from secalign.arrays import Columns, expand, is_first, ratio, starts_of
-from secalign.methods.wiki import Sections
 from secalign.store.tables import ITEM_BITS
+from secalign.store.wiki import Sections
 
 BATCH_PAIRS = 2**21
+EVIDENCE_REDUCERS = {"oldest_item": np.minimum, "newest_item": np.maximum}
 
 
 @dataclass(frozen=True)

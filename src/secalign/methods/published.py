@@ -6,11 +6,11 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
 from secalign.arrays import Columns, add_up, group_max
-from secalign.methods.base import Feature, Method
-from secalign.methods.pairing import evidence, pair_sections, split_key
+from secalign.methods.method import Feature, Ids, Method, Pairwise, sided
+from secalign.methods.pairing import EVIDENCE_REDUCERS, evidence, pair_sections, split_key
 from secalign.methods.similarity import paired_products
-from secalign.methods.wiki import Wiki, shared_sections
 from secalign.store.tables import Table
+from secalign.store.wiki import Wiki, shared_sections
 
 _POSITIONS = ("first_from_top", "first_from_bottom", "second_from_top", "second_from_bottom")
 
@@ -31,14 +31,17 @@ STATISTICS = Table.of(
 def pair(first: Wiki, second: Wiki) -> Columns:
     left, right = shared_sections(first, second)
     totals = add_up(
-        evidence(pairs, left, right)
-        | {
-            "first_from_top": left.from_top[pairs.first].astype(np.int64),
-            "first_from_bottom": left.from_bottom[pairs.first].astype(np.int64),
-            "second_from_top": right.from_top[pairs.second].astype(np.int64),
-            "second_from_bottom": right.from_bottom[pairs.second].astype(np.int64),
-        }
-        for pairs in pair_sections(left, right)
+        (
+            evidence(pairs, left, right)
+            | {
+                "first_from_top": left.from_top[pairs.first].astype(np.int64),
+                "first_from_bottom": left.from_bottom[pairs.first].astype(np.int64),
+                "second_from_top": right.from_top[pairs.second].astype(np.int64),
+                "second_from_bottom": right.from_bottom[pairs.second].astype(np.int64),
+            }
+            for pairs in pair_sections(left, right)
+        ),
+        **EVIDENCE_REDUCERS,
     )
     i, j = split_key(totals.pop("key"))
     titles = first.titles["title"][i], second.titles["title"][j]
@@ -51,8 +54,12 @@ def pair(first: Wiki, second: Wiki) -> Columns:
     }
 
 
-def derive(pairs: Columns, source: Wiki, target: Wiki) -> Columns:
-    return {
+PAIRWISE = Pairwise(1, STATISTICS, pair, sided("from_top", "from_bottom"))
+
+
+def candidates(statistics: Columns, source: Wiki, target: Wiki, only: Ids | None) -> Columns:
+    pairs = PAIRWISE.directed(statistics, source, target, only)
+    return pairs | {
         "link_mean": pairs["link_sum"] / pairs["count"],
         "co_occurrence": pairs["count"] / group_max(pairs["source"], pairs["count"]),
         "source_count": source.titles["count"][pairs["source"]],
@@ -62,7 +69,7 @@ def derive(pairs: Columns, source: Wiki, target: Wiki) -> Columns:
 
 PUBLISHED = Method(
     name="published",
-    version=1,
+    features_version=1,
     features=(
         Feature("similarity", "meaning"),
         Feature("link_sum", "links"),
@@ -76,8 +83,7 @@ PUBLISHED = Method(
         Feature("target_from_top", "position"),
         Feature("target_from_bottom", "position"),
     ),
-    table=STATISTICS,
-    pair=pair,
-    derive=derive,
+    candidates=candidates,
+    pairwise=PAIRWISE,
     parameters={"num_iterations": 150, "learning_rate": 0.05, "num_leaves": 12},
 )

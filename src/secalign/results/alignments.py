@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Protocol, Self
 
 from secalign.errors import NotFoundError, SecalignError
-from secalign.results import matching
-from secalign.results.database import Database, file_identity, locate_databases
+from secalign.results import title_search
+from secalign.results.reader import Database, file_identity, locate_databases
 from secalign.results.records import Alignment, Comparison, Evidence, Example, GeneratedTitle
 from secalign.results.schema import CONFIDENT, DRIVER_STEP, DRIVERS
 from secalign.wikimedia.wikis import database_name, parse_wiki
@@ -79,7 +79,7 @@ class Alignments:
     def nearest(self, title: str, source: str, limit: int = 5) -> list[str]:
         """Source titles that begin like this one, or look like it."""
         with self._lock:
-            return matching.nearest(self._database(source), checked_title(title), limit)
+            return title_search.nearest(self._database(source), checked_title(title), limit)
 
     def explain(self, title: str, source: str, target: str) -> list[Evidence]:
         with self._lock:
@@ -160,7 +160,7 @@ def checked_title(title: str) -> str:
 def _meanings(database: Database, title: str) -> Iterator[str]:
     """A title that the wiki has is never taken for a typo of another."""
     yield title
-    yield from matching.spellings(database, title) or matching.corrections(database, title)
+    yield from title_search.spellings(database, title) or title_search.corrections(database, title)
 
 
 def _evidence(database: Database, alignment: Alignment) -> Evidence:

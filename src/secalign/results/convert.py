@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from secalign.errors import SecalignError
 from secalign.progress import log
 from secalign.results.cxserver import Row, write_cxserver
-from secalign.results.database import Database, locate_databases
+from secalign.results.reader import Database, locate_databases
 
 COLUMNS = ("source", "target", "source_language", "target_language", "probability", "rank")
 

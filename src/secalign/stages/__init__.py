@@ -1,1 +1,1 @@
-"""The pipeline's stages. Each skips the work whose artifact is already there."""
+"""The pipeline's stages: a module each, with a `STAGE` in the shape that `stage.py` defines."""

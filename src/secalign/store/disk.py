@@ -8,9 +8,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from secalign.errors import SecalignError
-from secalign.settings import Settings
-
 
 def format_bytes(count: float) -> str:
     return tqdm.format_sizeof(count, "B") if count else "0"
@@ -43,11 +40,6 @@ def shortage(needs: Mapping[Path, float]) -> str | None:
                 "To start anyway, add --skip-disk-check."
             )
     return None
-
-
-def require_space(settings: Settings, needs: Mapping[Path, float]) -> None:
-    if not settings.skip_disk_check and (problem := shortage(needs)):
-        raise SecalignError(problem)
 
 
 def _existing(path: Path) -> Path:

@@ -20,16 +20,24 @@ ITEM_BITS = 40  # an item number and a row number fit in one 64-bit key
 class Table:
     name: str
     schema: pa.Schema
+    file_names: tuple[tuple[str, str], ...] = ()  # of columns that the file calls otherwise
 
     @classmethod
     def of(cls, name: str, /, **types: pa.DataType) -> "Table":
         return cls(name, pa.schema(types.items()))
 
+    def stored_as(self, **file_names: str) -> "Table":
+        """Keeps the names that released files have."""
+        fields = (field.with_name(file_names.get(field.name, field.name)) for field in self.schema)
+        return Table(self.name, pa.schema(fields), tuple(file_names.items()))
+
     def path(self, folder: Path) -> Path:
         return folder / f"{self.name}.parquet"
 
     def build(self, columns: Mapping[str, Any]) -> pa.Table:
-        return pa.Table.from_pydict(dict(columns), schema=self.schema)
+        stored = dict(self.file_names)
+        named = {stored.get(name, name): column for name, column in columns.items()}
+        return pa.Table.from_pydict(named, schema=self.schema)
 
     def writer(self, folder: Path) -> pq.ParquetWriter:
         return pq.ParquetWriter(
@@ -55,7 +63,8 @@ class Table:
 
     def columns(self, folder: Path, *names: str) -> Columns:
         table = self.read(folder, *names)
-        return {name: table[name].to_numpy() for name in table.column_names}
+        known = {stored: name for name, stored in self.file_names}
+        return {known.get(name, name): table[name].to_numpy() for name in table.column_names}
 
     def batches(self, folder: Path) -> Iterator[pa.RecordBatch]:
         with self._open(folder) as file:

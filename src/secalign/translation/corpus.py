@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from secalign.errors import SecalignError
-from secalign.model.labels import Labels
+from secalign.learning.labels import Labels
 from secalign.results.alignments import Alignments
-from secalign.results.database import Database, locate_databases
+from secalign.results.reader import Database, locate_databases
 from secalign.results.schema import CONFIDENT
 from secalign.store.artifact import fingerprint
 from secalign.wikitext.spelling import fold

@@ -10,9 +10,9 @@ from typing import Any
 
 import torch
 
-from secalign.model import registry, tracking
+from secalign.learning import registry, tracking
 from secalign.progress import log, progress_bar
-from secalign.stages.context import Context
+from secalign.runtime.context import Context
 from secalign.store.artifact import Artifact, fingerprint
 from secalign.translation import quality
 from secalign.translation.corpus import Corpus

@@ -8,19 +8,10 @@ from pathlib import Path
 
 from secalign.errors import DumpError
 
-Value = bytes | None
-
 _VALUE = rb"'(?:[^'\\]++|\\.|'')*+'|[^,()']++"
-_ESCAPE = re.compile(rb"\\(.)|''", re.DOTALL)
-_ESCAPED = {b"0": b"\0", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"Z": b"\x1a", None: b"'"}
 _COLUMN = re.compile(rb"\s+`(\w+)`")
 _INSERT = re.compile(rb"INSERT INTO `\w+` (?:\([^()]*\) )?VALUES\s*")
 _ITEM = re.compile(rb"'[Qq](\d{1,12})'")
-
-
-def read_rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[Value, ...]]:
-    """The named columns of every row, as bytes, since values need not be UTF-8."""
-    return (tuple(map(_unquote, row)) for row in _literal_rows(path, columns))
 
 
 def read_items(path: Path) -> Iterator[tuple[int, int]]:
@@ -65,9 +56,3 @@ def _row_pattern(lines: Iterator[bytes], wanted: Sequence[str]) -> re.Pattern[by
     groups = [f"(?P<{name}>" if name in wanted else "(?:" for name in names]
     values = b",".join(group.encode() + _VALUE + b")" for group in groups)
     return re.compile(rb"\(" + values + rb"\)(?P<end>[,;])", re.DOTALL)
-
-
-def _unquote(literal: bytes) -> Value:
-    if not literal.startswith(b"'"):
-        return None if literal == b"NULL" else literal
-    return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), literal[1:-1])

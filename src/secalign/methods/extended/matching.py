@@ -5,22 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from secalign.arrays import Columns, add_up, distinct, group_sum
+from secalign.methods.extended.profiled import ProfiledWiki
 from secalign.methods.extended.spaces import Space
 from secalign.methods.pairing import (
+    EVIDENCE_REDUCERS,
     SectionPairs,
     evidence,
     pair_sections,
     split_key,
     title_pair_key,
 )
-from secalign.methods.wiki import Sections, Wiki, shared_sections
+from secalign.store.wiki import Sections, shared_sections
 
 _SLACK = 0.5  # the affinity of staying unmatched
 _BALANCING_ROUNDS, _LEARNING_ROUNDS = 6, 2
 
 
 def match_titles(
-    first: Wiki, second: Wiki, meaning: Space
+    first: ProfiledWiki, second: ProfiledWiki, meaning: Space
 ) -> tuple[Columns, np.ndarray, np.ndarray]:
     """Totals for each pair of titles that co-occur, and each title's uses in shared articles.
 
@@ -31,8 +33,11 @@ def match_titles(
         for sections, wiki in zip(shared_sections(first, second), (first, second), strict=True)
     )
     totals = add_up(
-        evidence(pairs, left, right) | _soft_matches(pairs, left, right, meaning)
-        for pairs in pair_sections(left, right)
+        (
+            evidence(pairs, left, right) | _soft_matches(pairs, left, right, meaning)
+            for pairs in pair_sections(left, right)
+        ),
+        **EVIDENCE_REDUCERS,
     )
     uses = (
         np.bincount(sections.title, minlength=len(wiki.traits["id"]))

@@ -17,7 +17,7 @@ class Neighbours(NamedTuple):
     row: np.ndarray
     column: np.ndarray
     best: np.ndarray  # for each row, its highest similarity
-    pull: np.ndarray  # for each row, the log of its similarities' softmax denominator
+    log_partition: np.ndarray  # for each row, the log of its similarities' softmax denominator
 
 
 class Space:
@@ -53,15 +53,17 @@ class Space:
         """Each title's nearest on the other side, among as many as `bonus` has entries."""
         rows = np.flatnonzero(self._present[side])
         columns = np.flatnonzero(self._present[1 - side][: len(bonus)])
-        best, pull = np.zeros((2, len(self._present[side])), np.float32)
+        best, log_partition = np.zeros((2, len(self._present[side])), np.float32)
         found = [(rows[:0], columns[:0])]
         for some, block in self._blocks(side, rows, columns):
             best[some] = block.max(axis=1)
             if log_weights is not None:
-                pull[some] = np.log(np.exp(SHARPNESS * block) @ np.exp(log_weights[columns]))
+                log_partition[some] = np.log(
+                    np.exp(SHARPNESS * block) @ np.exp(log_weights[columns])
+                )
             found += _highest(block, bonus[columns], min(count, len(columns)), some, columns)
         row, column = map(np.concatenate, zip(*found, strict=True))
-        return Neighbours(row, column, best, pull)
+        return Neighbours(row, column, best, log_partition)
 
     def _blocks(
         self, side: int, rows: np.ndarray, columns: np.ndarray

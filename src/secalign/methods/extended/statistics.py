@@ -11,13 +11,12 @@ from scipy import sparse
 from secalign.arrays import Columns, distinct, look_up, rank_within
 from secalign.methods.extended.columns import POOLS
 from secalign.methods.extended.matching import match_titles
+from secalign.methods.extended.profiled import ProfiledWiki, as_matrices
 from secalign.methods.extended.spaces import Neighbours, Space, unit_rows
 from secalign.methods.pairing import split_key, title_pair_key
-from secalign.methods.profiles import as_matrices
-from secalign.methods.wiki import Wiki
 
 _SIDES = ("first", "second")
-_TITLES_FOR_TRUST = 100
+_TITLES_FOR_FIT = 100
 
 
 class _Centred(NamedTuple):
@@ -28,7 +27,7 @@ class _Centred(NamedTuple):
     units: np.ndarray
 
     @classmethod
-    def of(cls, wiki: Wiki) -> "_Centred":
+    def of(cls, wiki: ProfiledWiki) -> "_Centred":
         vectors = np.array(wiki.vectors[wiki.traits["id"]], np.float32)
         mean = vectors.mean(axis=0) if len(vectors) > 10 else np.zeros(vectors.shape[1], np.float32)
         vectors -= mean
@@ -37,7 +36,7 @@ class _Centred(NamedTuple):
         return cls(mean, lengths, vectors)
 
 
-def pair(first: Wiki, second: Wiki) -> Columns:
+def pair(first: ProfiledWiki, second: ProfiledWiki) -> Columns:
     wikis = first, second
     centred = [_Centred.of(wiki) for wiki in wikis]
     units = [vectors.units for vectors in centred]
@@ -61,7 +60,11 @@ def pair(first: Wiki, second: Wiki) -> Columns:
         np.maximum.at(best_dice, met[side], dice)
         per_title.append(
             {f"best_{name}": found.best for name, found in near.items()}
-            | {"best_dice": best_dice, "pull": near["meaning"].pull, "uses": uses[side]}
+            | {
+                "best_dice": best_dice,
+                "log_partition": near["meaning"].log_partition,
+                "uses": uses[side],
+            }
         )
 
     key = distinct(np.concatenate([keys for pools in nominated for keys in pools.values()]))
@@ -77,8 +80,9 @@ def pair(first: Wiki, second: Wiki) -> Columns:
         for bit, pool in enumerate(POOLS):
             columns[f"{name}_pools"][np.searchsorted(key, nominated[side][pool])] |= 1 << bit
     latin = (wiki.traits["latin"][at] for wiki, at in zip(wikis, rows, strict=True))
-    trust = min(
-        _trust(wiki, facts["best_meaning"]) for wiki, facts in zip(wikis, per_title, strict=True)
+    encoder_fit = min(
+        _encoder_fit(wiki, facts["best_meaning"])
+        for wiki, facts in zip(wikis, per_title, strict=True)
     )
     return columns | {
         "similarity": _uncentred(columns["meaning"], centred, *rows),
@@ -86,7 +90,7 @@ def pair(first: Wiki, second: Wiki) -> Columns:
         "articles": np.full(
             len(key), len(np.intersect1d(first.items, second.items, assume_unique=True))
         ),
-        "trust": np.full(len(key), trust),
+        "encoder_fit": np.full(len(key), encoder_fit),
     }
 
 
@@ -104,7 +108,7 @@ def _uncentred(
 
 
 def _spaces(
-    wikis: tuple[Wiki, Wiki],
+    wikis: tuple[ProfiledWiki, ProfiledWiki],
     centred: list[np.ndarray],
     met: tuple[np.ndarray, np.ndarray],
     matched: np.ndarray,
@@ -112,40 +116,40 @@ def _spaces(
 ) -> dict[str, Space]:
     sizes = len(centred[0]), len(centred[1])
 
-    def borrowed(side: int) -> np.ndarray:
+    def contexts(side: int) -> np.ndarray:
         """The other wiki's titles, each as the mean of the titles on this side that it matches.
 
         Comparing these needs the encoder to know one of the two languages only.
         """
         weights = (matched**2 / (uses[side][met[side]] + 1)).astype(np.float32)
-        lenders = sparse.csr_array(
+        matches = sparse.csr_array(
             (weights, (met[1 - side], met[side])), shape=(sizes[1 - side], sizes[side])
         )
-        return unit_rows(lenders @ centred[side])
+        return unit_rows(matches @ centred[side])
 
     return {
-        "lent_by_first": Space(centred[0], borrowed(0)),
-        "lent_by_second": Space(borrowed(1), centred[1]),
+        "in_first_space": Space(centred[0], contexts(0)),
+        "in_second_space": Space(contexts(1), centred[1]),
         "link_profile": Space(*as_matrices(wikis[0].link_bags, wikis[1].link_bags, sizes)),
         "trigrams": Space(*as_matrices(wikis[0].trigram_bags, wikis[1].trigram_bags, sizes)),
     }
 
 
 def _neighbours(
-    spaces: dict[str, Space], side: int, other: Wiki
+    spaces: dict[str, Space], side: int, other: ProfiledWiki
 ) -> Iterator[tuple[str, Neighbours]]:
     """Named from this side's point of view, so that both sides have the same pools."""
     bonus = 0.1 * other.traits["commonness"][: other.pool_titles]
     own, others = _SIDES[side], _SIDES[1 - side]
-    names = {f"lent_by_{own}": "lent", f"lent_by_{others}": "borrowed"}
+    names = {f"in_{own}_space": "own_space", f"in_{others}_space": "other_space"}
     for name, space in spaces.items():
         pool = names.get(name, name)
-        by_encoder = pool in ("meaning", "lent", "borrowed")
+        by_encoder = pool in ("meaning", "own_space", "other_space")
         log_weights = other.traits["share"] / 2 if pool == "meaning" else None
         yield pool, space.neighbours(side, POOLS[pool], bonus * by_encoder, log_weights)
 
 
-def _trust(wiki: Wiki, best_meaning: np.ndarray) -> float:
+def _encoder_fit(wiki: ProfiledWiki, best_meaning: np.ndarray) -> float:
     """How close the encoder brings this wiki's commonest titles to any title of the other wiki."""
-    weights = np.exp(wiki.traits["share"][:_TITLES_FOR_TRUST] / 2)
-    return float(best_meaning[:_TITLES_FOR_TRUST] @ weights / max(weights.sum(), 1))
+    weights = np.exp(wiki.traits["share"][:_TITLES_FOR_FIT] / 2)
+    return float(best_meaning[:_TITLES_FOR_FIT] @ weights / max(weights.sum(), 1))

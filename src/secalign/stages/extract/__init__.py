@@ -1,18 +1,18 @@
-"""Phase 1: from a wiki's dump to its titles and sections, with links as Wikidata items.
+"""The extract stage: from a wiki's dump to its titles and sections, with links as Wikidata items.
 
 Workers scan byte ranges of the dump into parts; then one task per wiki joins its parts up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from secalign.errors import SecalignError
-from secalign.stages import fetch
-from secalign.stages.context import Context, Job
-from secalign.stages.engine import Task
+from secalign.packing import pack
+from secalign.runtime import downloads
+from secalign.runtime.context import Context
 from secalign.stages.extract import assemble, catalog, scan
+from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
@@ -22,94 +22,109 @@ WAVE_BYTES = 2 * 10**9
 _SMALLEST_RANGE, _LARGEST_RANGE = 4 * 2**20, 32 * 2**20
 
 
-def artifact(context: Context, dump: Dump) -> Artifact:
+def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
+    """Unless asked to look at the dumps, a wiki's latest extraction is taken as it is."""
+    context, settings = run.context, run.settings
+    if not look_for_newer and not (settings.dumps or settings.content_table):
+        found = (context.workdir.latest_extraction(w, settings.snapshot, VERSION) for w in wikis)
+        run.refs |= {ref.wiki: ref for ref in found if ref}
+    if others := [wiki for wiki in wikis if wiki not in run.refs]:
+        run.dumps |= {dump.wiki: dump for dump in downloads.find_dumps(context, others)}
+    _note_extracted(run)
+
+
+def _artifact(context: Context, dump: Dump) -> Artifact:
     inputs: dict[str, Any] = {file.name: file.digest or file.size for file in dump.files}
     inputs |= catalog.table_inputs(context)
     return context.workdir.artifact("extract", f"{dump.wiki}/{dump.snapshot}", VERSION, inputs)
 
 
-def reference(context: Context, dump: Dump) -> WikiRef:
-    return WikiRef(dump.wiki, dump.snapshot, artifact(context, dump).key)
+def job(run: Run, wiki: str) -> Job:
+    if wiki in run.refs:
+        return Job(wiki, run.extraction(wiki))
+    target, parts = _artifact(run.context, run.dumps[wiki]), _parts_folder(run, wiki)
+    make = partial(assemble.assemble, wiki, parts, target, run.context.scratch)
+    return Job(wiki, target, make, 1 + run.size(wiki).dump_bytes)
 
 
-def missing(context: Context, dumps: Sequence[Dump]) -> list[Dump]:
-    return [dump for dump in dumps if not artifact(context, dump).is_ready()]
+def build(run: Run, jobs: Sequence[Job]) -> Failures:
+    failed: Failures = {}
+    for wave in waves(run, [job.name for job in jobs]):
+        failed |= downloads.download_dumps(run.context, [run.dumps[wiki] for wiki in wave])
+        failed |= _scan(run, [run.dumps[wiki] for wiki in wave if wiki not in failed])
+        failed |= on_spark(run, [job for job in jobs if job.name in set(wave) - failed.keys()])
+        for wiki in set(wave) - failed.keys() if run.settings.delete_dumps else ():
+            downloads.delete_download(run.context, run.dumps[wiki])
+    return failed
 
 
-def extract(context: Context, dumps: Sequence[Dump]) -> list[WikiRef]:
-    """Downloads only the dumps that are not yet extracted. Wikis that fail are left out."""
-    if dumps and not context.settings.delete_dumps:
-        return _extract(context, dumps)
-    refs = []
-    for wave in waves(context, dumps):
-        refs += _extract(context, wave)
-        for dump in wave:
-            if dump.wiki not in context.failures:
-                fetch.delete_download(context, dump)
-    return refs
+def waves(run: Run, wikis: Sequence[str]) -> list[list[str]]:
+    """Groups whose dumps are on the disk at one time."""
+    if not run.settings.delete_dumps:
+        return [list(wikis)]
+    return pack(wikis, partial(_bytes_to_download, run), WAVE_BYTES)
 
 
-def waves(context: Context, dumps: Sequence[Dump]) -> list[list[Dump]]:
-    """Groups that are on the disk at one time, when dumps are deleted once extracted."""
-    groups: list[list[Dump]] = []
-    load = float("inf")
-    for dump in dumps:
-        size = 0 if artifact(context, dump).is_ready() else fetch.bytes_to_download(context, dump)
-        if load + size > WAVE_BYTES:
-            groups.append([])
-            load = 0
-        groups[-1].append(dump)
-        load += size
-    return groups
+@once_per_run
+def _bytes_to_download(run: Run, wiki: str) -> int:
+    return downloads.bytes_to_download(run.context, run.dumps[wiki])
 
 
-def _extract(context: Context, dumps: Sequence[Dump]) -> list[WikiRef]:
-    local = fetch.download_dumps(context, missing(context, dumps))
-    if local:
-        _scan(context, local)
-    jobs = {}
-    for dump in dumps:
-        if dump.wiki not in context.failures:
-            target, parts = artifact(context, dump), _parts_folder(context, dump)
-            make = partial(assemble.assemble, dump.wiki, parts, target, context.scratch)
-            weight = 1 + sum(path.stat().st_size for path in parts.glob("*/*"))
-            jobs[reference(context, dump)] = Job(dump.wiki, target, make, weight)
-    return context.build_missing("extract", jobs)
+def cost(run: Run, wiki: str) -> Cost:
+    compressed = run.size(wiki).dump_bytes
+    return Cost(4e-7 * compressed, 0.1 * compressed)
 
 
-def _parts_folder(context: Context, dump: Dump) -> Path:
-    return context.scratch / "parts" / dump.wiki
+def conclude(run: Run) -> None:
+    _note_extracted(run)
+    run.dumps = {}
 
 
-def _scan(context: Context, dumps: Sequence[Dump]) -> None:
-    with context.stage("scan") as report:
-        total = sum(Path(file.location).stat().st_size for dump in dumps for file in dump.pages)
-        even_share = total // (8 * context.engine.spark.defaultParallelism)
-        step = min(max(even_share, _SMALLEST_RANGE), _LARGEST_RANGE)
-        tasks = [(dump.wiki, task) for dump in dumps for task in _scan_tasks(context, dump, step)]
-        results = context.engine.run("scan", [task for _, task in tasks])
-        for (wiki, _), result in zip(tasks, results, strict=True):
-            if isinstance(result, SecalignError):
-                report.failed.setdefault(wiki, result)
-        if catalog.table_inputs(context):
-            catalog.scan_tables(context, dumps, context.scratch / "parts")
-        report.computed += [dump.wiki for dump in dumps if dump.wiki not in report.failed]
+def _note_extracted(run: Run) -> None:
+    for wiki, dump in run.dumps.items():
+        if (artifact := _artifact(run.context, dump)).is_ready():
+            run.refs[wiki] = WikiRef(wiki, dump.snapshot, artifact.key)
 
 
-def _scan_tasks(context: Context, dump: Dump, step: int) -> list[Task]:
-    """Each with its weight, which is the compressed size that it reads."""
-    folder = _parts_folder(context, dump)
-    tasks: list[Task] = []
-    for path in (Path(file.location) for file in dump.pages):
+def describe(run: Run) -> Iterator[str]:
+    for wiki in run.wikis:
+        manifest = run.extraction(wiki).manifest()
+        counts = ", ".join(f"{count:,} {name}" for name, count in manifest["counts"].items())
+        yield f"{wiki} {run.ref(wiki).snapshot}: {counts}"
+        for reason, count in manifest["dropped"].items():
+            yield f"  left out, {reason}: {count:,}"
+
+
+def _parts_folder(run: Run, wiki: str) -> Path:
+    return run.context.scratch / "parts" / wiki
+
+
+def _scan(run: Run, dumps: Sequence[Dump]) -> Failures:
+    if not dumps:
+        return {}
+    context = run.context
+    even_share = sum(run.size(dump.wiki).dump_bytes for dump in dumps) // (8 * context.engine.slots)
+    step = min(max(even_share, _SMALLEST_RANGE), _LARGEST_RANGE)
+    failed = on_spark(run, [job for dump in dumps for job in _scan_jobs(run, dump, step)])
+    if catalog.table_inputs(context):
+        failed = catalog.scan_tables(context, dumps, context.scratch / "parts") | failed
+    return failed
+
+
+def _scan_jobs(run: Run, dump: Dump, step: int) -> Iterator[Job]:
+    """Each weighs the compressed size that it reads."""
+    folder, scratch = _parts_folder(run, dump.wiki), run.context.scratch
+    for number, file in enumerate(dump.pages):
+        path = downloads.local_path(run.context, dump, file)
         size = path.stat().st_size
         for start in range(0, size, step):
-            part = Artifact(folder / f"pages-{len(tasks):06}")
-            work = partial(
-                scan.scan_range, dump.wiki, path, start, start + step, part, context.scratch
-            )
-            tasks.append((work, min(step, size - start)))
+            part = Artifact(folder / f"pages-{number:04}-{start:014}")
+            work = partial(scan.scan_range, dump.wiki, path, start, start + step, part, scratch)
+            yield Job(dump.wiki, part, work, min(step, size - start))
     if dump.items:
-        path = Path(dump.items.location)
-        work = partial(scan.scan_items, path, Artifact(folder / "items"), context.scratch)
-        tasks.append((work, path.stat().st_size))
-    return tasks
+        path, part = downloads.local_path(run.context, dump, dump.items), Artifact(folder / "items")
+        work = partial(scan.scan_items, path, part, scratch)
+        yield Job(dump.wiki, part, work, path.stat().st_size)
+
+
+STAGE = Stage(job, cost, build, conclude, describe)

@@ -9,8 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from secalign.errors import SecalignError
-from secalign.stages.context import Context
+from secalign.runtime.context import Context
 from secalign.stages.extract.scan import ITEMS, scan_pages
+from secalign.stages.stage import Failures
 from secalign.store.artifact import Artifact, Draft
 from secalign.wikimedia.pages import Page
 from secalign.wikimedia.siteinfo import bundled_site
@@ -53,13 +54,14 @@ def table_inputs(context: Context) -> dict[str, Any]:
     return {name: value for name, value in inputs.items() if value}
 
 
-def scan_tables(context: Context, dumps: Sequence[Dump], parts: Path) -> None:
+def scan_tables(context: Context, dumps: Sequence[Dump], parts: Path) -> Failures:
     """Writes the parts that the dumps' own files don't supply."""
     from pyspark.errors import AnalysisException
     from pyspark.sql import SparkSession
 
     session, settings = SparkSession(context.engine.spark), context.settings
     by_month = defaultdict(list)
+    failed: Failures = {}
     for dump in dumps:
         by_month[dump.snapshot].append(dump.wiki)
     kinds = [
@@ -85,7 +87,8 @@ def scan_tables(context: Context, dumps: Sequence[Dump], parts: Path) -> None:
                 absent = SecalignError(
                     f"{table} has no rows for {wiki} in {month}. Check --snapshot."
                 )
-                context.reports["scan"].failed.setdefault(wiki, absent)
+                failed.setdefault(wiki, absent)
+    return failed
 
 
 def select_pages(table: Any, month: str) -> Any:

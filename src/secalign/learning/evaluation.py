@@ -1,0 +1,81 @@
+"""Measure models on labelled sources that none of them was trained on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from secalign.errors import SecalignError
+from secalign.learning.examples import Examples, Joiner, Question
+from secalign.learning.labels import Labels
+from secalign.learning.metrics import Scores, summarise
+from secalign.learning.model import Model, label_mark, source_mark
+from secalign.learning.trainer import data_fingerprints, describe_unmatched, require_labelled
+from secalign.runtime.direction import Direction
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    model_version: str
+    method: str
+    labels: str
+    data: dict[str, object]
+    left_out: int  # sources that a model was trained on
+    unmatched: dict[str, int]
+    scores: Scores
+
+    def heading(self) -> str:
+        return (
+            f"Model {self.model_version} against {self.labels}, with 95% intervals. "
+            f"{self.left_out:,} sources were left out because they were trained on. "
+            + describe_unmatched(Counter(self.unmatched))
+        )
+
+
+def evaluate(
+    directions: Sequence[Direction], labels: Labels, models: Sequence[Model]
+) -> list[Evaluation]:
+    """One evaluation per model, all on the same sources."""
+    labelled = require_labelled(directions, labels)
+    joiner = Joiner(labels)
+    examples = Examples.join([joiner.examples(direction) for direction in labelled])
+    unseen = np.array(
+        [not any(_was_taught(m, q) for m in models) for q in examples.questions], bool
+    )
+    questions = list(compress(examples.questions, unseen))
+    left_out = int((~unseen).sum())
+    if not any(question.answerable for question in questions):
+        raise _nothing_to_test(labels, left_out, joiner.unmatched())
+    return [
+        Evaluation(
+            model.version,
+            model.method.name,
+            labels.origin,
+            data_fingerprints(labelled, labels),
+            left_out,
+            dict(joiner.unmatched()),
+            summarise(
+                questions,
+                examples.answer_ranks(model.log_odds(examples.matrix))[unseen],
+                labels.from_cx,
+            ),
+        )
+        for model in models
+    ]
+
+
+def _was_taught(model: Model, question: Question) -> bool:
+    """As a source, for any target; or as the answer of the same label read backwards."""
+    source_wiki, target_wiki, title, answers, _ = question
+    marks = [label_mark(source_wiki, title, target_wiki, answer) for answer in answers]
+    return not model.trained_on.isdisjoint([source_mark(source_wiki, title), *marks])
+
+
+def _nothing_to_test(labels: Labels, left_out: int, unmatched: Counter[str]) -> SecalignError:
+    return SecalignError(
+        f"{labels.origin} leaves nothing to test: {left_out:,} sources were used in training. "
+        f"{describe_unmatched(unmatched)} Give other labels; for the training labels, "
+        "`secalign train` prints cross-validated figures."
+    )

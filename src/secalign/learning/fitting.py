@@ -1,0 +1,98 @@
+"""Fit LightGBM to examples, cross-validate it by source title, and calibrate it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from secalign.errors import SecalignError
+from secalign.learning.examples import Examples, Question
+from secalign.methods.method import Method
+from secalign.store.artifact import fingerprint
+
+FOLDS = 5
+MIN_SOURCES = 20
+
+_PARAMETERS = {
+    "objective": "binary",
+    "min_data_in_leaf": 20,
+    "lambda_l2": 10.0,
+    "feature_fraction": 0.7,
+    "seed": 0,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+}
+
+
+def parameters(method: Method) -> dict[str, Any]:
+    directions = [feature.direction for feature in method.features]
+    monotone = {"monotone_constraints": directions} if any(directions) else {}
+    return _PARAMETERS | dict(method.parameters) | monotone
+
+
+def fit(method: Method, examples: Examples, allowed: np.ndarray | None = None) -> Any:
+    """`allowed` says which questions to learn from."""
+    import lightgbm
+
+    rows = slice(None) if allowed is None else allowed[examples.question]
+    is_right = examples.is_right[rows]
+    if is_right.all() or not is_right.any():
+        raise SecalignError(
+            "The labels leave only right or only wrong candidates. Add more labels."
+        )
+    data = lightgbm.Dataset(
+        examples.matrix[rows],
+        is_right,
+        weight=examples.weight[rows],
+        feature_name=method.feature_names,
+    )
+    settings = parameters(method)
+    return lightgbm.train(settings, data, num_boost_round=settings.pop("num_iterations"))
+
+
+def fold_of(question: Question) -> int:
+    """By title alone, so a source is in one fold whatever its wiki and its target."""
+    return int(fingerprint(question.title), 16) % FOLDS
+
+
+def folds(
+    tested: Sequence[Question], taught: Sequence[Question]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Which of `tested` each fold holds out, and which of `taught` it may learn from.
+
+    Features are nearly symmetric, so the reverse of a held-out label is withheld as well.
+    """
+    tested_folds, taught_folds = (np.array(list(map(fold_of, qs))) for qs in (tested, taught))
+    for fold in range(FOLDS):
+        held_out = {
+            (q.source_wiki, q.title) for q, f in zip(tested, tested_folds, strict=True) if f == fold
+        }
+        reverses = [any((q.target_wiki, a) in held_out for a in q.answers) for q in taught]
+        yield tested_folds == fold, (taught_folds != fold) & ~np.array(reverses, bool)
+
+
+def cross_validate(method: Method, tested: Examples, taught: Examples) -> np.ndarray:
+    """A raw score for each row of `tested`, from a model that never saw its source."""
+    scores = np.zeros(len(tested.question))
+    for held_out, allowed in folds(tested.questions, taught.questions):
+        rows = held_out[tested.question]
+        if rows.any():
+            scores[rows] = fit(method, taught, allowed).predict(tested.matrix[rows], raw_score=True)
+    return scores
+
+
+def calibrate(examples: Examples, scores: np.ndarray) -> list[float]:
+    """Platt's slope and intercept, over the five best candidates of every question.
+
+    Those are the rows that users see. Questions without a right answer take part, so that a
+    title with no counterpart scores low.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    seen = examples.ranks(scores) <= 5
+    if len(set(examples.is_right[seen])) < 2:
+        return [1.0, 0.0]
+    curve = LogisticRegression().fit(scores[seen, None], examples.is_right[seen])
+    slope, intercept = float(curve.coef_[0, 0]), float(curve.intercept_[0])
+    return [round(slope, 6), round(intercept, 6)] if slope > 0 else [1.0, 0.0]

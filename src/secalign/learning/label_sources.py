@@ -1,0 +1,58 @@
+"""Labels from wherever the user points: a file, or Content Translation's corpora."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from secalign.learning.labels import Labels, Translation, read_labels
+from secalign.progress import progress_bar
+from secalign.runtime.context import Context
+from secalign.runtime.downloads import download_file
+from secalign.store.artifact import Artifact
+from secalign.store.tables import TRANSLATIONS
+from secalign.wikimedia import crowd, cx
+
+CX, CROWD = "cx", "crowd"
+VERSION = 1
+
+
+def load_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
+    """`origin` is a table of labels, one CX corpus, `cx` for the mirror's corpora, or `crowd`."""
+    path = Path(origin).expanduser()
+    if origin.lower() == CX:
+        return Labels("Content Translation", from_cx=True).add(cx_translations(context, wikis))
+    if origin.lower() == CROWD:
+        published = context.workdir.artifact("labels", CROWD, VERSION, crowd.ORIGIN)
+        fetch = partial(crowd.download_translations, context.client, crowd.ORIGIN)
+        return Labels("the crowdsourced set of 2018").add(_kept(context, published, fetch))
+    if path.name.endswith(".json.gz") and path.is_file():
+        return Labels(path.name, from_cx=True).add(_translations(context, path))
+    return read_labels(path)
+
+
+def cx_translations(context: Context, wikis: Sequence[str]) -> list[Translation]:
+    corpora = cx.find_corpora(context.mirror, wikis, wikis)
+    chosen, translations = set(wikis), []
+    with progress_bar("labels", len(corpora), " corpora") as bar:
+        for corpus in corpora:
+            path = download_file(context, corpus, context.workdir.downloads / CX / corpus.name)
+            translations += [row for row in _translations(context, path) if chosen >= set(row[:2])]
+            bar.update()
+    return translations
+
+
+def _translations(context: Context, corpus: Path) -> list[Translation]:
+    """A corpus runs to gigabytes and its headings to kilobytes, so they are kept."""
+    artifact = context.workdir.artifact("labels", CX, VERSION, context.workdir.digest(corpus))
+    return _kept(context, artifact, partial(cx.read_translations, corpus))
+
+
+def _kept(
+    context: Context, artifact: Artifact, read: Callable[[], Iterable[Translation]]
+) -> list[Translation]:
+    if not artifact.is_ready():
+        rows = sorted(set(read()))
+        with artifact.build(context.scratch) as draft:
+            TRANSLATIONS.write_rows(draft.path, rows)
+            draft.counts = {"translations": len(rows)}
+    return list(zip(*TRANSLATIONS.read(artifact.path).to_pydict().values(), strict=True))

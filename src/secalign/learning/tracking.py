@@ -1,0 +1,187 @@
+"""MLflow: where it is, and what a training or an evaluation leaves in it."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from secalign import __version__
+from secalign.errors import SecalignError, TransientError
+from secalign.learning.evaluation import Evaluation
+from secalign.learning.metrics import Scores, flat_metrics, table_rows
+from secalign.learning.model import BOOSTER, CARD, Model
+from secalign.runtime.settings import Settings
+from secalign.store.artifact import fingerprint
+from secalign.store.workdir import Workdir
+
+EXPERIMENT = "secalign"
+
+_QUIET_AND_QUICK = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+}
+
+
+def embedded_store(settings: Settings) -> Path | None:
+    configured = settings.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI")
+    return None if configured else settings.workdir / "mlflow.db"
+
+
+def tracking_uri(settings: Settings) -> str:
+    if store := embedded_store(settings):
+        return f"sqlite:///{store}"
+    return settings.tracking_uri or os.environ["MLFLOW_TRACKING_URI"]
+
+
+def ui_link(settings: Settings, path: str | None) -> str | None:
+    """An address in MLflow's UI, if it is known where a browser finds that."""
+    base = settings.mlflow_ui or tracking_uri(settings)
+    return f"{base.rstrip('/')}/{path}" if path and base.startswith("http") else None
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Any]:
+    """An MlflowClient. Runs take turns, since MLflow can't create its tables twice at once."""
+    for name, value in _QUIET_AND_QUICK.items():
+        os.environ.setdefault(name, value)
+    logging.getLogger("alembic").setLevel(logging.WARNING)
+    import mlflow
+    from sqlalchemy.exc import SQLAlchemyError
+
+    uri = tracking_uri(settings)
+    try:
+        with Workdir.open(settings.workdir).lock("mlflow"):
+            yield mlflow.MlflowClient(uri, uri)
+    except (mlflow.MlflowException, SQLAlchemyError) as error:
+        place = embedded_store(settings) or urlsplit(uri).netloc.rpartition("@")[2] or uri
+        cause = str(error).partition("\n")[0][:200]
+        if getattr(error, "error_code", "INTERNAL_ERROR") in {
+            "INTERNAL_ERROR",
+            "TEMPORARILY_UNAVAILABLE",
+        }:
+            raise TransientError(
+                f"MLflow at {place} failed: {cause}. Check it and --tracking-uri, then run again: "
+                "finished work is kept."
+            ) from error
+        raise SecalignError(
+            f"MLflow at {place} refused: {cause}. See `secalign models list`."
+        ) from error
+
+
+@contextmanager
+def new_run(settings: Settings, name: str, tags: dict[str, str]) -> Iterator[Any]:
+    """The `mlflow` module, with a run active."""
+    # MLflow copies its addresses into the environment, where they would pass for the user's.
+    with connect(settings) as client, patch.dict(os.environ):
+        import mlflow
+
+        mlflow.set_tracking_uri(tracking_uri(settings))
+        mlflow.set_registry_uri(tracking_uri(settings))
+        if experiment := client.get_experiment_by_name(EXPERIMENT):
+            experiment_id = experiment.experiment_id
+        else:
+            is_server = tracking_uri(settings).startswith(("http", "databricks"))
+            files = None if is_server else (settings.workdir / "mlartifacts").as_uri()
+            experiment_id = client.create_experiment(
+                EXPERIMENT, files, {"mlflow.experimentKind": "custom_model_development"}
+            )
+        tags = tags | {"secalign.version": __version__}
+        with mlflow.start_run(experiment_id=experiment_id, run_name=name, tags=tags):
+            yield mlflow
+
+
+def log_training(settings: Settings, model: Model, registered_name: str) -> dict[str, str]:
+    from secalign.learning.plots import importance_plot
+
+    card = model.card
+    with new_run(
+        settings, f"train {card['method']} {model.key[:8]}", {"kind": "training"}
+    ) as mlflow:
+        from mlflow.models import ModelSignature
+        from mlflow.types import ColSpec, Schema
+
+        mlflow.log_params(card["parameters"] | {"encoder": card["encoder"]})
+        _log_scores(mlflow, card["method"], card["labels"], card["data"], card["cross_validation"])
+        for kind in ("gain", "split"):
+            mlflow.log_figure(importance_plot(model.booster, kind), f"importance_{kind}.png")
+        for path in (model.folder / CARD, model.folder / BOOSTER):
+            mlflow.log_artifact(path, "secalign")
+        inputs = Schema([ColSpec("float", name) for name in card["features"]])
+        logged = mlflow.lightgbm.log_model(
+            model.booster,
+            name="model",
+            signature=ModelSignature(
+                inputs, Schema([ColSpec("double", "uncalibrated_probability")])
+            ),
+            pip_requirements=["lightgbm"],
+            metadata={name: card[name] for name in ("format", "method", "encoder", "calibration")},
+        )
+        tags = {"encoder": card["encoder"], "labels": card["labels"], "key": model.key}
+        return add_version(
+            mlflow, registered_name, logged.model_uri, tags=tags, model_id=logged.model_id
+        )
+
+
+def add_version(mlflow: Any, name: str, source: str, **more: Any) -> dict[str, str]:
+    """Registers a model of the active run. Returns its version's number and the run's address."""
+    client, run = mlflow.MlflowClient(), mlflow.active_run().info
+    if not client.search_registered_models(f"name = '{name}'"):
+        client.create_registered_model(name)
+    version = client.create_model_version(name, source, run.run_id, **more)
+    return {"version": str(version.version), "run": run_path(run)}
+
+
+def log_evaluation(settings: Settings, evaluation: Evaluation) -> str:
+    """Returns the run's path in MLflow's UI."""
+    with new_run(
+        settings, f"evaluate {evaluation.model_version}", {"kind": "evaluation"}
+    ) as mlflow:
+        mlflow.log_params({"model": evaluation.model_version, "left_out": evaluation.left_out})
+        _log_scores(
+            mlflow, evaluation.method, evaluation.labels, evaluation.data, evaluation.scores
+        )
+        mlflow.log_dict(asdict(evaluation), "evaluation.json")
+        return run_path(mlflow.active_run().info)
+
+
+def recorded_scores(settings: Settings, version: str, like: Evaluation) -> Scores | None:
+    """Of a model's latest evaluation against the same labels."""
+    wanted = f"params.model = '{version}' and params.labels_fingerprint = '{like.data['labels']}'"
+    with connect(settings) as client, TemporaryDirectory() as folder:
+        experiment = client.get_experiment_by_name(EXPERIMENT).experiment_id
+        for run in client.search_runs([experiment], f"{wanted} and attributes.status = 'FINISHED'"):
+            path = client.download_artifacts(run.info.run_id, "evaluation.json", folder)
+            return json.loads(Path(path).read_bytes())["scores"]
+    return None
+
+
+def run_path(run: Any) -> str:
+    return f"#/experiments/{run.experiment_id}/runs/{run.run_id}"
+
+
+def _log_scores(
+    mlflow: Any, method: str, labels: str, data: dict[str, Any], scores: Scores
+) -> None:
+    from secalign.learning.plots import pairs_plot
+
+    fingerprints = {
+        "labels_fingerprint": data["labels"],
+        "features_fingerprint": fingerprint(data["features"]),
+    }
+    mlflow.log_params({"method": method, "labels": labels} | fingerprints)
+    mlflow.log_dict(data, "data.json")
+    mlflow.log_metrics(flat_metrics(scores))
+    rows = table_rows(scores)
+    mlflow.log_table({column: [row[column] for row in rows] for column in rows[0]}, "pairs.json")
+    mlflow.log_figure(pairs_plot(scores), "pairs.png")

@@ -1,0 +1,118 @@
+"""From labels and features to a model, with its card."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from secalign.errors import SecalignError
+from secalign.learning import fitting, model
+from secalign.learning.examples import Examples, Joiner, answers_for, labelled_directions
+from secalign.learning.labels import Labels
+from secalign.learning.metrics import summarise
+from secalign.progress import log
+from secalign.runtime import encoder
+from secalign.runtime.context import Context
+from secalign.runtime.direction import Direction
+from secalign.store.artifact import Artifact, file_digest, fingerprint
+
+
+def train(
+    context: Context, labelled: Sequence[Direction], labels: Labels, output: Artifact
+) -> None:
+    method, joiner = labelled[0].method, Joiner(labels)
+    examples = Examples.join([joiner.examples(direction) for direction in labelled])
+    _check_enough(examples, labels, joiner.unmatched())
+    taught = Examples.join([examples, *augmented(context, labelled, joiner)])
+    counts = f"{len(taught.question):,}", f"{len(examples.questions):,}"
+    log.info("Fitting %s candidates of %s sources", *counts)
+    scores = fitting.cross_validate(method, examples, taught)
+    booster = fitting.fit(method, taught)
+    with output.build(context.scratch) as draft:
+        (draft.path / model.BOOSTER).write_text(booster.model_to_string(), "utf-8")
+        card = {
+            "format": model.FORMAT_VERSION,
+            "method": method.name,
+            "features": method.feature_names,
+            "features_version": method.features_version,
+            "booster_sha256": file_digest(draft.path / model.BOOSTER),
+            "calibration": fitting.calibrate(examples, scores),
+            "parameters": fitting.parameters(method),
+            "labels": labels.origin,
+            "data": output.recipe["inputs"],
+            "snapshots": {r.wiki: r.snapshot for d in labelled for r in (d.source, d.target)},
+            "cross_validation": summarise(
+                examples.questions, examples.answer_ranks(scores), labels.from_cx
+            ),
+            "encoder": encoder.encoder_id(context),
+            "encoder_probe": " ".join(map(str, encoder.probe_vector(context).tolist())),
+            "trained_on": " ".join(sorted(_marks(examples))),
+        }
+        (draft.path / model.CARD).write_text(json.dumps(card, indent=1) + "\n")
+        draft.counts = {"sources": len(examples.questions), "rows": len(examples.question)}
+        draft.dropped = joiner.unmatched()
+
+
+def require_labelled(directions: Sequence[Direction], labels: Labels) -> list[Direction]:
+    if labelled := labelled_directions(directions, labels):
+        return labelled
+    wikis = sorted({wiki for pair in labels.answers for wiki in pair})
+    raise SecalignError(
+        f"{labels.origin} has no labels for any pair of this run's wikis. "
+        f"Name two of the wikis that it covers: {', '.join(wikis[:12]) or 'there are none'}."
+    )
+
+
+def data_fingerprints(labelled: Sequence[Direction], labels: Labels) -> dict[str, Any]:
+    """Of what the labels say rather than of their file, so its layout doesn't matter."""
+    answers = {
+        str(direction): {
+            title: sorted(found) for title, found in answers_for(direction, labels).items()
+        }
+        for direction in labelled
+    }
+    return {"labels": fingerprint(answers), "features": {str(d): d.features.key for d in labelled}}
+
+
+def describe_unmatched(unmatched: Counter[str]) -> str:
+    reasons = "; ".join(f"{count:,} because {reason}" for reason, count in unmatched.most_common())
+    return f"{unmatched.total():,} labels matched nothing" + (f": {reasons}." if reasons else ".")
+
+
+def augmented(context: Context, labelled: Sequence[Direction], joiner: Joiner) -> list[Examples]:
+    pairs = {way.features: way if way.source < way.target else way.reversed() for way in labelled}
+    tasks = [
+        (partial(joiner.augmented_examples, way.method, *way.wikis()), way.weight)
+        for way in pairs.values()
+        if way.method.augmentations
+    ]
+    results = context.engine.run(tasks)
+    for result in results:
+        if isinstance(result, SecalignError):
+            raise result
+    return [examples for result in results for examples in result]
+
+
+def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -> None:
+    usable = len(
+        {examples.questions[n].title for n in np.unique(examples.question[examples.is_right])}
+    )
+    if usable < fitting.MIN_SOURCES:
+        raise SecalignError(
+            f"{labels.origin} has {usable} source titles with a right answer among their "
+            f"candidates, and training needs {fitting.MIN_SOURCES}. "
+            f"{describe_unmatched(unmatched)} "
+            "Add labels or wikis, or leave out --labels to use the shipped model."
+        )
+    log.info("%s", describe_unmatched(unmatched))
+
+
+def _marks(examples: Examples) -> set[str]:
+    marks = set()
+    for source_wiki, target_wiki, title, answers, _ in examples.questions:
+        marks.add(model.source_mark(source_wiki, title))
+        marks.update(model.label_mark(source_wiki, title, target_wiki, a) for a in answers)
+    return marks

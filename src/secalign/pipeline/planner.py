@@ -1,0 +1,78 @@
+"""What a run would do and cost, worked out before it does anything."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from secalign.errors import SecalignError
+from secalign.pipeline import table
+from secalign.pipeline.units import stages_of, units
+from secalign.runtime.context import require_space
+from secalign.runtime.downloads import bytes_to_download
+from secalign.runtime.settings import Settings
+from secalign.runtime.spark import local_workers
+from secalign.stages.stage import Cost, PendingError, Run, Stage
+
+
+@dataclass
+class WikiPlan:
+    wiki: str
+    snapshot: str
+    extracted: bool
+    download_bytes: int
+
+
+@dataclass
+class StagePlan:
+    """Counts are of the stage's jobs: wikis, pairs or directions."""
+
+    cached: int = 0
+    to_do: int = 0
+    disk_bytes: int = 0
+    seconds: int = 0
+
+
+@dataclass
+class Plan:
+    wikis: list[WikiPlan]
+    stages: dict[str, StagePlan]
+    workers: int
+
+    def needs(self, settings: Settings) -> dict[Path, float]:
+        needs: Counter[Path] = Counter()
+        for name, stage in self.stages.items():
+            place = settings.out if table.entry(name).writes_results else settings.workdir
+            needs[place] += stage.disk_bytes
+        return dict(needs)
+
+
+def make_plan(run: Run, goal: str | None = None) -> Plan:
+    workers, stages = local_workers(run.settings), {}
+    for entry in stages_of(run, goal):
+        stage, every = entry.load(), units(run, entry.scope)
+        to_do = [unit for unit in every if not _is_ready(run, stage, unit)]
+        costs = [stage.cost(run, *unit) for unit in to_do]
+        total = Cost(*map(sum, zip(*costs, strict=True)))
+        seconds = total.core_seconds / workers + total.waiting_seconds
+        counts = len(every) - len(to_do), len(to_do)
+        stages[entry.name] = StagePlan(*counts, round(total.disk_bytes), round(seconds))
+    return Plan([_wiki_plan(run, wiki) for wiki in sorted(run.wikis)], stages, workers)
+
+
+def require_room(run: Run, goal: str | None) -> None:
+    if not run.settings.skip_disk_check:
+        require_space(run.settings, make_plan(run, goal).needs(run.settings))
+
+
+def _is_ready(run: Run, stage: Stage, unit: tuple[str, ...]) -> bool:
+    try:
+        return stage.job(run, *unit).output.is_ready()
+    except (PendingError, SecalignError):  # the stage itself will say what is wrong
+        return False
+
+
+def _wiki_plan(run: Run, wiki: str) -> WikiPlan:
+    if wiki in run.refs:
+        return WikiPlan(wiki, run.refs[wiki].snapshot, True, 0)
+    dump = run.dumps[wiki]
+    return WikiPlan(wiki, dump.snapshot, False, bytes_to_download(run.context, dump))

@@ -1,0 +1,96 @@
+"""The one way to run stages, for the command line and the DAGs alike."""
+
+from collections.abc import Callable, Collection
+from functools import cache, partial
+
+from secalign.errors import MissingInputError, SecalignError
+from secalign.learning import registry
+from secalign.pipeline.planner import require_room
+from secalign.pipeline.table import Entry, Scope, leading_to
+from secalign.pipeline.units import stages_of, units
+from secalign.runtime.context import Context, StageReport
+from secalign.runtime.direction import Direction
+from secalign.runtime.selection import Selection
+from secalign.stages import extract
+from secalign.stages.directions import ready_directions
+from secalign.stages.stage import Job, Run
+from secalign.store.artifact import Artifact
+
+
+def begin(
+    context: Context, selection: Selection, goal: str | None = None, labels: str | None = None
+) -> Run:
+    """Labels and the model are checked first, so that a mistake in them costs no long work."""
+    run = Run(context, selection, labels_origin=labels)
+    takes_model = any("model" in entry.settings.split() for entry in leading_to(goal))
+    if labels and takes_model and context.settings.model:
+        raise SecalignError(
+            "--labels trains a model and --model chooses one. Give only one of them."
+        )
+    if labels:
+        run.labels  # noqa: B018
+    elif takes_model:
+        run.model = registry.usable_model(context, context.settings.model)
+    return run
+
+
+def run_to(
+    context: Context,
+    selection: Selection,
+    goal: str | None = None,
+    labels: str | None = None,
+    look_for_newer: bool = True,
+) -> Run:
+    """Does whatever is missing up to a stage, or without one, in every stage."""
+    run = begin(context, selection, goal, labels)
+    entries = stages_of(run, goal)
+    run.fetch_only = len(entries) == 1
+    extract.locate(run, selection.wikis, look_for_newer)
+    check_room = cache(partial(require_room, run, goal))
+    for entry in entries:
+        run_stage(run, entry, before_work=check_room)
+    return run
+
+
+def featured(context: Context, selection: Selection) -> list[Direction]:
+    """The directions on which models can be tested, with whatever that takes computed."""
+    return ready_directions(run_to(context, selection, "features", look_for_newer=False))
+
+
+def run_stage(
+    run: Run,
+    entry: Entry,
+    only: Collection[str] | None = None,
+    before_work: Callable[[], object] = lambda: None,
+) -> None:
+    """`only` names the wikis whose jobs to do; a job of two wikis belongs to the first."""
+    stage, every = entry.load(), units(run, entry.scope)
+    if not every and entry.scope in (Scope.PAIR, Scope.DIRECTION):
+        raise SecalignError("No pair of wikis is left to align.")
+    with run.context.stage(entry.name) as report:
+        jobs = [stage.job(run, *unit) for unit in every if only is None or unit[0] in only]
+        missing = [job for job in jobs if not job.output.is_ready()]
+        possible = _with_inputs(run, missing, report)
+        if possible:
+            before_work()
+            report.failed |= stage.build(run, possible)
+        attempted, lacking = ({job.name for job in some} for some in (possible, missing))
+        for name in dict.fromkeys(job.name for job in jobs):
+            if name not in lacking:
+                report.cached.append(name)
+            elif name in attempted and name not in report.failed:
+                report.computed.append(name)
+    done = {*report.cached, *report.computed}
+    run.outputs = list(dict.fromkeys(job.output.path for job in jobs if job.name in done))
+    stage.conclude(run)
+
+
+def _with_inputs(run: Run, jobs: list[Job], report: StageReport) -> list[Job]:
+    """What is missing is named, unless this run has already said what failed."""
+    needs: set[Artifact] = {need for job in jobs for need in job.needs}
+    absent = {need for need in needs if not need.is_ready()}
+    for need in () if run.context.failures else absent:
+        report.failed[need.recipe["name"].replace("/", "-")] = MissingInputError(
+            f"Its {need.recipe['stage']} stage has not finished. See that stage, and run again."
+        )
+    return [job for job in jobs if absent.isdisjoint(job.needs)]

@@ -1,0 +1,110 @@
+"""Run one step of a scheduled run, and leave a report of it in the work directory."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from secalign.errors import MissingInputError, SecalignError, TransientError
+from secalign.learning.model import Model
+from secalign.learning.tracking import ui_link
+from secalign.runtime.context import Context, open_context
+from secalign.runtime.selection import Selection
+from secalign.runtime.settings import load_settings
+from secalign.stages.stage import Run
+from secalign.store.workdir import WikiRef
+from secalign.wikimedia.snapshots import Dump
+
+Request = dict[str, Any]  # sources, targets, settings, and what else its DAG's form asked for
+State = dict[str, Any]  # what a `Run` has found so far, as JSON
+
+
+@dataclass
+class Step:
+    """What a step works with, and where it notes what it did."""
+
+    run: Run
+    request: Request
+    reports: Path
+    note: str = ""
+
+
+@dataclass
+class Report:
+    label: str = ""
+    note: str = ""
+    stages: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    held_back: list[str] = field(default_factory=list)  # those of `failed` with an earlier cause
+    outputs: list[str] = field(default_factory=list)
+    mlflow_url: str | None = None
+    stopped_by: str | None = None  # a failure of the whole step, rather than of one wiki
+    worth_retrying: bool = False
+
+
+def state_of(run: Run) -> State:
+    return {
+        "dumps": [dump.model_dump() for dump in run.dumps.values()],
+        "refs": [list(ref) for ref in run.refs.values()],
+        "model": run.model and [str(run.model.folder), run.model.version],
+    }
+
+
+def resume(context: Context, request: Request, state: State) -> Run:
+    selection = Selection(request["sources"], request["targets"])
+    run = Run(context, selection, labels_origin=request.get("labels"))
+    run.dumps = {dump["wiki"]: Dump(**dump) for dump in state.get("dumps", [])}
+    run.refs = {ref[0]: WikiRef(*ref) for ref in state.get("refs", [])}
+    if model := state.get("model") or request.get("resolved_model"):
+        run.model = Model(Path(model[0]), model[1])
+    return run
+
+
+def perform(
+    action: Callable[..., Any], request: Request, inputs: dict[str, Any], name: str
+) -> tuple[Any, Report]:
+    """The action's result and its report, which is also saved as `reports/<name>.json`."""
+    settings, inputs = load_settings(**request["settings"]), dict(inputs)
+    path = settings.workdir / "reports" / f"{name}.json"
+    value, stopped = None, []
+    with open_context(settings) as context:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        step = Step(resume(context, request, inputs.pop("state", None) or {}), request, path.parent)
+        try:
+            value = action(step, **inputs)
+        except SecalignError as error:
+            stopped.append(error)
+        stages, failures = context.reports, context.failures
+        report = Report(
+            label=_label(context, inputs.get("wikis") or []),
+            note=step.note,
+            stages={
+                name: {"computed": r.computed, "cached": r.cached} for name, r in stages.items()
+            },
+            failed={name: str(error) for name, error in failures.items()},
+            held_back=[name for name in failures if isinstance(failures[name], MissingInputError)],
+            outputs=list(map(str, step.run.outputs)),
+            mlflow_url=ui_link(settings, step.run.mlflow_path or request.get("mlflow_path")),
+            stopped_by=str(stopped[0]) if stopped else None,
+            worth_retrying=any(isinstance(e, TransientError) for e in stopped or failures.values()),
+        )
+        draft = context.scratch / "report.json"
+        draft.write_text(json.dumps(asdict(report)))
+        draft.replace(path)
+    return value, report
+
+
+def read_reports(folder: Path) -> list[Report]:
+    return [Report(**json.loads(path.read_bytes())) for path in sorted(folder.glob("*.json"))]
+
+
+def _label(context: Context, wikis: Sequence[str]) -> str:
+    """What the scheduler's UI calls this task, with the outcome of its last stage."""
+    names = ", ".join(wikis) if len(wikis) <= 3 else f"{wikis[0]} and {len(wikis) - 1} more"
+    last = next(reversed(context.reports.values()), None)
+    outcome = "cached" if last and last.cached and not last.computed else str(last or "")
+    if context.failures:
+        outcome = f"{', '.join(list(context.failures)[:3])} failed"
+    return ": ".join(filter(None, [names, outcome]))

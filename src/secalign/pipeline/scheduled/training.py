@@ -1,0 +1,53 @@
+"""The steps of a scheduled training run that are no stages."""
+
+from dataclasses import asdict
+from typing import Any
+
+from secalign.errors import SecalignError
+from secalign.learning import promotion, registry
+from secalign.learning.label_sources import load_labels
+from secalign.learning.labels import Labels
+from secalign.pipeline.scheduled.common import check_room
+from secalign.pipeline.scheduled.step import Request, Step, read_reports
+from secalign.runtime.selection import Selection
+from secalign.stages.directions import ready_directions
+
+
+def plan(step: Step) -> Request:
+    """Reads both sets of labels, so that a mistake in them stops the run before any long work."""
+    if step.request.get("translator"):
+        translation_selection(step)
+    step.note = "; ".join(
+        f"{labels.origin}: {sum(map(len, labels.answers.values())):,} sources"
+        for labels in (step.run.labels, _test_labels(step))
+    )
+    check_room(step)
+    return step.request
+
+
+def evaluate(step: Step) -> dict[str, object]:
+    run = step.run
+    version = registry.version_number(run.require_model())
+    if not version:
+        raise SecalignError("The model was not registered. Check MLflow, and clear the train task.")
+    verdict = promotion.judge(run.context, ready_directions(run), _test_labels(step), version)
+    missing = sorted({name for report in read_reports(step.reports) for name in report.failed})
+    run.mlflow_path = verdict.run
+    step.note = verdict.reason + (f"; trained without {', '.join(missing)}" if missing else "")
+    return asdict(verdict)
+
+
+def promote(step: Step, verdict: dict[str, Any]) -> None:
+    judged = promotion.Verdict(**verdict)
+    step.run.mlflow_path, step.note = judged.run, promotion.apply(step.run.settings, judged)
+
+
+def translation_selection(step: Step) -> Selection:
+    chosen = Selection.parse(step.request["translate_from"], step.request["translate_to"])
+    if absent := set(chosen.wikis) - set(step.run.selection.wikis):
+        raise SecalignError(f"Tuning a translator needs {', '.join(absent)}. Add it to the wikis.")
+    return chosen
+
+
+def _test_labels(step: Step) -> Labels:
+    return load_labels(step.run.context, step.request["test_labels"], step.run.selection.wikis)

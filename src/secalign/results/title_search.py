@@ -1,0 +1,91 @@
+"""Find the source title that someone meant, using only the index on folded titles."""
+
+import re
+from collections.abc import Iterator
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+
+from secalign.results.reader import Database
+from secalign.wikitext.spelling import fold
+
+_SCANNED = 10_000  # a range of titles this small is compared one by one
+_LAST = "\U0010ffff"
+_RANGE = "FROM sources WHERE folded >= ? AND folded < ?"
+
+
+def spellings(database: Database, title: str) -> list[str]:
+    """Titles that differ from this one in case, spacing or Unicode form only, most used first."""
+    database.index_sources()
+    return _with_key(database, fold(title))
+
+
+def corrections(database: Database, title: str) -> list[str]:
+    """The spellings of the nearest title within one typo, or two in a long title.
+
+    Short titles and numbers get no allowance: "Cast" is not "Coast", nor "1980s" "1990s".
+    """
+    key = fold(title)
+    allowed = 0 if len(key) < 5 else 1 if len(key) < 10 else 2
+    near = process.extract(
+        key,
+        set(_near(database, key)) if allowed else (),
+        scorer=OSA.distance,
+        score_cutoff=allowed,
+        limit=None,
+    )
+    uses = "SELECT sum(count) FROM sources WHERE folded = ?"
+    ranked = [
+        (distance, -database.one(uses, found), found)
+        for found, distance, _ in near
+        if re.findall(r"\d", found) == re.findall(r"\d", key)
+    ]
+    return _with_key(database, min(ranked)[2]) if ranked else []
+
+
+def nearest(database: Database, title: str, limit: int) -> list[str]:
+    """Completions first, then look-alikes."""
+    database.index_sources()
+    key = fold(title.strip())
+    completions = database.query(
+        f"""SELECT folded FROM (SELECT folded, count {_RANGE} LIMIT {_SCANNED})
+            GROUP BY folded ORDER BY sum(count) DESC LIMIT ?""",
+        key,
+        key + _LAST,
+        limit,
+    )
+    keys = [row[0] for row in completions]
+    if len(keys) < limit:
+        alike = process.extract(
+            key, sorted(set(_near(database, key))), scorer=fuzz.ratio, score_cutoff=50, limit=limit
+        )
+        keys += [found for found, _, _ in alike]
+    return [_with_key(database, found)[0] for found in list(dict.fromkeys(keys))[:limit]]
+
+
+def _with_key(database: Database, key: str) -> list[str]:
+    sql = "SELECT title FROM sources WHERE folded = ? ORDER BY count DESC, title"
+    return [row[0] for row in database.query(sql, key)]
+
+
+def _near(database: Database, key: str) -> Iterator[str]:
+    """Includes every folded title one edit away.
+
+    The index is walked like a trie. While too many titles share the prefix so far, each edit at
+    that position is tried by a direct seek; then all the remaining titles are returned.
+    """
+    for at in range(len(key) + 1):
+        prefix, rest = key[:at], key[at:]
+        if not database.one(f"SELECT 1 {_RANGE} LIMIT 1 OFFSET {_SCANNED}", prefix, prefix + _LAST):
+            yield from (
+                row[0] for row in database.query(f"SELECT folded {_RANGE}", prefix, prefix + _LAST)
+            )
+            return
+        endings = [rest[1:], rest[1:2] + rest[:1] + rest[2:]]
+        after = prefix + "\0"
+        while following := database.one(f"SELECT min(folded) {_RANGE}", after, prefix + _LAST):
+            endings += [following[at] + rest, following[at] + rest[1:]]
+            after = following[: at + 1] + _LAST * 2
+        for ending in endings:
+            if database.one("SELECT 1 FROM sources WHERE folded = ?", prefix + ending):
+                yield prefix + ending

@@ -1,0 +1,126 @@
+"""Vectors for titles, from a store that holds one encoder's and never mixes in another's."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from secalign.errors import SecalignError, TransientError
+from secalign.progress import log, progress_bar
+from secalign.runtime.context import Context
+from secalign.runtime.encoder_process import ANOTHER_ENCODER
+from secalign.store.artifact import fingerprint
+from secalign.store.vectors import FORMAT_VERSION, PROBE, VectorStore
+
+
+class EncoderChangedError(TransientError):
+    """The encoder behind a name is no longer the one that filled the store."""
+
+
+def encoder_id(context: Context) -> str:
+    """The encoder's name, with a number once another encoder has had that name."""
+    record, revision = _record(context), _downloaded_revision(context.settings.encoder)
+    if revision and revision != record["revision"]:
+        if record["revision"]:
+            with suppress(EncoderChangedError), open_store(context) as store:
+                _run_encoder(context, store, set())
+        _save_record(context, revision=revision)
+    return _recorded_id(context)
+
+
+def store_path(context: Context) -> Path:
+    name = fingerprint([_recorded_id(context), FORMAT_VERSION])
+    return context.workdir.root / "vectors" / f"{name}.sqlite"
+
+
+@contextmanager
+def open_store(context: Context) -> Iterator[VectorStore]:
+    with context.workdir.lock("encoder"), VectorStore(store_path(context)) as store:
+        yield store
+
+
+def fill(context: Context, store: VectorStore, titles: Iterable[str]) -> None:
+    if lacking := store.lacking([PROBE, *titles]):
+        name, count = context.settings.encoder, f"{len(lacking):,}"
+        log.info("Embedding %s new titles with %s (downloaded on first use)", count, name)
+        _run_encoder(context, store, lacking)
+
+
+def has_probe(context: Context) -> bool:
+    with open_store(context) as store:
+        return not store.lacking([PROBE])
+
+
+def probe_vector(context: Context) -> np.ndarray:
+    with open_store(context) as store:
+        fill(context, store, [])
+        return store.matrix([PROBE])[0].astype(float).round(4)
+
+
+def _run_encoder(context: Context, store: VectorStore, titles: set[str]) -> None:
+    """In a process of its own: torch and LightGBM can crash together, and its memory comes back."""
+    name, log_path = context.settings.encoder, context.workdir.root / "encoder.log"
+    command = [sys.executable, "-m", "secalign.runtime.encoder_process", name, str(store.path)]
+    with (
+        log_path.open("wb") as errors,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors
+        ) as child,
+        progress_bar("embed", len(titles), " titles") as bar,
+    ):
+        assert child.stdin and child.stdout
+        try:
+            child.stdin.write(json.dumps(sorted(titles)).encode() + b"\n")
+            child.stdin.flush()
+            for line in filter(bytes.isdigit, map(bytes.strip, child.stdout)):
+                bar.update(int(line))
+            child.wait()
+        finally:
+            child.kill()
+    if child.returncode == ANOTHER_ENCODER:
+        _save_record(context, changes=_record(context)["changes"] + 1)
+        log.warning("%s has changed. Its earlier vectors are kept, but no longer used.", name)
+        raise EncoderChangedError(f"The encoder {name} has changed. Run again to embed anew.")
+    if child.returncode:
+        cause = (log_path.read_text(errors="replace").strip().splitlines() or ["killed"])[-1]
+        raise SecalignError(
+            f"The encoder {name} failed: {cause} (see {log_path}). Check --encoder, the network "
+            "and the disk, then run again: finished vectors are kept."
+        )
+
+
+def _downloaded_revision(name: str) -> str | None:
+    """Of a hub model, in the local cache. A folder is known by its content instead."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):
+        if isinstance(path := try_to_load_from_cache(name, "modules.json"), str):
+            return Path(path).parent.name
+    return None
+
+
+def _recorded_id(context: Context) -> str:
+    name, changes = context.workdir.model_id(context.settings.encoder), _record(context)["changes"]
+    return f"{name}#{changes + 1}" if changes else name
+
+
+def _record_path(context: Context) -> Path:
+    return context.workdir.root / "vectors" / f"{fingerprint(context.settings.encoder)}.json"
+
+
+def _record(context: Context) -> dict:
+    try:
+        return json.loads(_record_path(context).read_bytes())
+    except FileNotFoundError:
+        return {"revision": None, "changes": 0}
+
+
+def _save_record(context: Context, **news: object) -> None:
+    draft, path = context.scratch / "encoder.json", _record_path(context)
+    draft.write_text(json.dumps(_record(context) | news))
+    path.parent.mkdir(exist_ok=True)
+    draft.replace(path)

@@ -1,0 +1,32 @@
+"""The wikis that a run aligns."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from secalign.errors import SecalignError
+from secalign.wikimedia.wikis import parse_wikis
+
+
+@dataclass(frozen=True)
+class Selection:
+    sources: list[str]
+    targets: list[str]
+
+    @classmethod
+    def parse(
+        cls, sources: str | Sequence[str], targets: str | Sequence[str] | None = None
+    ) -> "Selection":
+        selection = cls(parse_wikis(sources), parse_wikis(targets or sources))
+        if len(selection.wikis) < 2 or not selection.sources or not selection.targets:
+            raise SecalignError("Aligning takes two wikis. Name them like --wikis en,fr.")
+        return selection
+
+    @property
+    def wikis(self) -> list[str]:
+        return list(dict.fromkeys(self.sources + self.targets))
+
+    def directions(self, among: Collection[str]) -> list[tuple[str, str]]:
+        sources, targets = (
+            [w for w in side if w in among] for side in (self.sources, self.targets)
+        )
+        return [(source, target) for source in sources for target in targets if source != target]

@@ -1,0 +1,166 @@
+"""Spark, started only when there is work, and stopped without leaving a JVM behind."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any, TypeVar
+
+from secalign.errors import SecalignError, TransientError
+from secalign.packing import pack
+from secalign.progress import progress_bar
+from secalign.runtime.settings import Settings
+
+DRIVER_GB, WORKER_GB = 2.0, 2.5
+JAVA_REMEDY = (
+    "Spark needs Java 17 or newer: install it (apt install openjdk-17-jre-headless, "
+    "or brew install openjdk@17) or set JAVA_HOME."
+)
+
+Task = tuple[Callable[[], Any], float]  # what a worker calls, and its rough cost
+Result = TypeVar("Result")
+
+
+def check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(Path(home, "bin", "java") if home else "java")
+    reply = subprocess.run([java, "-version"], capture_output=True, text=True) if java else None
+    version = reply and re.search(r'version "(\d+)', reply.stderr)
+    if not version or int(version[1]) < 17:
+        raise SecalignError(JAVA_REMEDY)
+
+
+def local_workers(settings: Settings) -> int:
+    import psutil
+
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    memory = settings.memory_gb or psutil.virtual_memory().total / 2**30
+    return max(1, min(cores, int((memory - DRIVER_GB) / WORKER_GB)))
+
+
+class Engine:
+    def __init__(self, settings: Settings, scratch: Path) -> None:
+        self._settings, self._scratch = settings, scratch
+        self._log = settings.workdir / "spark.log"
+        self.description = ""  # of the progress bar
+        self._spark: Any = None
+        self._gateway: Any = None
+
+    @property
+    def spark(self) -> Any:
+        """The SparkContext."""
+        if self._spark is None:
+            self._start()
+        return self._spark
+
+    @property
+    def slots(self) -> int:
+        return self.spark.defaultParallelism
+
+    def run(self, tasks: Sequence[Task]) -> list[Any]:
+        """Each task's result, or its expected failure: one bad task holds back no other."""
+        if not tasks:
+            return []
+        bundles = _bundle([weight for _, weight in tasks], self.slots)
+        done = self.spark.accumulator(0)
+
+        def run_bundle(bundle: list[tuple[int, Callable[[], Any]]]) -> Iterator[tuple[int, Any]]:
+            for number, work in bundle:
+                try:
+                    yield number, work()
+                except SecalignError as error:
+                    yield number, error
+                except OSError as error:
+                    yield number, system_fault(error)
+                done.add(1)
+
+        numbered = [[(number, tasks[number][0]) for number in bundle] for bundle in bundles]
+        job = self.spark.parallelize(numbered, len(numbered)).flatMap(run_bundle)
+        with progress_bar(self.description, len(tasks), " tasks") as bar:
+            results = dict(self.wait_for(job.collect, lambda: bar.update(done.value - bar.n)))
+        return [results[number] for number in range(len(tasks))]
+
+    def wait_for(self, action: Callable[[], Result], tick: Callable[[], Any]) -> Result:
+        from py4j.protocol import Py4JError
+
+        pool = ThreadPoolExecutor(1)
+        try:
+            future = pool.submit(action)
+            while not wait([future], timeout=0.2).done:
+                tick()
+            return future.result()
+        except Py4JError as error:
+            raise TransientError(
+                f"A Spark job failed; {self._log} says why. Finished work is kept: run again, "
+                "with a lower --memory-gb if a worker was killed."
+            ) from error
+        finally:
+            pool.shutdown(wait=False)
+
+    def _start(self) -> None:
+        check_java()
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        from py4j.protocol import Py4JError
+        from pyspark import SparkConf, SparkContext
+        from pyspark.errors import PySparkRuntimeError
+        from pyspark.java_gateway import launch_gateway
+
+        conf = SparkConf(loadDefaults=False).setAll(list(self._properties().items()))
+        try:
+            with self._log.open("ab") as log:
+                self._gateway = launch_gateway(conf, {"stdout": log, "stderr": log})
+            self._spark = SparkContext(conf=conf, gateway=self._gateway)
+        except (Py4JError, PySparkRuntimeError) as error:
+            raise TransientError(f"Spark did not start; {self._log} says why.") from error
+
+    def _properties(self) -> dict[str, str]:
+        master = self._settings.spark_master or f"local[{local_workers(self._settings)},2]"
+        # Unless it reads tables, the JVM only hands out tasks, and a quick start matters most.
+        reads_tables = self._settings.content_table or self._settings.item_table
+        quick = "" if reads_tables else "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+        properties = {
+            "spark.master": master,
+            "spark.app.name": "secalign",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.driver.memory": "4g" if reads_tables else "1g",
+            "spark.driver.extraJavaOptions": f'{quick} "-Djava.io.tmpdir={self._scratch}"',
+            "spark.executorEnv.OMP_NUM_THREADS": "1",
+            "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
+        }
+        if master.startswith("local"):
+            properties["spark.driver.host"] = properties["spark.driver.bindAddress"] = "127.0.0.1"
+        return properties | self._settings.spark_conf
+
+    def stop(self) -> None:
+        if self._gateway is None:
+            return
+        from pyspark import SparkContext
+
+        try:
+            if self._spark is not None and self._gateway.proc.poll() is None:
+                self._spark.stop()
+        finally:
+            self._gateway.shutdown()
+            self._gateway.proc.stdin.close()  # the JVM exits when its input ends
+            self._gateway.proc.wait()
+            SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
+            self._spark = self._gateway = None
+
+
+def system_fault(error: OSError) -> SecalignError:
+    return TransientError(
+        f"{error}. Check the disk's free space and permissions, then run again: "
+        "finished work is kept."
+    )
+
+
+def _bundle(weights: Sequence[float], slots: int) -> list[list[int]]:
+    """Heavy tasks first and alone; light ones together, since a Spark task costs about 0.1 s."""
+    enough = sum(weights) / (8 * slots)
+    heavy_first = sorted(range(len(weights)), key=lambda number: -weights[number])
+    return pack(heavy_first, weights.__getitem__, enough)

@@ -1,0 +1,157 @@
+"""The shape of a stage, and the state of a run that its functions are given."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
+
+from secalign.errors import SecalignError
+from secalign.learning.label_sources import load_labels
+from secalign.learning.labels import Labels
+from secalign.learning.model import Model
+from secalign.methods import METHODS
+from secalign.methods.method import Method
+from secalign.runtime import downloads
+from secalign.runtime.context import Context
+from secalign.runtime.encoder import encoder_id
+from secalign.runtime.selection import Selection
+from secalign.runtime.settings import Settings
+from secalign.store.artifact import Artifact
+from secalign.store.workdir import WikiRef
+from secalign.wikimedia.snapshots import Dump
+
+# Of the sample of real articles: a compressed dump's sections, and how titles grow with those.
+_SECTIONS_PER_BYTE, _TITLES_GROWTH = 1e-3, 0.9
+
+Failures = dict[str, SecalignError]  # by the job's name
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+
+
+class PendingError(Exception):
+    """A job can't be named yet, since that takes the output of an earlier stage."""
+
+
+class Output(Protocol):
+    @property
+    def path(self) -> Path: ...
+
+    def is_ready(self) -> bool: ...
+
+
+class Job(NamedTuple):
+    name: str
+    output: Output
+    make: Callable[[], Any] | None = None  # what a Spark worker calls
+    weight: float = 1  # its rough cost, beside the stage's other jobs
+    needs: Sequence[Artifact] = ()  # of any wiki; if one is missing, the job is left out
+
+
+class Cost(NamedTuple):
+    core_seconds: float = 0
+    disk_bytes: float = 0
+    waiting_seconds: float = 0  # which more cores don't shorten
+
+
+class Size(NamedTuple):
+    sections: int
+    titles: int  # those that take part
+    dump_bytes: int = 0  # if it is still to be extracted
+
+    @classmethod
+    def of_dump(cls, compressed_bytes: int, settings: Settings) -> "Size":
+        sections = int(compressed_bytes * _SECTIONS_PER_BYTE)
+        titles = int(sections**_TITLES_GROWTH)
+        return cls(sections, min(titles, settings.max_titles or titles), compressed_bytes)
+
+
+@dataclass
+class Run:
+    context: Context
+    selection: Selection
+    dumps: dict[str, Dump] = field(default_factory=dict)  # found, and extracted or not
+    refs: dict[str, WikiRef] = field(default_factory=dict)  # extracted
+    labels_origin: str | None = None  # to train on
+    model: Model | None = None
+    fetch_only: bool = False  # whether the dumps are wanted for their own sake
+    outputs: list[Path] = field(default_factory=list)  # of the latest stage
+    mlflow_path: str | None = None  # of what the run has logged
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> Settings:
+        return self.context.settings
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.settings.method]
+
+    @cached_property
+    def encoder(self) -> str:
+        return encoder_id(self.context)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return load_labels(self.context, self.labels_origin or "", self.selection.wikis)
+
+    @property
+    def wikis(self) -> list[str]:
+        """Those that have not dropped out."""
+        return [wiki for wiki in self.selection.wikis if wiki in self.refs or wiki in self.dumps]
+
+    def ref(self, wiki: str) -> WikiRef:
+        if wiki not in self.refs:
+            raise PendingError(wiki)
+        return self.refs[wiki]
+
+    def extraction(self, wiki: str) -> Artifact:
+        return self.context.workdir.extraction(self.ref(wiki))
+
+    def size(self, wiki: str) -> Size:
+        """A limit on titles that doesn't bite must not change any fingerprint."""
+        return _size(self, wiki, wiki in self.refs)
+
+    def require_model(self) -> Model:
+        if self.model is None:
+            raise PendingError("the model")
+        return self.model
+
+
+def once_per_run(function: Callable[Given, Result]) -> Callable[Given, Result]:
+    """For functions of a run and hashable values, which 41,820 directions would each call."""
+
+    @wraps(function)
+    def remembered(run: Run, *values: Any) -> Result:
+        if (key := (function, *values)) not in run.memo:
+            run.memo[key] = function(run, *values)  # type: ignore[arg-type, call-arg]
+        return run.memo[key]
+
+    return remembered  # type: ignore[return-value]
+
+
+@once_per_run
+def _size(run: Run, wiki: str, is_extracted: bool) -> Size:
+    if not is_extracted:
+        return Size.of_dump(downloads.dump_bytes(run.context, run.dumps[wiki]), run.settings)
+    counts = run.extraction(wiki).manifest()["counts"]
+    titles = counts["titles"]
+    return Size(counts["sections"], min(titles, run.settings.max_titles or titles))
+
+
+def on_spark(run: Run, jobs: Sequence[Job]) -> Failures:
+    made = [(job.name, (job.make, job.weight)) for job in jobs if job.make]
+    results = run.context.engine.run([task for _, task in made])
+    pairs = zip(made, results, strict=True)
+    return {name: result for (name, _), result in pairs if isinstance(result, SecalignError)}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`job` and `cost` take the run and the wikis of one unit: none, one or two, by its scope."""
+
+    job: Callable[..., Job]
+    cost: Callable[..., Cost]
+    build: Callable[[Run, Sequence[Job]], Failures] = on_spark  # the jobs that aren't ready
+    conclude: Callable[[Run], None] = lambda run: None  # tells the run what later stages need
+    describe: Callable[[Run], Iterable[str]] = lambda run: ()  # what its command prints

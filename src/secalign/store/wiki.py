@@ -1,0 +1,87 @@
+"""One wiki's artifacts, read as far as a task needs them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from secalign.arrays import Columns, look_up
+from secalign.store.tables import ARTICLES, SECTIONS, TITLES, Table
+
+
+@dataclass
+class Sections:
+    """Sorted by item, then from the top. Section `n` links to `links[ends[n]:ends[n + 1]]`."""
+
+    item: np.ndarray
+    title: np.ndarray
+    from_top: np.ndarray
+    from_bottom: np.ndarray
+    bulk: np.ndarray
+    links: np.ndarray
+    ends: np.ndarray
+
+    @classmethod
+    def of(cls, table: pa.Table) -> "Sections":
+        links = table["links"].combine_chunks()
+        lengths = links.value_lengths().to_numpy()
+        plain = {name: table[name].to_numpy() for name in table.column_names if name != "links"}
+        return cls(**plain, links=links.flatten().to_numpy(), ends=np.r_[0, np.cumsum(lengths)])
+
+    @cached_property
+    def link_counts(self) -> np.ndarray:
+        return np.diff(self.ends)
+
+    @cached_property
+    def place(self) -> np.ndarray:
+        return (self.from_top - 0.5) / (self.from_top + self.from_bottom - 1)
+
+
+@dataclass
+class Wiki:
+    name: str
+    extraction: Path
+    vectors_file: Path
+    title_count: int  # only titles with an id below this take part
+    pool_titles: int  # neighbours are sought among this many of the most used
+    prepared: Path | None = None  # what a stage of the method's own made of it
+
+    @cached_property
+    def titles(self) -> Columns:
+        table = TITLES.read(self.extraction)[: self.title_count]
+        return {name: table[name].to_numpy() for name in table.column_names}
+
+    @cached_property
+    def alphabetical(self) -> np.ndarray:
+        return np.argsort(self.titles["title"])
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        return np.load(self.vectors_file, mmap_mode="r")
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        return np.sort(ARTICLES.columns(self.extraction, "item")["item"])
+
+    def prepared_table(self, table: Table) -> Columns | None:
+        return table.columns(self.prepared) if self.prepared else None
+
+    def section_batches(self, items: np.ndarray) -> Iterator[pa.RecordBatch]:
+        """The sections of these articles, in at least one batch. The whole wiki is never held."""
+        yield pa.RecordBatch.from_pylist([], SECTIONS.schema)
+        present = np.ones(len(items), np.int8)
+        for batch in SECTIONS.batches(self.extraction):
+            is_wanted = look_up(items, present, batch["item"].to_numpy(), 0).astype(bool)
+            yield batch.filter(is_wanted & (batch["title"].to_numpy() < self.title_count))
+
+    def sections(self, items: np.ndarray) -> Sections:
+        table = pa.Table.from_batches(self.section_batches(items))
+        return Sections.of(table.take(np.argsort(table["item"].to_numpy(), kind="stable")))
+
+
+def shared_sections(first: Wiki, second: Wiki) -> tuple[Sections, Sections]:
+    shared = np.intersect1d(first.items, second.items, assume_unique=True)
+    return first.sections(shared), second.sections(shared)

@@ -1,1 +1,0 @@
-"""The stages in order. The command line and the DAGs both drive these functions."""

@@ -1,0 +1,92 @@
+import json
+from dataclasses import replace
+
+import pytest
+from support import invoke, run
+
+from secalign.errors import SecalignError
+from secalign.learning.promotion import regressions
+from secalign.methods import METHODS
+from secalign.pipeline.runner import run_to
+from secalign.runtime.selection import Selection
+
+
+def scores(overall, large, small):
+    def pair(value, sources):
+        return {"open": {"sources": sources, "p_at_1": {"value": 0.5}, "p_at_5": {"value": value}}}
+
+    return {
+        "all": pair(overall, 500),
+        "enwiki-frwiki": pair(large, 100),
+        "enwiki-gdwiki": pair(small, 99),
+    }
+
+
+def test_a_challenger_must_be_no_worse_overall_and_on_each_large_pair():
+    champion = scores(0.9, 0.9, 0.9)
+    assert regressions(scores(0.9, 0.9, 0.1), champion) == []
+    assert regressions(scores(0.95, 0.89, 1), champion) == [
+        "precision@5 on enwiki-frwiki falls from 0.9000 to 0.8900"
+    ]
+    assert regressions(scores(0.89, 0.9, 0.9), champion) == [
+        "precision@5 on all falls from 0.9000 to 0.8900"
+    ]
+
+
+def test_a_worse_model_stays_registered_with_the_reason(context, project):
+    header, *rows = (line.split("\t") for line in (project / "labels.tsv").read_text().splitlines())
+    see_also = {row[1]: row[3] for row in rows if row[2] in ("See also", "Voir aussi")}
+    wrong = [[*row[:3], see_also[row[1]]] for row in rows]
+    (project / "wrong.tsv").write_text("\n".join("\t".join(row) for row in [header, *wrong]))
+    for labels in ("labels.tsv", "wrong.tsv"):
+        run(context(method="published"), "en,es,fr", labels=project / labels)
+    store = ["--workdir", project / "work"]
+    test = [*store, "--method", "published", "--wikis", "en,es,fr", "--dumps", project / "dumps"]
+
+    def listed():
+        return json.loads(invoke("models", "list", "--json", *store).stdout)
+
+    assert invoke("models", "promote", 1, *test).exit_code == 0
+    assert invoke("models", "promote", 2, *test).exit_code == 1
+    assert [version["aliases"] for version in listed()] == ["champion", ""]
+    assert listed()[1]["decision"].startswith("rejected: against secalign-published/1")
+    compared = invoke("models", "compare", "champion", 2, *test).stdout.splitlines()
+    assert [line.split()[0] for line in compared[2:4]] == [
+        "secalign-published/1",
+        "secalign-published/2",
+    ]
+    assert invoke("models", "promote", 2, "--force", *test).exit_code == 0
+    assert [version["aliases"] for version in listed()] == ["", "champion"]
+    assert invoke("models", "promote", 9, "--force", *test).exit_code == 1
+
+
+def test_a_champion_of_older_features_is_refused_for_runs_but_can_be_challenged(
+    context, project, monkeypatch
+):
+    store = ["--workdir", project / "work", "--method", "published"]
+    test = [*store, "--wikis", "en,es,fr", "--dumps", project / "dumps"]
+    run(context(method="published"), "en,es,fr", labels=project / "labels.tsv")
+    assert invoke("models", "promote", 1, "--force", *store).exit_code == 0
+    monkeypatch.setitem(METHODS, "published", replace(METHODS["published"], features_version=2))
+
+    with pytest.raises(SecalignError, match=r"version 1.*version 2.*secalign train"):
+        run(context(method="published"), "en,ja")
+    assert not (project / "work/artifacts/extract/jawiki").exists()
+
+    run_to(
+        context(method="published"),
+        Selection.parse("en,es,fr"),
+        "train",
+        str(project / "labels.tsv"),
+    )
+    promoted = invoke("models", "promote", 2, *test)
+    assert "promoted: against secalign-published/1, on their recorded cross-val" in promoted.stdout
+
+    monkeypatch.setitem(METHODS, "published", replace(METHODS["published"], features_version=3))
+    run_to(
+        context(method="published"),
+        Selection.parse("en,es,fr"),
+        "train",
+        str(project / "labels.tsv"),
+    )
+    assert "by the champion's recorded test" in invoke("models", "promote", 3, *test).stdout

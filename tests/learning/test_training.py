@@ -1,0 +1,87 @@
+import json
+import os
+import shutil
+
+import pytest
+from support import invoke, query, run
+
+from secalign.errors import SecalignError
+from secalign.learning import registry, tracking
+from secalign.learning.model import Model, shipped_model
+from secalign.methods import METHODS
+
+WIKIS = "en,es,fr"
+
+
+def test_training_is_recorded_registered_used_and_then_evaluated(context, project):
+    import mlflow
+
+    trained = context(method="published")
+    run(trained, WIKIS, labels=project / "labels.tsv")
+    version = "SELECT value FROM metadata WHERE key = 'model_version'"
+    assert query(project / "out/enwiki.sqlite", version) == [("secalign-published/1",)]
+    with tracking.connect(trained.settings) as client:
+        logged = client.get_run(client.get_model_version("secalign-published", "1").run_id)
+        files = {file.path for file in client.list_artifacts(logged.info.run_id)}
+    assert {"importance_gain.png", "importance_split.png", "pairs.json", "pairs.png"} <= files
+    assert {"labels_fingerprint", "features_fingerprint", "encoder"} <= set(logged.data.params)
+    assert logged.data.metrics["reachable_p_at_5"] > 0.9
+    assert "MLFLOW_TRACKING_URI" not in os.environ
+    flavoured = mlflow.pyfunc.load_model("models:/secalign-published/1")
+    assert flavoured.metadata.signature.inputs.input_names() == METHODS["published"].feature_names
+    assert not [
+        path
+        for path in (project / "work/mlartifacts").rglob("*")
+        if path.suffix in (".pkl", ".skops")
+    ]
+
+    options = ["--wikis", WIKIS, "--dumps", project / "dumps", "--workdir", project / "work"]
+    options += ["--model", "1", "--method", "published"]
+    refused = invoke("evaluate", *options, "--labels", project / "labels.tsv")
+    assert "leaves nothing to test" in refused.stderr
+    result = json.loads(invoke("evaluate", *options, "--json").stdout)
+    assert result["scores"]["enwiki-eswiki"]["published_2022_p_at_5"] == 0.970
+    assert result["scores"]["all"]["open"]["sources"] > 30
+    assert "P@5 in 2022" in invoke("evaluate", *options).stdout
+    with tracking.connect(trained.settings) as client:
+        evaluations = client.search_runs([logged.info.experiment_id], "tags.kind = 'evaluation'")
+    assert (
+        evaluations[0].data.metrics["open_p_at_1"]
+        == result["scores"]["all"]["open"]["p_at_1"]["value"]
+    )
+
+    assert registry.resolve_model(trained, None).version.startswith("shipped")
+    with tracking.connect(trained.settings) as client:
+        client.set_registered_model_alias("secalign-published", "champion", "1")
+    assert registry.resolve_model(trained, None).version == "secalign-published/1"
+
+
+def test_too_few_labels_are_refused_with_the_reasons(context, project):
+    lines = ["source_language,target_language,source,target", "en,fr,History,Histoire"]
+    lines += ["en,fr,Nonsense,Histoire", "en,fr,Plot,Absent", "de,fr,Leben,Vie"]
+    (project / "few.csv").write_text("\n".join(lines))
+    with pytest.raises(SecalignError, match=r"few\.csv has 1 source.*3 labels matched nothing"):
+        run(context(), "en,fr", labels=project / "few.csv")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_shipped_model_matches_its_method(method):
+    model = shipped_model(method)
+    assert model.booster.feature_name() == METHODS[method].feature_names
+    assert model.card["encoder"] == "sentence-transformers/LaBSE"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("model.json", '"format": 1', '"format": 2', "newer secalign"),
+        ("model.txt", "link_sum link_mean", "link_mean link_sum", "damaged"),
+        ("model.json", "{", "", "not a model"),
+    ],
+)
+def test_an_unusable_model_is_refused(tmp_path, name, old, new, cause):
+    shutil.copytree(shipped_model("published").folder, tmp_path / "model")
+    path = tmp_path / "model" / name
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(SecalignError, match=cause):
+        Model(tmp_path / "model", "x").card  # noqa: B018

@@ -1,0 +1,97 @@
+"""Real runs in processes of their own, stopped, starved of disk, or run side by side."""
+
+import resource
+import shutil
+import signal
+
+import pytest
+from support import alignments, command, query, run
+
+from benchmarks.kills import interrupt, leftovers, start
+from secalign.runtime import encoder
+
+WIKIS = "en,es,fr"
+ARGUMENTS = ["run", "--wikis", WIKIS, "--dumps", "dumps"]
+
+
+def modified(project):
+    return {
+        path: path.stat().st_mtime_ns
+        for path in (project / "work/artifacts").rglob("manifest.json")
+    }
+
+
+@pytest.mark.slow
+def test_killed_in_each_stage_in_turn(context, project):
+    arguments = [*ARGUMENTS, "--labels", "labels.tsv"]
+    query(encoder.store_path(context()), "DELETE FROM vectors WHERE title = 'Plot'")
+    (project / "work/tmp").rename(project / "this test's")
+    moments = [
+        ("work/tmp/*/parts/*/*", signal.SIGKILL),
+        ("work/encoder.log", signal.SIGKILL),
+        ("work/artifacts/features/*/*/*", signal.SIGINT),
+        ("work/artifacts/train/*/*", signal.SIGKILL),
+        ("work/artifacts/score/*/*/*", signal.SIGKILL),
+        ("out/.secalign/*.draft", signal.SIGKILL),
+    ]
+    finished = {}
+    for pattern, how in moments:
+        assert interrupt(
+            start(arguments, project), lambda pattern=pattern: any(project.glob(pattern)), how
+        ), pattern
+        assert finished.items() <= modified(project).items()
+        finished = modified(project)
+    assert command(*arguments, cwd=project).returncode == 0
+    assert finished.items() <= modified(project).items()
+    assert leftovers(project) == []
+
+    shutil.copytree(project / "work/vectors", project / "calm/vectors")
+    run(
+        context(workdir=project / "calm", out=project / "expected"),
+        WIKIS,
+        labels=project / "labels.tsv",
+    )
+    assert alignments(project / "out") == alignments(project / "expected")
+
+
+def test_a_killed_run_resumes_with_the_same_rows(context, project):
+    assert interrupt(
+        start(ARGUMENTS, project), lambda: any(project.glob("work/artifacts/embed/*/*"))
+    )
+    finished = modified(project)
+    assert not list(project.glob("out/*.sqlite"))
+    assert command(*ARGUMENTS, cwd=project).returncode == 0
+    assert finished.items() < modified(project).items()
+    assert leftovers(project) == []
+    shutil.copytree(project / "work/vectors", project / "calm/vectors")
+    run(context(workdir=project / "calm", out=project / "expected"), WIKIS)
+    assert alignments(project / "out") == alignments(project / "expected")
+
+
+def test_a_write_that_fails_leaves_the_old_database(context, project):
+    run(context(), "en", "fr")
+    before = alignments(project / "out")
+    run(context(out=project / "expected"), WIKIS)
+
+    def starve():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+
+    starved = command(*ARGUMENTS, cwd=project, preexec_fn=starve)
+    assert starved.returncode == 1
+    assert "Check the disk" in starved.stderr
+    assert "Traceback" not in starved.stderr
+    assert alignments(project / "out") == before
+    assert list(run(context(), WIKIS)) == ["export"]
+    assert alignments(project / "out") == alignments(project / "expected")
+
+
+def test_two_runs_on_one_work_directory_keep_each_others_targets(project, sample):
+    runs = [
+        start(["run", "--wikis", "en", "--targets", targets, "--dumps", "dumps"], project)
+        for targets in ("es,fr,ja", "fr,ru,ar")
+    ]
+    assert [process.wait() for process in runs] == [0, 0]
+    assert (
+        alignments(project / "out")["enwiki.sqlite"] == alignments(sample / "out")["enwiki.sqlite"]
+    )
+    assert leftovers(project) == []

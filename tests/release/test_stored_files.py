@@ -1,0 +1,85 @@
+"""The second promise: what users stored with a release opens, whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support import alignments, invoke, query, run
+
+from secalign import SecalignError, Translator
+from secalign.learning import registry
+from secalign.pipeline.runner import run_to
+from secalign.runtime.selection import Selection
+
+WIKIS = "en,es,fr"
+OUT = {"extended": "out", "published": "out-published"}
+DOCUMENTED = ("alignments", "titles", "metadata", "targets", "sources", "evidence", "articles")
+
+
+def columns(path, table):
+    return [row[1] for row in query(path, f"PRAGMA table_info({table})")]
+
+
+@pytest.mark.parametrize("method", OUT)
+def test_a_work_directory_is_found_cached(released, bare_context, method):
+    assert run(bare_context(method=method, out=Path(OUT[method])), WIKIS) == {}
+
+
+@pytest.mark.parametrize("method", OUT)
+@pytest.mark.parametrize("lost", [(), ("score",), ("score", "features", "profiles", "embed")])
+def test_it_exports_the_same_rows_offline_with_its_champion(released, bare_context, method, lost):
+    for folder in ("dumps", "work/resolved", *(f"work/artifacts/{stage}" for stage in lost)):
+        shutil.rmtree(folder)
+    context = bare_context(method=method, dumps=None, out=Path("again"))
+    done = run_to(context, Selection.parse(WIKIS), look_for_newer=False)
+    assert done.model.version == f"secalign-{method}/1"
+    now, then = alignments(Path("again")), alignments(Path(OUT[method]))
+    assert now.keys() == then.keys()
+    for name in then:
+        assert [row[:4] + row[5:] for row in now[name]] == [row[:4] + row[5:] for row in then[name]]
+        assert [row[4] for row in now[name]] == pytest.approx([r[4] for r in then[name]], abs=1e-4)
+    assert not Path("work/encoder.log").exists()
+
+
+def test_the_documented_tables_answer_the_same_sql(released, bare_context):
+    run(bare_context(method="extended", out=Path("again")), WIKIS)
+    for table in DOCUMENTED:
+        names = columns("out/enwiki.sqlite", table)
+        assert columns("again/enwiki.sqlite", table)[: len(names)] == names
+        sql = f"SELECT {', '.join(names)} FROM {table}"
+        now, then = (set(query(f"{out}/enwiki.sqlite", sql)) for out in ("again", "out"))
+        if table == "metadata":
+            then = {row for row in then if row[0] != "secalign_version"}
+        assert now >= then != set(), table
+
+
+def test_exporting_into_an_old_folder_keeps_its_other_targets(released, bare_context):
+    def spanish(table):
+        names = ", ".join(old_columns[table])
+        sql = f"SELECT {names} FROM {table} WHERE target_language = 'eswiki'"
+        return sorted(query("out/enwiki.sqlite", sql))
+
+    tables = ("alignments", "evidence", "targets")
+    old_columns = {table: columns("out/enwiki.sqlite", table) for table in tables}
+    before = list(map(spanish, tables))
+    assert run(bare_context(method="published"), "en", "fr") == {"export": ["enwiki"]}
+    assert list(map(spanish, tables)) == before
+    methods = query("out/enwiki.sqlite", "SELECT target_language, method FROM targets ORDER BY 1")
+    assert methods == [("eswiki", "extended"), ("frwiki", "published")]
+
+
+@pytest.mark.parametrize("method", OUT)
+def test_a_registered_model_comes_out_of_its_registry(released, bare_context, method):
+    for folder in ("work/artifacts/model", "work/resolved"):
+        shutil.rmtree(folder)
+    model = registry.usable_model(bare_context(method=method), "champion")
+    assert model.booster.feature_name() == model.method.feature_names
+    listed = json.loads(invoke("models", "list", "--json").stdout)
+    assert [row["aliases"] for row in listed if row["method"] == method] == ["champion"]
+
+
+def test_a_tuned_translator_keeps_to_its_direction(released):
+    assert len(Translator("translator").translate(["History"], "en", "fr", beams=1)) == 1
+    with pytest.raises(SecalignError, match="tuned for enwiki to frwiki"):
+        Translator("translator").translate(["History"], "en", "es")
