@@ -15,8 +15,12 @@ def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: in
     """The value of each wanted key, or `absent`. The keys must be sorted."""
     if not len(keys):
         return np.full(len(wanted), absent, values.dtype)
-    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return np.where(keys[at] == wanted, values[at], absent)
+    found = np.empty(len(wanted), values.dtype)
+    for start in range(0, len(wanted), 2**20):
+        some = wanted[start : start + 2**20]
+        at = np.minimum(np.searchsorted(keys, some), len(keys) - 1)
+        found[start : start + 2**20] = np.where(keys[at] == some, values[at], absent)
+    return found
 
 
 def starts_of(lengths: np.ndarray) -> np.ndarray:

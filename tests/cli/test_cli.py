@@ -24,9 +24,14 @@ def test_every_command_and_option_is_documented():
 
 
 def test_sections(tmp_path):
-    (tmp_path / "page").write_bytes("\ufeff== Été ==\r\n[[mer]] [[Fichier:a.png]]\r\n".encode())
+    (tmp_path / "page").write_bytes(
+        "\ufeff== Été ==\r\n[[mer]] [[Fichier:a.png]]\r\n===Juin===".encode()
+    )
     result = invoke("sections", tmp_path / "page", "--wiki", "fr", "--json")
-    assert json.loads(result.stdout) == [{"title": "Été", "links": ["Mer"]}]
+    below = {"title": "Juin", "links": [], "level": 3, "subsections": []}
+    assert json.loads(result.stdout) == [
+        {"title": "Été", "links": ["Mer"], "level": 2, "subsections": [below]}
+    ]
 
 
 def test_lookup_needs_nothing_heavy(sample):

@@ -50,7 +50,9 @@ KINDS = [
     {"categorical_column": [2]},
     {"boosting": "rf", "bagging_fraction": 0.5, "bagging_freq": 1},
 ]
-ODD = st.sampled_from([np.nan, np.inf, -np.inf, 0, *np.float32([1e-35, -1e-35, 1e-37]).tolist(), 1, 2])
+ODD = st.sampled_from(
+    [np.nan, np.inf, -np.inf, 0, *np.float32([1e-35, -1e-35, 1e-37]).tolist(), 1, 2]
+)
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)

@@ -57,7 +57,10 @@ def test_each_job_is_done_by_one_task(context, monkeypatch):
 
 def test_a_run_that_cannot_fit_stops_in_its_first_task(plan, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=20_000))
-    assert "needs about" in perform(alignment.plan, plan | {"settings": {}}, {}, "run/plan")[1].stopped_by
+    assert (
+        "needs about"
+        in perform(alignment.plan, plan | {"settings": {}}, {}, "run/plan")[1].stopped_by
+    )
 
 
 def test_only_transient_faults_are_worth_retrying(plan, server, monkeypatch):

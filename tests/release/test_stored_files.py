@@ -83,3 +83,11 @@ def test_a_tuned_translator_keeps_to_its_direction(released):
     assert len(Translator("translator").translate(["History"], "en", "fr", beams=1)) == 1
     with pytest.raises(SecalignError, match="tuned for enwiki to frwiki"):
         Translator("translator").translate(["History"], "en", "es")
+
+
+def test_extract_renews_an_old_extraction_or_says_that_it_needs_the_dump(released, bare_context):
+    english = Selection(["enwiki"], [])
+    run_to(without := bare_context(dumps="out"), english, "extract")
+    assert "so this needs the dump again" in str(without.failures["enwiki"])
+    assert run_to(bare_context(), english, "extract").context.reports["extract"].computed
+    assert run(bare_context(method="extended"), WIKIS)["embed"] == ["enwiki"]

@@ -48,7 +48,8 @@ def pretend_that_another_encoder_filled_the_store(context):
     return encoder.store_path(context)
 
 
-def test_new_titles_are_never_added_to_another_encoders_vectors(context):
+def test_new_titles_are_never_added_to_another_encoders_vectors(context, monkeypatch):
+    monkeypatch.setattr(encoder, "_downloaded_revision", lambda name: None)
     old = pretend_that_another_encoder_filled_the_store(context())
     query(old, "DELETE FROM vectors WHERE title = 'Plot'")
     kept = query(old, "SELECT * FROM vectors")

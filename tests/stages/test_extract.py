@@ -4,7 +4,7 @@ from support import extraction
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
 from secalign.stages import extract
-from secalign.store.tables import TITLES
+from secalign.store.tables import HEADINGS, OUTLINES, TITLES
 
 PAGES = [
     SamplePage(
@@ -65,3 +65,52 @@ def test_over_http_a_dump_is_needed_only_until_it_is_extracted(tmp_path, bare_co
     assert extraction(bare_context(dumps=server.url), "gdwiki") == over_http
     assert not [path for path, _ in server.requests if path.endswith((".bz2", ".gz"))]
     assert extraction(bare_context(), "gdwiki") == over_http
+
+
+def outlines(folder):
+    titles = [*HEADINGS.columns(folder)["title"], None]
+    return [row | {"title": titles[row["title"]]} for row in OUTLINES.read(folder).to_pylist()]
+
+
+def test_the_outline_has_every_heading_with_its_own_links_and_marks(tmp_path, bare_context):
+    text = "{{Box}}\n==A==\n1944\n===B===\n[[Flat]]\n{{Box}}\n1944 1945\n==C {{x|1}}==\n====D===="
+    pages = [SamplePage("Deep", text, 1), SamplePage("Flat", "===B===\n====E====", 2)]
+    write_dump(tmp_path / "dumps", "gdwiki", "2026-11", pages)
+    manifest, counts, sections = extraction(bare_context(), "gdwiki")
+    [folder] = (tmp_path / "work/artifacts/extract/gdwiki").glob("*/*")
+    rows = outlines(folder)
+    assert [(r["item"], r["title"], r["level"], r["depth"], r["parent"]) for r in rows] == [
+        (1, "A", 2, 0, -1),
+        (1, "B", 3, 1, 0),
+        (1, None, 2, 0, -1),
+        (1, "D", 4, 2, 2),
+        (2, "B", 3, 0, -1),
+        (2, "E", 4, 1, 0),
+    ]
+    assert [(r["size"], r["place"], r["links"], len(r["marks"])) for r in rows[:2]] == [
+        (len("\n==A==\n1944"), 0.125, [], 1),
+        (len("\n===B===\n[[Flat]]\n{{Box}}\n1944 1945"), 0.375, [2], 2),
+    ]
+    assert (counts, sections) == ({"A": 1}, [(1, "A", 1, 1, [2])])
+    assert manifest["dropped"] == {"heading with a template or formula that can't be read": 1}
+
+
+def test_the_dumps_templates_give_titles_and_whole_headings(tmp_path, bare_context):
+    pages = [
+        SamplePage("Porto", "==No {{séc|XX}}==\n{{Caixa}}\n{{refs}}\n[[Porto]]", 1),
+        SamplePage("Lisboa", "{{Referências|título=Notas}}\n", 2),
+        SamplePage("Predefinição:Séc", "século {{{1}}}<noinclude>[[x]]</noinclude>", namespace=10),
+        SamplePage("Predefinição:Caixa", "{| \n|}", namespace=10),
+        SamplePage("Predefinição:Refs", redirect="Predefinição:Referências", namespace=10),
+        SamplePage(
+            "Predefinição:Referências",
+            "<h2 id=r>{{{título|Referências}}}</h2>{{#invoke:Lista|refs}}",
+            namespace=10,
+        ),
+    ]
+    write_dump(tmp_path / "dumps", "ptwiki", "2026-11", pages)
+    assert extraction(bare_context(), "ptwiki")[2] == [
+        (1, "No século XX", 1, 2, []),
+        (1, "Referências", 2, 1, [1]),
+        (2, "Notas", 1, 1, []),
+    ]

@@ -54,7 +54,7 @@ def test_xml_whole_and_in_ranges(formats, name, step):
     expected, total = parsed_by_a_real_xml_parser(path)
     starts = range(0, path.stat().st_size, step)
     found = [page for at in starts for page in read_articles(path, at, at + step, dropped)]
-    assert found == expected
+    assert [page[:4] for page in found] == expected
     assert len(found) + dropped["page outside the article namespace"] == total > 0
 
 

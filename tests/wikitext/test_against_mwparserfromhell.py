@@ -61,7 +61,11 @@ def test_every_difference_is_explained(shared, language):
     outcomes = Counter()
     for site, page in real_pages(shared, f"{language}wiki"):
         scanner, text = Scanner(site), page.text.decode()
-        ours = [(s.title, set(scanner.linked_titles(s))) for s in scanner.sections(page.text)]
+        ours = [
+            (s.title, set(scanner.linked_titles(s)))
+            for s in scanner.sections(page.text)
+            if s.level == 2
+        ]
         for kind, edit in {"the same": str, **KNOWN_KINDS}.items():
             text = edit(text)
             if parsed(text, site) == ours:

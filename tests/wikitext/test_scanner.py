@@ -4,12 +4,15 @@ import pytest
 
 from secalign.wikimedia.siteinfo import bundled_site
 from secalign.wikitext.scanner import Scanner
-from secalign.wikitext.spelling import fold
 
 
 def scan(wikitext, wiki="enwiki"):
     scanner = Scanner(bundled_site(wiki))
-    return [(s.title, scanner.linked_titles(s)) for s in scanner.sections(wikitext.encode())]
+    return [
+        (s.title, scanner.linked_titles(s))
+        for s in scanner.sections(wikitext.encode())
+        if s.level == 2
+    ]
 
 
 def titles(wikitext, wiki="enwiki"):
@@ -102,19 +105,18 @@ def test_links(wiki, wikitext, expected):
     assert scan(f"==A==\n{wikitext}", wiki) == [("A", expected)]
 
 
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        ("External links", " external  Links:", True),
-        ("Références", "References", True),
-        ("Приёмы", "Приемы", True),
-        ("Œuvre d’art", "œuvre d'art", True),
-        ("ＤＶＤ", "dvd", True),
-        ("Мой", "Мои", False),
-        ("かき", "かぎ", False),
-        ("कल", "काल", False),
-        ("C", "C++", False),
-    ],
-)
-def test_fold_joins_spellings_but_not_words(one, other, same):
-    assert (fold(one) == fold(other)) == same
+def test_subsections_nest_and_an_untitled_section_still_ends_the_one_before():
+    wikitext = "==A==\n===B===\n====C====\n[[X]]\n===D===\n==E {{x|y}}==\n[[Y]]\n===F===\n==G=="
+    scanner = Scanner(bundled_site("enwiki"))
+    first, last = scanner.sections(wikitext.encode())
+    assert [(s.title, [t.title for t in s.subsections]) for s in first.subsections] == [
+        ("B", ["C"]),
+        ("D", []),
+    ]
+    assert (scanner.linked_titles(first), last.title) == (["X"], "G")
+    assert scanner.dropped == {"heading with a template or formula that can't be read": 1}
+
+
+def test_an_article_without_level_two_uses_its_top_level():
+    found = Scanner(bundled_site("enwiki")).sections(b"====A====\n===B===\n====C====\n===D===")
+    assert [(section.title, section.level) for section in found] == [("B", 3), ("D", 3)]

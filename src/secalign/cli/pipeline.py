@@ -1,5 +1,6 @@
 """`run`, and a command for each stage."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -75,24 +76,37 @@ def stage_command(entry: table.Entry) -> click.Command:
 )
 @options.as_json
 def sections(file: Any, wiki: str, siteinfo: Path | None, as_json: bool) -> None:
-    """Show the level-2 sections in a FILE of wikitext, with their links."""
+    """Show the sections in a FILE of wikitext, with their links and subsections."""
     from secalign.wikimedia.siteinfo import bundled_site, read_siteinfo
     from secalign.wikimedia.wikis import parse_wiki
-    from secalign.wikitext.scanner import Scanner
+    from secalign.wikitext.scanner import Scanner, Section
 
     wiki = parse_wiki(wiki)
     scanner = Scanner(read_siteinfo(siteinfo, wiki) if siteinfo else bundled_site(wiki))
-    found = [
-        {"title": section.title, "links": scanner.linked_titles(section)}
-        for section in scanner.article_sections(options.read_text(file), file.name)
-    ]
+
+    def described(section: Section) -> dict[str, Any]:
+        return {
+            "title": section.title,
+            "links": scanner.linked_titles(section),
+            "level": section.level,
+            "subsections": list(map(described, section.subsections)),
+        }
+
+    found = list(map(described, scanner.article_sections(options.read_text(file), file.name)))
     for reason, count in scanner.dropped.items():
         click.echo(f"Left out, {reason}: {count}", err=True)
     if as_json:
         options.echo_json(found)
         return
     for section in found:
-        click.echo("\n  ".join([str(section["title"]), *section["links"]]))
+        click.echo("\n  ".join([section["title"], *section["links"], *_headings_below(section)]))
+
+
+def _headings_below(section: dict[str, Any]) -> Iterator[str]:
+    for below in section["subsections"]:
+        signs = "=" * below["level"]
+        yield f"{signs} {below['title']} {signs}"
+        yield from _headings_below(below)
 
 
 COMMANDS = [run, sections]

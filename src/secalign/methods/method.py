@@ -56,6 +56,7 @@ class Method:
     candidates: Callable[[Columns, Any, Any, Ids | None], Columns]
     pairwise: Pairwise | None = None
     wiki_type: type[Wiki] = Wiki
+    reads_outlines: bool = False  # rather than level-2 sections only
     pools_spellings: bool = False  # whether it works on main spellings
     # Altered copies of a labelled pair to train on as well, and each candidate's training weight.
     augmentations: Callable[[Any, Any], Iterable[tuple[Wiki, Wiki]]] | None = None

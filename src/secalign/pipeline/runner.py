@@ -45,6 +45,7 @@ def run_to(
     run = begin(context, selection, goal, labels)
     entries = stages_of(run, goal)
     run.fetch_only = len(entries) == 1
+    run.renews = all(entry.scope is Scope.DUMP for entry in entries)
     extract.locate(run, selection.wikis, look_for_newer)
     check_room = cache(partial(require_room, run, goal))
     for entry in entries:

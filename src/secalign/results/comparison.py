@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from secalign.results.records import Alignment, Comparison, GeneratedTitle, SectionMatch
 from secalign.wikimedia.siteinfo import bundled_site
 from secalign.wikitext.scanner import Scanner
-from secalign.wikitext.spelling import fold
+from secalign.wikitext.spelling import spelling_key
 
 # Far below cxserver's 0.6: that both titles stand in this one pair of articles is evidence too.
 MATCH_THRESHOLD = 0.05
@@ -19,17 +20,19 @@ Lookup = Callable[[str], list[Alignment]]
 def compare(wikitexts: dict[str, str], forwards: Lookup, backwards: Lookup) -> Comparison:
     """`wikitexts` has the source wiki first. The likeliest pairs are joined first."""
     sources, targets = (_titles(wiki, wikitext) for wiki, wikitext in wikitexts.items())
+    source_key, target_key = (partial(spelling_key, wiki=wiki) for wiki in wikitexts)
     offers = {title: forwards(title) for title in sources}
-    likelihood = _likelihoods(offers, {title: backwards(title) for title in targets})
+    returns = {title: backwards(title) for title in targets}
+    likelihood = _likelihoods(offers, returns, source_key, target_key)
     places = defaultdict(list)
     for j, title in enumerate(targets):
-        places[fold(title)].append(j)
+        places[target_key(title)].append(j)
     pairs = []
     for i, title in enumerate(sources):
         # Names and dates are often the same in both languages, and too rare to have been aligned.
-        rivals = {fold(title): None} | likelihood[fold(title)]
+        rivals = {target_key(title): None} | likelihood[source_key(title)]
         for key, probability in rivals.items():
-            strength = max(probability or 0, 0.5 * (key == fold(title)))
+            strength = max(probability or 0, 0.5 * (key == target_key(title)))
             if strength >= MATCH_THRESHOLD:
                 pairs += [(-strength, abs(i - j), i, j, probability) for j in places[key]]
 
@@ -40,7 +43,9 @@ def compare(wikitexts: dict[str, str], forwards: Lookup, backwards: Lookup) -> C
             joined[i] = SectionMatch(sources[i], unjoined.pop(j), None, probability)
 
     def suggest(title: str) -> SectionMatch:
-        best = next((offer for offer in offers[title] if not places[fold(offer.target)]), None)
+        best = next(
+            (offer for offer in offers[title] if not places[target_key(offer.target)]), None
+        )
         return SectionMatch(
             title, None, best.target if best else None, best.probability if best else None
         )
@@ -66,14 +71,17 @@ def with_generated(
 
 
 def _likelihoods(
-    offers: dict[str, list[Alignment]], returns: dict[str, list[Alignment]]
+    offers: dict[str, list[Alignment]],
+    returns: dict[str, list[Alignment]],
+    source_key: Callable[[str], str],
+    target_key: Callable[[str], str],
 ) -> dict[str, dict[str, float]]:
-    """By folded source and target title, the higher probability of the two directions."""
+    """By the keys of source and target title, the higher probability of the two directions."""
     found: dict[str, dict[str, float]] = defaultdict(dict)
     pairs = [(title, a.target, a.probability) for title in offers for a in offers[title]]
     pairs += [(a.target, title, a.probability) for title in returns for a in returns[title]]
     for source, target, probability in sorted(pairs, key=lambda pair: pair[2]):
-        found[fold(source)][fold(target)] = probability
+        found[source_key(source)][target_key(target)] = probability
     return found
 
 

@@ -23,12 +23,12 @@ class EncoderChangedError(TransientError):
 
 def encoder_id(context: Context) -> str:
     """The encoder's name, with a number once another encoder has had that name."""
-    record, revision = _record(context), _downloaded_revision(context.settings.encoder)
-    if revision and revision != record["revision"]:
-        if record["revision"]:
-            with suppress(EncoderChangedError), open_store(context) as store:
-                _run_encoder(context, store, set())
-        _save_record(context, revision=revision)
+    known, revision = _record(context)["revisions"], _downloaded_revision(context.settings.encoder)
+    if revision and not known:
+        _note_revision(context)
+    elif revision and revision not in known:
+        with suppress(EncoderChangedError), open_store(context) as store:
+            _run_encoder(context, store, set())
     return _recorded_id(context)
 
 
@@ -82,7 +82,8 @@ def _run_encoder(context: Context, store: VectorStore, titles: set[str]) -> None
         finally:
             child.kill()
     if child.returncode == ANOTHER_ENCODER:
-        _save_record(context, changes=_record(context)["changes"] + 1)
+        _save_record(context, changes=_record(context)["changes"] + 1, revisions=[])
+        _note_revision(context)
         log.warning("%s has changed. Its earlier vectors are kept, but no longer used.", name)
         raise EncoderChangedError(f"The encoder {name} has changed. Run again to embed anew.")
     if child.returncode:
@@ -91,6 +92,13 @@ def _run_encoder(context: Context, store: VectorStore, titles: set[str]) -> None
             f"The encoder {name} failed: {cause} (see {log_path}). Check --encoder, the network "
             "and the disk, then run again: finished vectors are kept."
         )
+    _note_revision(context)
+
+
+def _note_revision(context: Context) -> None:
+    """That the revision on this machine gives the store's vectors."""
+    if revision := _downloaded_revision(context.settings.encoder):
+        _save_record(context, revisions=sorted({*_record(context)["revisions"], revision}))
 
 
 def _downloaded_revision(name: str) -> str | None:
@@ -116,7 +124,7 @@ def _record(context: Context) -> dict:
     try:
         return json.loads(_record_path(context).read_bytes())
     except FileNotFoundError:
-        return {"revision": None, "changes": 0}
+        return {"revisions": [], "changes": 0}
 
 
 def _save_record(context: Context, **news: object) -> None:

@@ -75,6 +75,7 @@ class Run:
     labels_origin: str | None = None  # to train on
     model: Model | None = None
     fetch_only: bool = False  # whether the dumps are wanted for their own sake
+    renews: bool = False  # whether an earlier release's extraction is to be replaced
     outputs: list[Path] = field(default_factory=list)  # of the latest stage
     mlflow_path: str | None = None  # of what the run has logged
     memo: dict[Any, Any] = field(default_factory=dict)
@@ -86,6 +87,10 @@ class Run:
     @property
     def method(self) -> Method:
         return METHODS[self.settings.method]
+
+    @property
+    def needs_outlines(self) -> bool:
+        return self.renews or self.method.reads_outlines
 
     @cached_property
     def encoder(self) -> str:

@@ -66,14 +66,16 @@ class Table:
         known = {stored: name for name, stored in self.file_names}
         return {known.get(name, name): table[name].to_numpy() for name in table.column_names}
 
-    def batches(self, folder: Path) -> Iterator[pa.RecordBatch]:
+    def batches(self, folder: Path, *names: str) -> Iterator[pa.RecordBatch]:
         with self._open(folder) as file:
-            yield from file.iter_batches(2**17, use_threads=False)
+            yield from file.iter_batches(2**16, columns=list(names) or None, use_threads=False)
 
     @contextmanager
     def _open(self, folder: Path) -> Iterator[pq.ParquetFile]:
         try:
-            with pq.ParquetFile(self.path(folder), page_checksum_verification=True) as file:
+            with pq.ParquetFile(
+                self.path(folder), page_checksum_verification=True, pre_buffer=False
+            ) as file:
                 yield file
         except (OSError, pa.ArrowInvalid) as error:
             if not isinstance(error, OSError) or error.errno is None:  # not the system's fault
@@ -83,7 +85,7 @@ class Table:
             ) from error
 
 
-# One row per distinct title, most used first. A title's id is its row number.
+# One row per distinct level-2 title, most used first. A title's id is its row number.
 TITLES = Table.of(
     "titles",
     title=pa.string(),
@@ -92,7 +94,30 @@ TITLES = Table.of(
     place=pa.float32(),  # mean position in its articles, from 0 (top) to 1
     bulk=pa.float32(),  # mean log of its length over the article's mean section length
 )
-# One row per section of an article that has an item; an article's rows are together, in order.
+# The same for titles at any level. Their ids are not those of TITLES.
+HEADINGS = Table.of(
+    "headings",
+    title=pa.string(),
+    count=pa.int64(),
+    main_spelling=pa.int32(),
+    at_top=pa.int64(),  # its uses at depth 0
+    one_down=pa.int64(),  # and at depth 1
+    place=pa.float32(),
+)
+# One row per heading, at any level, of an article that has an item; in order, as below.
+OUTLINES = Table.of(
+    "outlines",
+    item=pa.int64(),
+    title=pa.int32(),  # in HEADINGS; -1 if it was left out
+    level=pa.int8(),
+    depth=pa.int8(),  # 0 at level 2, or in an article without any, at its top level
+    parent=pa.int16(),  # its number among the article's rows, or -1
+    place=pa.float32(),
+    size=pa.int32(),  # bytes up to the next heading; links and marks end there too
+    links=pa.list_(pa.int64()),
+    marks=pa.list_(pa.uint32()),
+)
+# One row per level-2 section of an article with an item; an article's rows are together, in order.
 SECTIONS = Table.of(
     "sections",
     item=pa.int64(),

@@ -1,6 +1,7 @@
 """Where each thing lies in a work directory."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,11 +60,13 @@ class Workdir:
     def extraction(self, ref: WikiRef) -> Artifact:
         return Artifact(self.artifacts / "extract" / ref.wiki / ref.snapshot / ref.key)
 
-    def latest_extraction(self, wiki: str, snapshot: str | None, version: int) -> WikiRef | None:
+    def latest_extraction(
+        self, wiki: str, snapshot: str | None, versions: Collection[int]
+    ) -> WikiRef | None:
         manifests = (self.artifacts / "extract" / wiki).glob(f"{snapshot or '*'}/*/{MANIFEST}")
         for path in sorted(manifests, key=lambda p: (p.parts[-3], p.stat().st_mtime), reverse=True):
             artifact = Artifact(path.parent)
-            if artifact.is_ready() and artifact.manifest()["version"] == version:
+            if artifact.is_ready() and artifact.manifest()["version"] in versions:
                 return WikiRef(wiki, path.parts[-3], artifact.key)
         return None
 

@@ -17,6 +17,7 @@ from secalign.wikimedia.bzip2 import read_blocks
 from secalign.wikimedia.siteinfo import configured_site
 from secalign.wikitext.links import Site
 
+TEMPLATE_NAMESPACE = 10
 MAX_PAGE_XML_BYTES = 256 * 2**20
 
 _OPEN, _CLOSE, _ENDING = b"<page>", b"</page>", b"</mediawiki>"
@@ -34,6 +35,7 @@ class Page(NamedTuple):
     title: str
     redirect: str | None  # the target's title
     text: bytes
+    namespace: int = 0
 
 
 def read_site(path: Path, wiki: str) -> Site:
@@ -52,19 +54,23 @@ def read_site(path: Path, wiki: str) -> Site:
         raise DumpError(f"{path} is a dump of {named[1]}, not of {wiki}. Replace the file.")
     case = re.search(r"<case>([^<]*)<", header)
     namespaces = map(html.unescape, re.findall(r">([^<]+)</namespace>", header))
-    return configured_site(wiki, namespaces, case[1] if case else None)
+    category = re.search(r'<namespace key="14"[^<>]*>([^<]+)<', header)
+    return configured_site(wiki, namespaces, *(m[1] if m else None for m in (case, category)))
 
 
-def read_articles(path: Path, start: int, end: int, dropped: Counter[str]) -> Iterator[Page]:
+def read_articles(
+    path: Path, start: int, end: int, dropped: Counter[str], with_templates: bool = False
+) -> Iterator[Page]:
     """Main-namespace pages that begin in this byte range of the file, redirects included."""
     with _blaming(path):
         for xml in _page_elements(path, start, end):
             head = _PAGE_HEAD.match(xml)
             if not head:
                 raise ValueError(f"a page lacks its title, namespace or id: {xml[:80]!r}")
-            if head[2] != b"0":
+            if namespace := int(head[2]):
                 dropped["page outside the article namespace"] += 1
-                continue
+                if not with_templates or namespace != TEMPLATE_NAMESPACE:
+                    continue
             text, redirect = _latest_text(xml, dropped), head[5] and _unescape(head[5])
             if head[4] and not redirect:
                 redirect = link[1] if (link := _FIRST_LINK.search(text)) else b""
@@ -73,6 +79,7 @@ def read_articles(path: Path, start: int, end: int, dropped: Counter[str]) -> It
                 _unescape(head[1]).decode(errors="replace"),
                 None if redirect is None else redirect.decode(errors="replace"),
                 text,
+                namespace,
             )
 
 

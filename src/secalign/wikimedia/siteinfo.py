@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,6 +15,11 @@ from secalign.wikitext.links import Site
 _CASE_SENSITIVE = {"jbo", "pwn", "szy", "tay", "tok"}
 _DOTTED_CAPITAL_I = {"az", "kaa", "kk", "tr"}
 _CONVERTS_SCRIPT = set("ban crh gan iu kk ku mni sh shi sr tg tly uz wuu zgh zh".split())
+# The bundled table doesn't say which namespace is which. A dump's header does.
+_CATEGORY = re.compile(
+    r"(?:[kc]at[eéèiaė]+[gkq]|кат[еэ]г|κατηγ)\S*|"
+    + "|".join(bundled("categories")["names"].casefold().split("|"))
+)
 
 
 def bundled_site(wiki: str) -> Site:
@@ -21,8 +27,12 @@ def bundled_site(wiki: str) -> Site:
     names = "|".join([table["everywhere"], table["namespaces"].get(wiki, "")]).split("|")
     languages = [name(other) for other in wikis_in("all") for name in (subdomain, cx_code)]
     language = subdomain(wiki)
+    own_names = _prefixes(table["namespaces"].get(wiki, "").split("|"))
+    categories = {name for name in own_names if _CATEGORY.fullmatch(name)}
     return Site(
         wiki,
+        unshown_prefixes=_prefixes(["category", "file", "image", *categories, *languages]),
+        knows_categories=bool(categories) or not own_names or wiki == "enwiki",
         foreign_prefixes=_prefixes([*names, *languages]),
         own_prefixes=_prefixes([language, cx_code(wiki), "w" if wiki == "enwiki" else ""]),
         capitalises=language not in _CASE_SENSITIVE,
@@ -31,12 +41,16 @@ def bundled_site(wiki: str) -> Site:
     )
 
 
-def configured_site(wiki: str, prefixes: Iterable[str], case: str | None) -> Site:
+def configured_site(
+    wiki: str, prefixes: Iterable[str], case: str | None, category: str | None
+) -> Site:
     """The bundled rules, with the prefixes and the `case` setting that the wiki itself gives."""
     site = bundled_site(wiki)
     return replace(
         site,
         foreign_prefixes=site.foreign_prefixes | _prefixes(prefixes),
+        unshown_prefixes=site.unshown_prefixes | _prefixes([category or ""]),
+        knows_categories=site.knows_categories or bool(category),
         capitalises=site.capitalises if case is None else case == "first-letter",
     )
 
@@ -58,7 +72,9 @@ def read_siteinfo(path: Path, wiki: str) -> Site:
     entries = [*namespaces, *query.get("namespacealiases", []), *query.get("interwikimap", [])]
     fields = ("*", "name", "canonical", "alias", "prefix")
     prefixes = [entry.get(field, "") for entry in entries for field in fields]
-    return configured_site(wiki, prefixes, query["namespaces"].get("0", {}).get("case"))
+    articles, categories = (query["namespaces"].get(number, {}) for number in ("0", "14"))
+    category = categories.get("name") or categories.get("*")
+    return configured_site(wiki, prefixes, articles.get("case"), category)
 
 
 def _prefixes(names: Iterable[str]) -> frozenset[str]:

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import unquote
 
 MAX_TITLE_BYTES = 255
@@ -27,6 +28,16 @@ class Site:
     capitalises: bool = True
     dotted_capital_i: bool = False
     converts_script: bool = False
+    unshown_prefixes: frozenset[str] = frozenset()  # files, categories and other languages
+    knows_categories: bool = True  # whether the wiki's own word for those is among them
+
+    def as_json(self) -> dict[str, Any]:
+        return {k: sorted(v) if isinstance(v, frozenset) else v for k, v in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Site":
+        values: Any = {k: frozenset(v) if isinstance(v, list) else v for k, v in fields.items()}
+        return cls(**values)
 
 
 def decode_entities(text: str) -> str:

@@ -7,9 +7,11 @@ from functools import cache
 _LINKING = b"ref references gallery poem imagemap indicator".split()
 # Shown as typed, which matters when they stand in a heading.
 _LITERAL = b"nowiki pre math chem ce source syntaxhighlight".split()
-_OPAQUE = b"""categorytree charinsert graph hiero includeonly inputbox langconvert mapframe maplink
-    phonos quiz score section templatedata templatestyles timeline""".split()
-_OTHER_NAMES = b"|".join(name for name in [*_LINKING, *_LITERAL, *_OPAQUE, b"h2"] if name != b"ref")
+_UNSHOWN = b"includeonly section templatedata templatestyles".split()
+_OPAQUE = b"""categorytree charinsert graph hiero inputbox langconvert mapframe maplink phonos quiz
+    score timeline""".split()
+_HEADINGS = b"h2 h3 h4 h5 h6".split()
+_OTHER_NAMES = b"|".join([*_LINKING[1:], *_LITERAL, *_UNSHOWN, *_OPAQUE, *_HEADINGS])
 
 # A one-line <ref> with no tag inside hides nothing, and most refs are such, so they stay put.
 _START = re.compile(
@@ -18,6 +20,8 @@ _START = re.compile(
 )
 _ACTIVE = re.compile(rb"[\[\]{}<>'=|_-]")
 _PLACEHOLDER = b"\x7f"  # keeps "<nowiki/>==A==" from starting its line with "="
+UNREADABLE = b"\x1a"  # stands for something that a reader sees, and that can't be given as text
+_TYPESET = re.compile(rb"[\\{^_\n]")
 
 
 def preprocess(text: bytes, nested: bool = False) -> bytes:
@@ -62,10 +66,12 @@ def _set_aside(name: bytes, content: bytes, nested: bool) -> bytes:
         return b""
     if name in _LINKING:
         return b"<ref>%b</ref>" % preprocess(content, nested=True).replace(b"\n", _PLACEHOLDER)
-    if name == b"h2" and not nested:
-        return b"\n== %b ==\n" % preprocess(content, nested=True).replace(b"\n", b" ")
-    if name in _LITERAL and b"\n" not in content:
-        return (
-            _PLACEHOLDER + _ACTIVE.sub(lambda sign: b"&#%d;" % sign[0][0], content) + _PLACEHOLDER
-        )
-    return _PLACEHOLDER
+    if name in _HEADINGS and not nested:
+        signs, title = b"=" * int(name[1:]), preprocess(content, nested=True).replace(b"\n", b" ")
+        return b"\n%b %b %b\n" % (signs, title, signs)
+    if name in _UNSHOWN or name in _HEADINGS:
+        return _PLACEHOLDER
+    if name in _OPAQUE or (name != b"nowiki" and _TYPESET.search(content)):
+        return UNREADABLE
+    literal = _ACTIVE.sub(lambda sign: b"&#x%x;" % sign[0][0], content.replace(b"\n", b" "))
+    return _PLACEHOLDER + literal + _PLACEHOLDER

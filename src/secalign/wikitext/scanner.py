@@ -1,60 +1,110 @@
-"""Find a page's level-2 sections and their links, in time linear in the page."""
+"""Find a page's headings and the links under them, in time linear in the page."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from secalign.errors import SecalignError
 from secalign.wikitext.headings import heading_title
 from secalign.wikitext.links import Site, article_title
 from secalign.wikitext.preprocess import preprocess
+from secalign.wikitext.templates import Expansion, has_too_many_brackets
 
 MAX_PAGE_BYTES = 8 * 2**20
-MAX_SECTIONS = 2_000
+MAX_SECTIONS, MAX_HEADINGS = 2_000, 20_000  # of level 2, and of any level
 MAX_HEADING_BYTES = 4_000
 MAX_TITLE_CHARACTERS = 500
-MAX_HEADING_BRACKETS = 64  # the title parser backtracks on each unclosed one
+TEMPLATE_LINE = 0  # in place of a level: a line that is one template, which may write a heading
 
 _HEADING_LINE = re.compile(rb"\n(=[^\n]*)")
+_HEADING_OR_TEMPLATE_LINE = re.compile(
+    rb"\n(=[^\n]*|\{\{[^{}\n]{1,100}+\}\}(?=[ \t\r]*+(?:\n|\Z)))"
+)
 # The bound on a target keeps Unicode normalisation, which is quadratic in marks, in check.
-_LINK = re.compile(
+LINK = re.compile(
     rb"\[\[(?<!\[{3})([^\[\]|\n]{1,2000}+)(?:\]\]|\|(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+\]\])"
 )
 
 
-class Section(NamedTuple):
-    title: str
-    targets: list[bytes]  # as typed; `Scanner.linked_title` normalises them
-    size: int  # bytes of wikitext, subsections included
+class Piece(NamedTuple):
+    """A heading and the text up to the next one, of whatever level."""
+
+    level: int
+    markup: bytes
+    text: bytes
+
+
+@dataclass
+class Section:
+    title: str  # empty if it was left out
+    level: int
+    targets: list[bytes]  # as typed, those of subsections included; see `Scanner.linked_title`
+    subsections: list["Section"] = field(default_factory=list)
 
 
 class PastLimitError(SecalignError):
     """The page is past a limit, which the message names."""
 
 
-class Scanner:
-    """Scans the pages of one wiki, and counts the headings that it drops."""
+def pieces(wikitext: bytes, template_lines: bool = False) -> list[Piece]:
+    if len(wikitext) > MAX_PAGE_BYTES:
+        raise PastLimitError(f"more than {MAX_PAGE_BYTES // 2**20} MiB of wikitext")
+    text = b"\n" + preprocess(wikitext)
+    found: list[tuple[int, bytes, int]] = []
+    for head in _heads(text, _HEADING_OR_TEMPLATE_LINE if template_lines else _HEADING_LINE):
+        if len(found) == MAX_HEADINGS:
+            raise PastLimitError(f"more than {MAX_HEADINGS} headings")
+        found.append(head)
+    if len(found) > MAX_SECTIONS and sum(level == 2 for level, _, _ in found) > MAX_SECTIONS:
+        raise PastLimitError(f"more than {MAX_SECTIONS} sections")
+    ends = [start for _, _, start in found[1:]] + [len(text)]
+    return [
+        Piece(level, markup, text[start:end])
+        for (level, markup, start), end in zip(found, ends, strict=False)
+    ]
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
+
+def _heads(text: bytes, pattern: re.Pattern[bytes]) -> Iterator[tuple[int, bytes, int]]:
+    for match in pattern.finditer(text):
+        line = match[1].rstrip(b" \t\r")
+        if line[0] == 123:  # a brace
+            yield TEMPLATE_LINE, line, match.start()
+            continue
+        opening = len(line) - len(line.lstrip(b"="))
+        closing = len(line) - len(line.rstrip(b"="))
+        if level := min(opening, closing, (len(line) - 1) // 2, 6):
+            yield level, line[level:-level], match.start()
+
+
+class Scanner:
+    """Reads the headings of one wiki, and counts those that it leaves out."""
+
+    def __init__(self, site: Site, templates: Mapping[str, str] = {}) -> None:
+        self.site, self._templates = site, templates
         self.dropped: Counter[str] = Counter()
-        self._title = lru_cache(maxsize=2**16)(self._read_title)
 
     def sections(self, wikitext: bytes) -> list[Section]:
-        if len(wikitext) > MAX_PAGE_BYTES:
-            raise PastLimitError(f"more than {MAX_PAGE_BYTES // 2**20} MiB of wikitext")
-        text = b"\n" + preprocess(wikitext)
-        sections = []
-        for number, (markup, start, end) in enumerate(_level_two_spans(text)):
-            if number == MAX_SECTIONS:
-                raise PastLimitError(f"more than {MAX_SECTIONS} sections")
-            title = self._title(markup) if len(markup) <= MAX_HEADING_BYTES else None
-            if title:
-                sections.append(Section(title, _LINK.findall(text, start, end), end - start))
-            else:
-                self.dropped["heading past a limit" if title is None else "empty heading"] += 1
+        """Those of level 2, or without any, of the article's top level."""
+        found = pieces(wikitext)
+        levels = {piece.level for piece in found}
+        top = 2 if 2 in levels else min(levels, default=2)
+        sections: list[Section] = []
+        open_ones: list[Section] = []
+        for piece in found:
+            title, reason = self.read_title(piece.markup)
+            self.dropped.update([reason] if reason else [])
+            section = Section(title, piece.level, LINK.findall(piece.text))
+            open_ones = [above for above in open_ones if above.level < piece.level]
+            for above in open_ones:
+                above.targets += section.targets
+            titled = [above for above in open_ones if above.title]
+            if title and piece.level == top:
+                sections.append(section)
+            elif title and titled:
+                titled[-1].subsections.append(section)
+            open_ones.append(section)
         return sections
 
     def article_sections(self, wikitext: str, name: str) -> list[Section]:
@@ -64,32 +114,26 @@ class Scanner:
         except PastLimitError as limit:
             raise SecalignError(f"{name} has {limit}. Give one article at a time.") from limit
 
+    def read_title(self, markup: bytes) -> tuple[str, str]:
+        """A title and nothing, or nothing and the reason why it is left out."""
+        text = markup.decode(errors="replace")
+        if len(markup) > MAX_HEADING_BYTES or has_too_many_brackets(text):
+            return "", "heading past a limit"
+        title = heading_title(text, self.site, self._templates)
+        if title is None:
+            return "", "heading with a template or formula that can't be read"
+        if len(title) > MAX_TITLE_CHARACTERS:
+            return "", "heading past a limit"
+        return title, "" if title else "empty heading"
+
+    def written_heading(self, call: str) -> Piece | None:
+        """The heading that a template writes, if any."""
+        written = Expansion(self.site.wiki, self._templates).of(call)
+        return next(iter(pieces(written.encode())), None)
+
     def linked_title(self, target: bytes) -> str | None:
         return article_title(target.decode(errors="replace"), self.site)
 
     def linked_titles(self, section: Section) -> list[str]:
         """The distinct articles that a section links to, in order of appearance."""
         return list(dict.fromkeys(filter(None, map(self.linked_title, section.targets))))
-
-    def _read_title(self, markup: bytes) -> str | None:
-        brackets = sum(map(markup.count, (b"[", b"{", b"<")))
-        if brackets > MAX_HEADING_BRACKETS:
-            return None
-        title = heading_title(markup.decode(errors="replace"), self.site)
-        return title if len(title) <= MAX_TITLE_CHARACTERS else None
-
-
-def _level_two_spans(text: bytes) -> Iterator[tuple[bytes, int, int]]:
-    """Each level-2 heading's markup and extent, up to the next heading of level 1 or 2."""
-    markup, start = None, 0
-    for match in _HEADING_LINE.finditer(text):
-        line = match[1].rstrip(b" \t\r")
-        opening = len(line) - len(line.lstrip(b"="))
-        closing = len(line) - len(line.rstrip(b"="))
-        level = min(opening, closing, (len(line) - 1) // 2)
-        if level in (1, 2):
-            if markup is not None:
-                yield markup, start, match.start()
-            markup, start = line[2:-2] if level == 2 else None, match.start()
-    if markup is not None:
-        yield markup, start, len(text)

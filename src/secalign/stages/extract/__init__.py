@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from secalign.packing import pack
+from secalign.progress import log
 from secalign.runtime import downloads
 from secalign.runtime.context import Context
 from secalign.stages.extract import assemble, catalog, scan
@@ -17,7 +18,8 @@ from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
-VERSION = 1
+VERSION = 2
+_WITHOUT_OUTLINES = 1  # the version that holds level-2 sections only
 WAVE_BYTES = 2 * 10**9
 _SMALLEST_RANGE, _LARGEST_RANGE = 4 * 2**20, 32 * 2**20
 
@@ -26,17 +28,36 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
     """Unless asked to look at the dumps, a wiki's latest extraction is taken as it is."""
     context, settings = run.context, run.settings
     if not look_for_newer and not (settings.dumps or settings.content_table):
-        found = (context.workdir.latest_extraction(w, settings.snapshot, VERSION) for w in wikis)
-        run.refs |= {ref.wiki: ref for ref in found if ref}
+        for wiki in wikis:
+            if ref := context.workdir.latest_extraction(wiki, settings.snapshot, _versions(run)):
+                run.refs[wiki] = ref
     if others := [wiki for wiki in wikis if wiki not in run.refs]:
         run.dumps |= {dump.wiki: dump for dump in downloads.find_dumps(context, others)}
+    for wiki in set(others) - run.dumps.keys() if run.needs_outlines else ():
+        if context.workdir.latest_extraction(wiki, settings.snapshot, [_WITHOUT_OUTLINES]):
+            failed = context.reports["find"].failed
+            failed[wiki] = type(failed[wiki])(
+                "An earlier release extracted it without subsections, so this needs the dump "
+                f"again; --method extended doesn't. {failed[wiki]}"
+            )
     _note_extracted(run)
+    if old := [w for w in run.refs if run.extraction(w).manifest()["version"] != VERSION]:
+        log.warning(
+            "An earlier release extracted %s, and read some headings wrongly. "
+            "`secalign extract` renews that.",
+            ", ".join(old) if len(old) <= 3 else f"{len(old)} wikis",
+        )
 
 
-def _artifact(context: Context, dump: Dump) -> Artifact:
+def _versions(run: Run) -> list[int]:
+    """Those that will do, best first. A dump is too dear to fetch again unless that is needed."""
+    return [VERSION] if run.needs_outlines else [VERSION, _WITHOUT_OUTLINES]
+
+
+def _artifact(context: Context, dump: Dump, version: int = VERSION) -> Artifact:
     inputs: dict[str, Any] = {file.name: file.digest or file.size for file in dump.files}
     inputs |= catalog.table_inputs(context)
-    return context.workdir.artifact("extract", f"{dump.wiki}/{dump.snapshot}", VERSION, inputs)
+    return context.workdir.artifact("extract", f"{dump.wiki}/{dump.snapshot}", version, inputs)
 
 
 def job(run: Run, wiki: str) -> Job:
@@ -82,7 +103,8 @@ def conclude(run: Run) -> None:
 
 def _note_extracted(run: Run) -> None:
     for wiki, dump in run.dumps.items():
-        if (artifact := _artifact(run.context, dump)).is_ready():
+        artifacts = (_artifact(run.context, dump, version) for version in _versions(run))
+        if artifact := next(filter(Artifact.is_ready, artifacts), None):
             run.refs[wiki] = WikiRef(wiki, dump.snapshot, artifact.key)
 
 

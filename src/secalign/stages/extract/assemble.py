@@ -1,31 +1,32 @@
-"""Join one wiki's parts into its phase-1 artifact, a part at a time."""
+"""Join one wiki's parts into its extraction, a part at a time."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from secalign.arrays import distinct, expand, group_sum
+from secalign.arrays import distinct
+from secalign.stages.extract.definitions import HeadingReader
 from secalign.stages.extract.items import NO_ITEM, PageIndex, index_pages
-from secalign.stages.extract.scan import PAGES, RAW_SECTIONS
-from secalign.stages.extract.titles import tally_titles
-from secalign.store.artifact import Artifact
-from secalign.store.tables import ARTICLES, ITEM_BITS, SECTIONS, TITLES
+from secalign.stages.extract.outline import NO_ROW, Outline
+from secalign.stages.extract.scan import PAGES, PIECES
+from secalign.stages.extract.titles import Tally, Uses
+from secalign.store.artifact import Artifact, Draft
+from secalign.store.tables import ARTICLES, HEADINGS, ITEM_BITS, OUTLINES, SECTIONS, TITLES
+from secalign.wikitext.links import Site
+from secalign.wikitext.marks import bounded
 
 
 class _Part(NamedTuple):
-    """A part's sections, with what each takes from its page."""
-
     folder: Path
-    page_items: np.ndarray  # NO_ITEM for pages without sections, too
-    counted: np.ndarray
-    item: np.ndarray
-    from_top: np.ndarray
-    from_bottom: np.ndarray
-    bulk: np.ndarray
+    outline: Outline
+    page_items: np.ndarray
+    counted: np.ndarray  # for each row of the outline
 
 
 def assemble(wiki: str, parts_folder: Path, target: Artifact, scratch: Path) -> None:
@@ -35,76 +36,124 @@ def assemble(wiki: str, parts_folder: Path, target: Artifact, scratch: Path) -> 
     with target.build(scratch) as draft:
         for folder in folders:
             draft.dropped.update(Artifact(folder).manifest()["dropped"])
+        site = Site.from_json(Artifact(folders[0]).manifest()["counts"]["site"])
+        reader = HeadingReader(site, folders)
         index = index_pages(folders, sorted(parts_folder.glob("items*")), draft.dropped)
-        titles = tally_titles(wiki, map(_title_uses, _parts(folders, index)))
-        TITLES.write(draft.path, titles)
-        ids = {title: number for number, title in enumerate(titles["title"].to_pylist())}
-        counts = dict.fromkeys(("articles", "sections", "links"), 0)
-        with SECTIONS.writer(draft.path) as sections, ARTICLES.writer(draft.path) as articles:
-            for part in _parts(folders, index):
-                columns = _resolved_sections(part, index, ids)
-                sections.write_table(SECTIONS.build(columns))
-                kept = part.page_items != NO_ITEM
-                names = PAGES.read(part.folder, "title")["title"].filter(kept)
-                articles.write_table(
-                    ARTICLES.build({"item": part.page_items[kept], "title": names})
-                )
-                counts["articles"] += len(names)
-                counts["sections"] += len(columns["item"])
-                counts["links"] += len(columns["links"].values)
-        draft.counts = {"pages": len(index.names), "titles": len(ids), **counts}
+
+        def parts(dropped: Counter[str] | None = None) -> Iterator[_Part]:
+            return _parts(folders, index, reader, Counter() if dropped is None else dropped)
+
+        titles = Tally(wiki, map(_section_uses, parts(draft.dropped)))
+        TITLES.write(draft.path, titles.with_means("place", "bulk"))
+        titles.forget_all_but_ids()
+        headings = Tally(wiki, map(_heading_uses, parts()))
+        HEADINGS.write(draft.path, headings.with_means("place"))
+        headings.forget_all_but_ids()
+        draft.counts = {"pages": len(index.names), "titles": len(titles)}
+        draft.counts |= _write_articles(draft, parts(), index, titles.ids, headings.ids)
+        draft.counts["titles of any level"] = len(headings)
     shutil.rmtree(parts_folder, ignore_errors=True)
 
 
-def _parts(folders: Sequence[Path], index: PageIndex) -> Iterator[_Part]:
+def _parts(
+    folders: Sequence[Path], index: PageIndex, reader: HeadingReader, dropped: Counter[str]
+) -> Iterator[_Part]:
     pages = slice(0, 0)
     for folder in folders:
-        lengths = PAGES.columns(folder, "sections")["sections"]
+        lengths = PAGES.columns(folder, "pieces")["pieces"]
         pages = slice(pages.stop, pages.stop + len(lengths))
-        page, place = expand(lengths)
-        size = RAW_SECTIONS.columns(folder, "size")["size"]
-        items = index.article_items[pages]
-        yield _Part(
-            folder,
-            page_items=np.where(lengths > 0, items, NO_ITEM),
-            counted=index.is_article[pages][page],
-            item=items[page],
-            from_top=place + 1,
-            from_bottom=lengths[page] - place,
-            bulk=_exactly_summable(
-                np.log(size * lengths[page].astype(float) / group_sum(page, size))
-            ),
-        )
+        sizes = PIECES.columns(folder, "size")["size"]
+        outline = Outline.of(lengths, *reader.read(folder, dropped), sizes)
+        counted = index.is_article[pages][outline.page] & outline.is_titled
+        yield _Part(folder, outline, index.article_items[pages], counted)
 
 
-def _exactly_summable(values: np.ndarray) -> np.ndarray:
-    """Multiples of 1/1024 add up to the same total in any order, however a dump was split."""
-    return np.round(values * 1024) / 1024
+def _section_uses(part: _Part) -> Uses:
+    sections = part.outline.sections
+    counted = part.counted[sections["row"]]
+    titles = part.outline.title.take(sections["row"][counted])
+    return titles, {name: sections[name][counted] for name in ("place", "bulk")}
 
 
-def _title_uses(part: _Part) -> pa.Table:
-    uses = {
-        "title": RAW_SECTIONS.read(part.folder, "title")["title"],
-        "count": np.ones(len(part.item), np.int64),
-        "place": _exactly_summable((part.from_top - 0.5) / (part.from_top + part.from_bottom - 1)),
-        "bulk": part.bulk,
+def _heading_uses(part: _Part) -> Uses:
+    depth, place = part.outline.depth[part.counted], part.outline.place[part.counted]
+    numbers = {"at_top": depth == 0, "one_down": depth == 1, "place": place}
+    return part.outline.title.filter(part.counted), numbers
+
+
+def _write_articles(
+    draft: Draft,
+    parts: Iterator[_Part],
+    index: PageIndex,
+    title_ids: Callable[[pa.Array], np.ndarray],
+    heading_ids: Callable[[pa.Array], np.ndarray],
+) -> Counter[str]:
+    counts = Counter(dict.fromkeys(("articles", "sections", "headings", "links", "marks"), 0))
+    with (
+        ARTICLES.writer(draft.path) as articles,
+        SECTIONS.writer(draft.path) as sections,
+        OUTLINES.writer(draft.path) as outlines,
+    ):
+        for part in parts:
+            owners, links = _owned(part, "links")
+            links = index.resolve(links)
+            owners, links = owners[links != NO_ITEM], links[links != NO_ITEM]
+            top = SECTIONS.build(_sections(part, owners, links, title_ids))
+            every = OUTLINES.build(_outlines(part, owners, links, heading_ids))
+            top, every = (
+                table.filter(table["item"].to_numpy() != NO_ITEM) for table in (top, every)
+            )
+            sections.write_table(top, 2**16)
+            outlines.write_table(every, 2**16)
+            pages = distinct(part.outline.page)
+            pages = pages[part.page_items[pages] != NO_ITEM]
+            names = PAGES.read(part.folder, "title")["title"].take(pages)
+            articles.write_table(ARTICLES.build({"item": part.page_items[pages], "title": names}))
+            counts.update(articles=len(pages), sections=len(top), headings=len(every))
+            counts["links"] += len(pc.list_flatten(top["links"]))
+            counts["marks"] += len(pc.list_flatten(every["marks"]))
+    return counts
+
+
+def _owned(part: _Part, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """The values of a list column, each with the row of the outline that it stands under."""
+    lists = PIECES.read(part.folder, column)[column].combine_chunks()
+    rows = np.repeat(part.outline.row_of_piece, lists.value_lengths().to_numpy())
+    return rows[rows != NO_ROW], lists.flatten().to_numpy()[rows != NO_ROW]
+
+
+def _as_lists(owners: np.ndarray, values: np.ndarray, rows: int) -> pa.ListArray:
+    """For each row, its distinct values."""
+    keys = distinct(owners << ITEM_BITS | values)
+    offsets = np.searchsorted(keys >> ITEM_BITS, np.arange(rows + 1)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, (keys & (2**ITEM_BITS - 1)).astype(values.dtype))
+
+
+def _sections(
+    part: _Part, owners: np.ndarray, links: np.ndarray, ids: Callable[[pa.Array], np.ndarray]
+) -> dict[str, Any]:
+    outline, sections = part.outline, part.outline.sections
+    owners = outline.section_of_row[owners]
+    return sections | {
+        "item": part.page_items[outline.page[sections["row"]]],
+        "title": ids(outline.title.take(sections["row"])),
+        "bulk": sections["bulk"].astype(np.float32),
+        "links": _as_lists(owners[owners != NO_ROW], links[owners != NO_ROW], len(sections["row"])),
     }
-    return pa.table(uses).filter(part.counted)
 
 
-def _resolved_sections(part: _Part, index: PageIndex, ids: dict[str, int]) -> dict[str, Any]:
-    kept = part.item != NO_ITEM
-    raw = RAW_SECTIONS.read(part.folder, "title", "links").filter(kept)
-    names = raw["links"].combine_chunks()
-    section, _ = expand(names.value_lengths().to_numpy())
-    items = index.resolve(names.flatten().to_numpy())
-    links = distinct((section << ITEM_BITS | items)[items != NO_ITEM])
-    offsets = np.searchsorted(links >> ITEM_BITS, np.arange(len(raw) + 1)).astype(np.int32)
+def _outlines(
+    part: _Part, owners: np.ndarray, links: np.ndarray, ids: Callable[[pa.Array], np.ndarray]
+) -> dict[str, Any]:
+    outline, rows = part.outline, len(part.outline.page)
     return {
-        "item": part.item[kept],
-        "title": [ids[title] for title in raw["title"].to_pylist()],
-        "from_top": part.from_top[kept],
-        "from_bottom": part.from_bottom[kept],
-        "bulk": part.bulk[kept].astype(np.float32),
-        "links": pa.ListArray.from_arrays(offsets, links & (2**ITEM_BITS - 1)),
+        "item": part.page_items[outline.page],
+        "title": ids(outline.title),
+        "level": outline.level,
+        "depth": outline.depth,
+        "parent": np.where(outline.parent == NO_ROW, NO_ROW, outline.parent - outline.first_row),
+        "place": outline.place.astype(np.float32),
+        "size": outline.size,
+        "links": _as_lists(owners, links, rows),
+        "marks": _as_lists(*bounded(*_owned(part, "marks")), rows),
     }

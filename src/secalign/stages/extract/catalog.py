@@ -96,9 +96,10 @@ def select_pages(table: Any, month: str) -> Any:
     layout = _CONTENT_LAYOUTS[marker]
     if "snapshot" in table.columns:
         table = table.where(table["snapshot"] == month)
-    return table.where(f"{layout['namespace']} = 0").selectExpr(
+    return table.where(f"{layout['namespace']} in (0, 10)").selectExpr(
         f"{layout['wiki']} as wiki",
         "page_id as id",
+        f"{layout['namespace']} as namespace",
         "replace(page_title, '_', ' ') as title",
         f"nullif({layout['redirect']}, '') as redirect",
         f"cast(coalesce({layout['text']}, '') as binary) as text",

@@ -9,6 +9,7 @@ import numpy as np
 
 from secalign.arrays import is_first, look_up
 from secalign.stages.extract.scan import ITEMS, PAGES
+from secalign.store.tables import Table
 
 NO_ITEM = 0
 MAX_REDIRECT_HOPS = 5
@@ -16,7 +17,7 @@ MAX_REDIRECT_HOPS = 5
 
 @dataclass(frozen=True)
 class PageIndex:
-    """About 30 bytes a page, so enwiki's 19 million articles and redirects fit in one worker."""
+    """25 bytes a page, and about twice that while it is built."""
 
     names: np.ndarray  # sorted title hashes
     linked_items: np.ndarray  # for each name, the item that a link to it means
@@ -30,37 +31,60 @@ class PageIndex:
 def index_pages(
     parts: Sequence[Path], item_parts: Sequence[Path], dropped: Counter[str]
 ) -> PageIndex:
-    wanted = ("id", "name", "is_redirect", "redirect")
-    read = [PAGES.columns(part, *wanted) for part in parts]
-    ids, names, is_redirect, redirects = (np.concatenate([p[c] for p in read]) for c in wanted)
+    """Columns are read when they are needed and let go at once, to keep the peak low."""
+    ids, is_redirect = _column(PAGES, parts, "id"), _column(PAGES, parts, "is_redirect")
     own_items = _items_of(ids, item_parts)
-
-    by_id = np.argsort(ids, kind="stable")
+    by_id = np.argsort(ids, kind="stable").astype(np.int32)
     is_new = np.empty(len(ids), bool)
     is_new[by_id] = is_first(ids[by_id])
+    del ids
     is_article = is_new & ~is_redirect
     dropped["page listed twice"] += int((~is_new).sum())
     dropped["article without an item"] += int((is_article & (own_items == NO_ITEM)).sum())
 
-    article_items = np.where(is_article, own_items, NO_ITEM)
-    by_item = np.lexsort((ids, article_items))
-    later = by_item[~is_first(article_items[by_item]) & (article_items[by_item] != NO_ITEM)]
-    article_items[later] = NO_ITEM
-    dropped["second article on one item"] += len(later)
+    names = _column(PAGES, parts, "name")[by_id]
+    order = np.argsort(names, kind="stable").astype(np.int32)
+    names, by_name = names[order], by_id[order]
+    del order
+    linked_items = _through_redirects(parts, names, by_name, is_redirect, own_items, dropped)
+    del by_name
 
-    by_name = np.lexsort((ids, names))
-    target = look_up(names[by_name], by_name, redirects, -1)
-    reached = np.arange(len(ids))
+    own_items[~is_article] = NO_ITEM
+    with_item = by_id[own_items[by_id] != NO_ITEM]
+    by_item = with_item[np.argsort(own_items[with_item], kind="stable")]
+    later = by_item[~is_first(own_items[by_item])]
+    own_items[later] = NO_ITEM
+    dropped["second article on one item"] += len(later)
+    return PageIndex(names, linked_items, is_article, own_items)
+
+
+def _through_redirects(
+    parts: Sequence[Path],
+    names: np.ndarray,
+    by_name: np.ndarray,
+    is_redirect: np.ndarray,
+    own_items: np.ndarray,
+    dropped: Counter[str],
+) -> np.ndarray:
+    redirects = (PAGES.columns(part, "redirect")["redirect"] for part in parts)
+    target = np.concatenate([look_up(names, by_name, some, -1) for some in redirects])
+    reached = by_name.copy()
     for _ in range(MAX_REDIRECT_HOPS):
-        reached = np.where(is_redirect[reached] & (target[reached] >= 0), target[reached], reached)
+        moves = is_redirect[reached] & (target[reached] >= 0)
+        reached[moves] = target[reached[moves]]
     stuck = is_redirect[reached]
-    dropped["redirect loop"] += int((stuck & (target[reached] >= 0)).sum())
-    linked_items = np.where(stuck, NO_ITEM, own_items[reached])
-    return PageIndex(names[by_name], linked_items[by_name], is_article, article_items)
+    dropped["redirect loop"] += int((target[reached[stuck]] >= 0).sum())
+    items = own_items[reached]
+    items[stuck] = NO_ITEM
+    return items
 
 
 def _items_of(ids: np.ndarray, item_parts: Sequence[Path]) -> np.ndarray:
-    read = [ITEMS.columns(part) for part in item_parts]
-    pages, items = (np.concatenate([part[name] for part in read]) for name in ITEMS.schema.names)
+    pages, items = (_column(ITEMS, item_parts, name) for name in ITEMS.schema.names)
     order = np.lexsort((items, pages))  # a page with two items gets the older one
-    return look_up(pages[order], items[order], ids, NO_ITEM)
+    pages, items = pages[order], items[order]
+    return look_up(pages, items, ids, NO_ITEM)
+
+
+def _column(table: Table, parts: Sequence[Path], name: str) -> np.ndarray:
+    return np.concatenate([table.columns(part, name)[name] for part in parts])

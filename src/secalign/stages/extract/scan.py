@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,16 @@ from xxhash import xxh3_64_intdigest
 
 from secalign.store.artifact import Artifact, Draft
 from secalign.store.tables import Table
-from secalign.wikimedia.pages import Page, read_articles, read_site
+from secalign.wikimedia.pages import TEMPLATE_NAMESPACE, Page, read_articles, read_site
 from secalign.wikimedia.sql import read_items
 from secalign.wikitext.links import Site, article_title
-from secalign.wikitext.scanner import PastLimitError, Scanner
+from secalign.wikitext.marks import find_marks
+from secalign.wikitext.scanner import LINK, PastLimitError, Piece, Scanner, pieces
+from secalign.wikitext.templates import has_too_many_brackets, template_key, transcluded
 
 NO_TITLE = 0
+_MAX_TEMPLATE_PAGE_BYTES, _MAX_DEFINITION_CHARACTERS = 20_000, 1_000
+_TEXT_BYTES_AT_ONCE = 2**18  # for marks, whose arrays then stay in the processor's cache
 
 PAGES = Table.of(
     "pages",
@@ -26,16 +31,26 @@ PAGES = Table.of(
     name=pa.uint64(),
     is_redirect=pa.bool_(),
     redirect=pa.uint64(),
-    sections=pa.int32(),
+    pieces=pa.int32(),
 )
-# In the order of PAGES, as many rows for each page as its `sections` says.
-RAW_SECTIONS = Table.of("sections", title=pa.string(), size=pa.int32(), links=pa.list_(pa.uint64()))
+# In the order of PAGES, as many rows for each page as its `pieces` says.
+PIECES = Table.of(
+    "pieces",
+    level=pa.int8(),
+    heading=pa.string(),  # its title, or its markup while that waits for the wiki's templates
+    waits=pa.bool_(),
+    size=pa.int32(),
+    links=pa.list_(pa.uint64()),
+    marks=pa.list_(pa.uint32()),
+)
+TEMPLATES = Table.of("templates", name=pa.string(), text=pa.string(), redirect=pa.string())
 ITEMS = Table.of("items", page_id=pa.int64(), item=pa.int64())
 
 
 def scan_range(wiki: str, path: Path, start: int, end: int, part: Artifact, scratch: Path) -> None:
     with part.build(scratch) as draft:
-        scan_pages(read_articles(path, start, end, draft.dropped), read_site(path, wiki), draft)
+        pages = read_articles(path, start, end, draft.dropped, with_templates=True)
+        scan_pages(pages, read_site(path, wiki), draft)
 
 
 def scan_items(path: Path, part: Artifact, scratch: Path) -> None:
@@ -45,38 +60,92 @@ def scan_items(path: Path, part: Artifact, scratch: Path) -> None:
 
 
 def scan_pages(pages: Iterable[Page], site: Site, draft: Draft) -> None:
-    scanner = Scanner(site)
     rows: list[tuple[Any, ...]] = []
-    titles, sizes, link_ends = [], [], [0]
-    # Each distinct target is normalised once, at the end; until then a link is its number.
-    numbers: defaultdict[bytes, int] = defaultdict()
-    numbers.default_factory = numbers.__len__
-    links: list[int] = []
+    templates: list[tuple[str, str, str]] = []
+    collected = _Pieces(Scanner(site), draft.dropped)
     for page in pages:
-        sections = _sections(page, scanner, draft.dropped)
+        if page.namespace == TEMPLATE_NAMESPACE:
+            templates += _definition(page)
+            continue
+        found = _pieces(page, draft.dropped)
         redirect = _hash(page.redirect and article_title(page.redirect, site))
         name = _hash(page.title)
-        rows.append((page.id, page.title, name, page.redirect is not None, redirect, len(sections)))
-        for section in sections:
-            titles.append(section.title)
-            sizes.append(section.size)
-            links += map(numbers.__getitem__, section.targets)
-            link_ends.append(len(links))
-    hashes = np.fromiter(map(_hash, map(scanner.linked_title, numbers)), np.uint64, len(numbers))
-    linked = pa.ListArray.from_arrays(link_ends, hashes[np.array(links, np.int64)])
+        rows.append((page.id, page.title, name, page.redirect is not None, redirect, len(found)))
+        collected.add(found)
     PAGES.write_rows(draft.path, rows)
-    RAW_SECTIONS.write(draft.path, {"title": titles, "size": sizes, "links": linked})
-    draft.dropped += scanner.dropped
+    PIECES.write(draft.path, collected.columns())
+    TEMPLATES.write_rows(draft.path, templates)
+    draft.counts = {"site": site.as_json()}
 
 
-def _sections(page: Page, scanner: Scanner, dropped: Counter[str]) -> list[Any]:
+class _Pieces:
+    def __init__(self, scanner: Scanner, dropped: Counter[str]) -> None:
+        self._scanner, self._dropped = scanner, dropped
+        self._read_title = lru_cache(maxsize=2**16)(scanner.read_title)
+        self._rows: list[tuple[int, str, bool, int]] = []
+        # Each distinct target is normalised once, at the end; until then a link is its number.
+        self._numbers: defaultdict[bytes, int] = defaultdict()
+        self._numbers.default_factory = self._numbers.__len__
+        self._links: list[int] = []
+        self._link_ends = [0]
+        self._unmarked: list[bytes] = []
+        self._unmarked_bytes = 0
+        self._marks: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def add(self, found: list[Piece]) -> None:
+        number_of = self._numbers.__getitem__
+        for level, markup, text in found:
+            waits = b"{{" in markup
+            title, reason = (
+                (markup.decode(errors="replace"), "") if waits else self._read_title(markup)
+            )
+            if reason:
+                self._dropped[reason] += 1
+            self._rows.append((level, title, waits, len(text)))
+            self._links += map(number_of, LINK.findall(text))
+            self._link_ends.append(len(self._links))
+            self._unmarked.append(text)
+            self._unmarked_bytes += len(text)
+        if self._unmarked_bytes > _TEXT_BYTES_AT_ONCE:
+            self._mark()
+
+    def _mark(self) -> None:
+        owners, hashes = find_marks(self._unmarked)
+        self._marks.append((np.bincount(owners, minlength=len(self._unmarked)), hashes))
+        self._unmarked, self._unmarked_bytes = [], 0
+
+    def columns(self) -> dict[str, Any]:
+        self._mark()
+        titles = map(self._scanner.linked_title, self._numbers)
+        hashes = np.fromiter(map(_hash, titles), np.uint64, len(self._numbers))
+        counts, marks = map(np.concatenate, zip(*self._marks, strict=True))
+        names = enumerate(("level", "heading", "waits", "size"))
+        return {name: [row[at] for row in self._rows] for at, name in names} | {
+            "links": pa.ListArray.from_arrays(self._link_ends, hashes[np.array(self._links, int)]),
+            "marks": pa.ListArray.from_arrays(np.r_[0, counts.cumsum()].astype(np.int32), marks),
+        }
+
+
+def _pieces(page: Page, dropped: Counter[str]) -> list[Piece]:
     if page.redirect is not None or not page.text:
         return []
     try:
-        return scanner.sections(page.text)
+        return pieces(page.text, template_lines=True)
     except PastLimitError as limit:
         dropped[f"page with {limit}"] += 1
         return []
+
+
+def _definition(page: Page) -> list[tuple[str, str, str]]:
+    """Nothing for a template that is too long to be expanded."""
+    name = template_key(page.title.split(":", 1)[-1])
+    if page.redirect is not None:
+        return [(name, "", template_key(page.redirect.split(":", 1)[-1]))]
+    if not page.text or len(page.text) > _MAX_TEMPLATE_PAGE_BYTES:
+        return []
+    text = transcluded(page.text.decode(errors="replace"))
+    is_short = len(text) <= _MAX_DEFINITION_CHARACTERS and not has_too_many_brackets(text)
+    return [(name, text, "")] if is_short else []
 
 
 def _hash(title: str | None) -> int:

@@ -1,45 +1,69 @@
-"""A wiki's distinct section titles, with the spellings of one title tied together."""
+"""A wiki's distinct titles, with the spellings of one title tied together.
 
-from collections.abc import Callable, Iterable
+enwiki has millions, so they are held as Arrow strings and hashes, never as Python objects.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from xxhash import xxh3_64_intdigest
 
-from secalign.wikitext.spelling import fold
+from secalign.arrays import Columns, add_up, look_up
+from secalign.wikitext.spelling import spelling_key
 
-_CHINESE = {"ganwiki", "wuuwiki", "zh_classicalwiki", "zh_yuewiki", "zhwiki"}
-_TONE_MARKS_MATTER = {"cdowiki", "hakwiki", "viwiki", "zh_min_nanwiki"}
-_SUMMED = ("count", "place", "bulk")
-
-
-def tally_titles(wiki: str, uses: Iterable[pa.Table]) -> dict[str, Any]:
-    """The columns of TITLES, from tables with a row per use of a title."""
-    totals = _add_up(pa.concat_tables(map(_add_up, uses)))
-    totals = totals.sort_by([("count", "descending"), ("title", "ascending")])
-    key = _spelling_key(wiki)
-    first_with_key: dict[str, int] = {}
-    counts = totals["count"].to_numpy()
-    return {
-        "title": totals["title"],
-        "count": counts,
-        "main_spelling": [
-            first_with_key.setdefault(key(title), number)
-            for number, title in enumerate(totals["title"].to_pylist())
-        ],
-        "place": (totals["place"].to_numpy() / counts).astype("float32"),
-        "bulk": (totals["bulk"].to_numpy() / counts).astype("float32"),
-    }
+Uses = tuple[pa.Array, Columns]  # a title for each use, and numbers to add up by title
 
 
-def _add_up(table: pa.Table) -> pa.Table:
-    sums = table.group_by("title", use_threads=False).aggregate([(c, "sum") for c in _SUMMED])
-    return sums.rename_columns({f"{name}_sum": name for name in _SUMMED})
+class Tally:
+    """Titles by falling `count`. A title's id is its row."""
+
+    def __init__(self, wiki: str, uses: Iterable[Uses]) -> None:
+        texts: list[pa.Array] = []
+
+        def batches() -> Iterator[Columns]:
+            for titles, numbers in uses:
+                coded = titles.dictionary_encode()
+                which, first = coded.indices.to_numpy(), sum(map(len, texts))
+                texts.append(coded.dictionary.cast(pa.large_string()))
+                yield {
+                    "key": _hashes(coded.dictionary),
+                    "text": first + np.arange(len(coded.dictionary), dtype=np.int32),
+                    "count": np.bincount(which).astype(np.int32),
+                } | {name: np.bincount(which, column) for name, column in numbers.items()}
+
+        totals = add_up(batches(), text=np.minimum)
+        self._keys, title = totals.pop("key"), pa.concat_arrays(texts).take(totals.pop("text"))
+        texts.clear()
+        by_use = [("count", "descending"), ("title", "ascending")]
+        order = pc.sort_indices(pa.table({"count": totals["count"], "title": title}), by_use)
+        self._ids = np.argsort(order.to_numpy()).astype(np.int32)
+        self.columns: dict[str, Any] = {name: totals.pop(name)[order] for name in list(totals)}
+        self.columns["title"] = title.take(order)
+        spellings = _hashes(self.columns["title"], lambda text: spelling_key(text, wiki))
+        _, first, which = np.unique(spellings, return_index=True, return_inverse=True)
+        self.columns["main_spelling"] = first[which].astype(np.int32)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def with_means(self, *names: str) -> dict[str, Any]:
+        count = self.columns["count"]
+        return self.columns | {n: (self.columns[n] / count).astype(np.float32) for n in names}
+
+    def forget_all_but_ids(self) -> None:
+        self.columns = {}
+
+    def ids(self, titles: pa.Array) -> np.ndarray:
+        """-1 for one that was not counted."""
+        coded = titles.dictionary_encode()
+        return look_up(self._keys, self._ids, _hashes(coded.dictionary), -1)[
+            coded.indices.to_numpy()
+        ]
 
 
-def _spelling_key(wiki: str) -> Callable[[str], str]:
-    if wiki in _CHINESE:
-        from opencc import OpenCC
-
-        simplify = OpenCC("t2s").convert
-        return lambda title: fold(simplify(title))
-    return str.casefold if wiki in _TONE_MARKS_MATTER else fold
+def _hashes(titles: pa.Array, key: Callable[[str], str] = str) -> np.ndarray:
+    texts = (t for at in range(0, len(titles), 2**16) for t in titles[at : at + 2**16].to_pylist())
+    return np.fromiter((xxh3_64_intdigest(key(t).encode()) for t in texts), np.uint64, len(titles))

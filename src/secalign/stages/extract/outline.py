@@ -1,0 +1,94 @@
+"""One part's headings as outlines: levels, parents, places and sizes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from secalign.arrays import expand, group_max, group_sum, is_first
+from secalign.wikitext.scanner import TEMPLATE_LINE
+
+_DEEPEST = 6
+NO_ROW = -1
+
+
+@dataclass
+class Outline:
+    """A row for each heading, titled or not; a page's rows are together, in order."""
+
+    page: np.ndarray
+    level: np.ndarray
+    title: pa.Array  # empty if it was left out
+    size: np.ndarray  # up to the next heading of any level
+    row_of_piece: np.ndarray
+
+    @classmethod
+    def of(
+        cls, pieces: np.ndarray, levels: np.ndarray, titles: pa.Array, sizes: np.ndarray
+    ) -> "Outline":
+        """`pieces` counts each page's. One that is no heading joins the section above it."""
+        page, is_heading = expand(pieces)[0], levels != TEMPLATE_LINE
+        row = np.cumsum(is_heading) - 1
+        row[np.r_[page[is_heading], NO_ROW][row] != page] = NO_ROW
+        size = np.bincount(row + 1, sizes, is_heading.sum() + 1)[1:].astype(np.int64)
+        return cls(page[is_heading], levels[is_heading], titles.filter(is_heading), size, row)
+
+    @cached_property
+    def is_titled(self) -> np.ndarray:
+        return pc.binary_length(self.title).to_numpy() > 0
+
+    @cached_property
+    def first_row(self) -> np.ndarray:
+        return np.maximum.accumulate(np.where(is_first(self.page), np.arange(len(self.page)), 0))
+
+    def _last_up_to(self, level: int) -> np.ndarray:
+        """For each row, the latest one of its page that is at this level or above."""
+        last = np.maximum.accumulate(np.where(self.level <= level, np.arange(len(self.page)), -1))
+        return np.where(last >= self.first_row, last, NO_ROW)
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        parent = np.full(len(self.page), NO_ROW)
+        for level in range(2, _DEEPEST + 1):
+            parent = np.where(self.level == level, self._last_up_to(level - 1), parent)
+        return parent
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """0 at level 2, or in an article without any, at its top level."""
+        top = -group_max(self.page, -np.where(self.level == 2, 0, self.level))
+        return np.maximum(self.level - np.where(top == 0, 2, top), 0).astype(np.int8)
+
+    @cached_property
+    def place(self) -> np.ndarray:
+        rows = group_sum(self.page, np.ones(len(self.page)))
+        return exactly_summable((np.arange(len(self.page)) - self.first_row + 0.5) / rows)
+
+    @cached_property
+    def section_of_row(self) -> np.ndarray:
+        """The number of the titled level-2 section that holds each row."""
+        is_section = self.is_titled & (self.level == 2)
+        numbers = np.r_[np.where(is_section, np.cumsum(is_section) - 1, NO_ROW), NO_ROW]
+        return numbers[self._last_up_to(2)]
+
+    @cached_property
+    def sections(self) -> dict[str, np.ndarray]:
+        """The titled level-2 sections, each with its subsections' text."""
+        row = np.flatnonzero(self.is_titled & (self.level == 2))
+        page, lengths = self.page[row], np.bincount(self.page[row])
+        size = np.bincount(self.section_of_row + 1, self.size, len(row) + 1)[1:]
+        nth = expand(lengths)[1]
+        return {
+            "row": row,
+            "from_top": nth + 1,
+            "from_bottom": lengths[page] - nth,
+            "place": exactly_summable((nth + 0.5) / lengths[page]),
+            "bulk": exactly_summable(np.log(size * lengths[page] / group_sum(page, size))),
+        }
+
+
+def exactly_summable(values: np.ndarray) -> np.ndarray:
+    """Multiples of 1/1024 add up to the same total in any order, however a dump was split."""
+    return np.round(values * 1024) / 1024
