@@ -30,6 +30,14 @@ FORM = {
         title="Model",
         description="A version, an alias or shipped. If empty, the champion, else shipped.",
     ),
+    "floor": Param(
+        None,
+        type=["null", "number"],
+        minimum=0,
+        maximum=1,
+        title="Floor",
+        description="The hub method leaves out answers below this probability.",
+    ),
     "wait_days": Param(
         10,
         type="integer",

@@ -1,11 +1,14 @@
+import json
 import os
 import shutil
+import tarfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import SHARED, serve
+from release.pin import PLACEHOLDER, replace_text
+from support import ROOT, SHARED, serve
 
 from secalign.demo.sample import LANGUAGES, write_sample
 from secalign.pipeline.runner import run_to
@@ -15,6 +18,8 @@ from secalign.runtime.settings import load_settings
 from secalign.runtime.spark import Engine
 from secalign.store.scratch import scratch_folder
 from secalign.store.workdir import Workdir
+
+ARCHIVES = sorted(ROOT.glob("tests/release/*.tar.xz"))
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
@@ -102,3 +107,13 @@ def browser():
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name.partition(".")[0])
+def released(request, tmp_path, monkeypatch):
+    """The current folder, with all that a released commit wrote. Returns its interface."""
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="data")
+    replace_text(tmp_path, PLACEHOLDER, str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    return json.loads(Path("surface.json").read_bytes())

@@ -1,5 +1,6 @@
 """Helpers that tests share."""
 
+import re
 import socket
 import sqlite3
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from secalign.cli import main
+from secalign.demo.sample import sample_pages
 from secalign.pipeline.runner import run_to
 from secalign.runtime.selection import Selection
 from secalign.store.tables import SECTIONS, TITLES
@@ -117,3 +119,14 @@ def serve(folder):
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
+
+
+def titled_like(language, shift):
+    """The sample's articles with each title swapped for another, which misleads the encoder."""
+    pages = sample_pages(language, 64)
+    titles = sorted({title for page in pages for title in re.findall("== (.*) ==", page.text)})
+    other = dict(zip(titles, titles[shift:] + titles[:shift], strict=True))
+    return [
+        page._replace(text=re.sub("== (.*) ==", lambda m: f"== {other[m[1]]} ==", page.text))
+        for page in pages
+    ]

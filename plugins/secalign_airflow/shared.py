@@ -54,11 +54,13 @@ def common_fields() -> dict[str, Param]:
             description="YYYY-MM. If empty, a triggered run takes the latest complete dumps.",
         ),
         "method": Param(
-            os.environ.get("SECALIGN_METHOD") or "extended",
-            type="string",
-            enum=["extended", "published"],
+            os.environ.get("SECALIGN_METHOD") or None,
+            type=["null", "string"],
+            enum=["hub", "extended", "published", None],
             title="Method",
+            description="If empty, hub; or extended, where only that has the model or a champion.",
         ),
+        "hubs": wikis_field(None, "Hubs", "If empty, up to 8 of the run's own wikis."),
     }
 
 

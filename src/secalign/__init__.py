@@ -11,6 +11,7 @@ from secalign.results.records import (
     Evidence,
     Example,
     GeneratedTitle,
+    HubTitle,
     SectionMatch,
 )
 from secalign.translation.translator import Translator
@@ -23,6 +24,7 @@ __all__ = [
     "Evidence",
     "Example",
     "GeneratedTitle",
+    "HubTitle",
     "SecalignError",
     "SectionMatch",
     "Translator",

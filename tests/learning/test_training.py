@@ -61,7 +61,7 @@ def test_too_few_labels_are_refused_with_the_reasons(context, project):
     lines += ["en,fr,Nonsense,Histoire", "en,fr,Plot,Absent", "de,fr,Leben,Vie"]
     (project / "few.csv").write_text("\n".join(lines))
     with pytest.raises(SecalignError, match=r"few\.csv has 1 source.*3 labels matched nothing"):
-        run(context(), "en,fr", labels=project / "few.csv")
+        run(context(method="extended"), "en,fr", labels=project / "few.csv")
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -85,3 +85,13 @@ def test_an_unusable_model_is_refused(tmp_path, name, old, new, cause):
     path.write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(SecalignError, match=cause):
         Model(tmp_path / "model", "x").card  # noqa: B018
+
+
+def test_the_hub_method_trains_is_tested_against_cx_and_becomes_champion(context, project):
+    run(context(), WIKIS, labels=project / "labels.tsv")
+    options = ["--wikis", WIKIS, "--dumps", project / "dumps", "--workdir", project / "work"]
+    result = json.loads(invoke("evaluate", *options, "--model", 1, "--json").stdout)
+    assert (result["method"], result["left_out"] > 0) == ("hub", True)
+    assert result["scores"]["all"]["open"]["p_at_5"]["value"] > 0.9
+    assert "secalign-hub/1 promoted" in invoke("models", "promote", 1, *options).stdout
+    assert "shipped-hub" in invoke("models", "compare", 1, "shipped", *options).stdout

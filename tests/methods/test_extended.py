@@ -1,5 +1,7 @@
 """What the extended method adds, on examples whose answers are plain."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from support import query, run
@@ -9,7 +11,7 @@ from secalign.demo.sample import sample_pages, translations
 from secalign.learning.examples import Joiner
 from secalign.learning.labels import Labels
 from secalign.learning.model import shipped_model
-from secalign.methods.extended import EXTENDED, spaces
+from secalign.methods.extended import EXTENDED, profiled, spaces
 from secalign.methods.extended.augmentations import Unreadable, augmented
 from secalign.methods.extended.columns import POOLS
 from secalign.methods.extended.matching import _balance
@@ -21,7 +23,7 @@ LABELS = Labels("invented").add(translations(True)).add(translations(False))
 
 @pytest.fixture
 def direction(context):
-    return featured(context(), Selection.parse("en", "ru"))[0]
+    return featured(context(method="extended"), Selection.parse("en", "ru"))[0]
 
 
 def test_titles_that_never_co_occur_are_aligned(context, project):
@@ -53,7 +55,7 @@ def test_a_section_is_matched_once_even_if_two_prefer_it():
 
 
 def test_each_pool_is_bounded_and_searches_only_the_commonest_titles(context):
-    [direction] = featured(context(pool_titles=20), Selection.parse("en", "ru"))
+    [direction] = featured(context(method="extended", pool_titles=20), Selection.parse("en", "ru"))
     source, target = direction.wikis()
     found = direction.candidates(source, target)
     for bit, (pool, size) in enumerate(POOLS.items()):
@@ -96,3 +98,20 @@ def test_similarity_is_the_encoders_own_cosine(direction):
     found = EXTENDED.statistics(first, second)
     vectors = np.float32(first.vectors[found["first"]]), np.float32(second.vectors[found["second"]])
     assert found["similarity"] == pytest.approx(np.einsum("nd,nd->n", *vectors), abs=1e-4)
+
+
+def test_link_bags_weigh_by_all_titles_but_hold_few_links_at_once():
+    chance, titles, batches = np.random.default_rng(0), 64, 40
+    uses = (
+        (np.arange(25_000) % titles, chance.integers(1, 20_000, 25_000)) for _ in range(batches)
+    )
+    tracemalloc.start()
+    profiled.link_bags(uses, titles)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 25_000 * batches
+
+    bags = profiled.link_bags([(np.array([1, 0, 0, 0]), np.array([7, 7, 9, 9]))], 2)
+    shared, own = np.log1p(2 / 2), np.sqrt(2) * np.log1p(2 / 1)
+    assert (bags["row"].tolist(), bags["key"].tolist()) == ([0, 0, 1], [7, 9, 7])
+    assert np.allclose(bags["weight"], [*np.array([shared, own]) / np.hypot(shared, own), 1])

@@ -112,7 +112,7 @@ def test_training_from_its_form_ends_with_a_champion(page, airflow, training_run
         r" 1 +champion", invoke("models", "list", "--workdir", airflow.home / "work").stdout
     )
     follow(page, airflow, training_run, "train", "MLflow run")
-    expect(page.get_by_text(re.compile("^train extended")).first).to_be_visible()
+    expect(page.get_by_text(re.compile("^train hub")).first).to_be_visible()
 
 
 def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
@@ -216,7 +216,7 @@ def test_a_backfill_names_a_broken_wiki_and_a_rerun_after_its_repair_does_only_t
         "--max-active-runs",
         "1",
         "--dag-run-conf",
-        '{"sources": ["ru", "ja"], "targets": ["en"]}',
+        '{"sources": ["ru", "ja"], "targets": ["en"], "hubs": ["en"]}',
     ]
     subprocess.run(["airflow", "backfill", "create", *arguments], env=airflow.env, check=True)
 
@@ -239,6 +239,7 @@ def test_a_backfill_names_a_broken_wiki_and_a_rerun_after_its_repair_does_only_t
         assert query(path, "SELECT source_snapshot, target_snapshot FROM targets") == [
             (month, month)
         ]
+    assert (airflow.home / "out/ruwiki.sqlite").samefile(airflow.home / "out/2025-02/ruwiki.sqlite")
 
     kept = {path: path.stat().st_mtime_ns for path in airflow.home.glob("work/artifacts/**/*.json")}
     write_dump(airflow.home / "dumps", "jawiki", "2025-01", sample_pages("ja", 30))

@@ -29,7 +29,7 @@ def test_killed_in_each_stage_in_turn(context, project):
     moments = [
         ("work/tmp/*/parts/*/*", signal.SIGKILL),
         ("work/encoder.log", signal.SIGKILL),
-        ("work/artifacts/features/*/*/*", signal.SIGINT),
+        ("work/artifacts/place/*/*", signal.SIGINT),
         ("work/artifacts/train/*/*", signal.SIGKILL),
         ("work/artifacts/score/*/*/*", signal.SIGKILL),
         ("out/.secalign/*.draft", signal.SIGKILL),
@@ -69,7 +69,7 @@ def test_a_killed_run_resumes_with_the_same_rows(context, project):
 
 
 def test_a_write_that_fails_leaves_the_old_database(context, project):
-    run(context(), "en", "fr")
+    run(context(hubs=WIKIS), "en", "fr")
     before = alignments(project / "out")
     run(context(out=project / "expected"), WIKIS)
 
@@ -85,13 +85,15 @@ def test_a_write_that_fails_leaves_the_old_database(context, project):
     assert alignments(project / "out") == alignments(project / "expected")
 
 
-def test_two_runs_on_one_work_directory_keep_each_others_targets(project, sample):
+def test_two_runs_on_one_work_directory_keep_each_others_targets(context, project):
+    every_hub = ["--hubs", "en,es,fr,ru,ja,ar"]
     runs = [
-        start(["run", "--wikis", "en", "--targets", targets, "--dumps", "dumps"], project)
+        start(
+            ["run", "--wikis", "en", "--targets", targets, "--dumps", "dumps", *every_hub], project
+        )
         for targets in ("es,fr,ja", "fr,ru,ar")
     ]
     assert [process.wait() for process in runs] == [0, 0]
-    assert (
-        alignments(project / "out")["enwiki.sqlite"] == alignments(sample / "out")["enwiki.sqlite"]
-    )
     assert leftovers(project) == []
+    run(context(hubs=every_hub[1], out=project / "together"), "en", "es,fr,ja,ru,ar")
+    assert alignments(project / "out") == alignments(project / "together")

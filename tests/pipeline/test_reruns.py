@@ -22,20 +22,20 @@ def test_an_unchanged_rerun_starts_neither_spark_nor_torch(context, project):
 
 
 def test_adding_a_wiki_computes_only_its_own_work_and_its_pairs(context):
-    run(context(), "en,fr")
-    computed = run(context(), "en,fr,ja")
+    run(context(method="extended"), "en,fr")
+    computed = run(context(method="extended"), "en,fr,ja")
     assert computed["extract"] == computed["embed"] == ["jawiki"]
     assert computed["features"] == ["enwiki-jawiki", "frwiki-jawiki"]
     assert computed["score"] == ["enwiki-jawiki", "frwiki-jawiki", "jawiki-enwiki", "jawiki-frwiki"]
 
 
 def test_a_changed_dump_redoes_what_depends_on_it_and_a_touched_one_nothing(context, project):
-    run(context(), "en", "fr,es")
+    run(context(method="extended"), "en", "fr,es")
     for path in (project / "dumps").rglob("*.bz2"):
         path.touch()
-    assert run(context(), "en", "fr,es") == {}
+    assert run(context(method="extended"), "en", "fr,es") == {}
     write_dump(project / "dumps", "frwiki", "2026-11", sample_pages("fr", 70))
-    assert run(context(), "en", "fr,es") == {
+    assert run(context(method="extended"), "en", "fr,es") == {
         "extract": ["frwiki"],
         "embed": ["frwiki"],
         "profiles": ["frwiki"],
@@ -50,8 +50,12 @@ def test_a_changed_setting_redoes_what_depends_on_it(context, project):
     assert run(context(top=2), "en,fr") == {"score": EN_FR, "export": ["enwiki", "frwiki"]}
     assert query(project / "out/enwiki.sqlite", "SELECT max(rank) FROM alignments") == [(2,)]
     assert run(context(top=2, max_titles=5000), "en,fr") == {}
+    assert list(run(context(top=2, floor=0.5), "en,fr")) == ["score", "export"]
+    assert (
+        query(project / "out/enwiki.sqlite", "SELECT min(probability) FROM alignments")[0][0] >= 0.5
+    )
     redone = run(context(max_titles=25), "en,fr")
-    assert set(redone) == {"embed", "profiles", "features", "score", "export"}
+    assert set(redone) == {"embed", "hubs", "place", "score", "export"}
     assert query(project / "out/enwiki.sqlite", "SELECT count(*) FROM sources") == [(25,)]
 
 
@@ -68,7 +72,7 @@ def test_a_new_month_embeds_only_new_titles(context, project):
 def test_later_stages_need_phase_one_only(context, project, sample):
     run(context(), "en,fr")
     expected = alignments(project / "out")
-    for folder in ("dumps", "out", "work/artifacts/features", "work/artifacts/score"):
+    for folder in ("dumps", "out", "work/artifacts/place", "work/artifacts/score"):
         shutil.rmtree(project / folder)
     result = command("export", "--wikis", "en,fr", cwd=project)
     assert result.returncode == 0, result.stderr

@@ -27,23 +27,24 @@ def clean(project, *more):
 
 
 def test_the_plan_tells_cached_from_missing_and_downloads_nothing(context, project, server):
-    run(context(dumps=server.url), "en,fr")
+    run(context(dumps=server.url, hubs="en"), "en,fr")
     server.requests.clear()
-    found = plan(project, "en,fr,es", "--dumps", server.url)
+    found = plan(project, "en,fr,es", "--dumps", server.url, "--hubs", "en")
     assert not [path for path, _ in server.requests if path.endswith((".bz2", ".gz"))]
     assert counts(found) == {
         "download": (2, 1),
         "extract": (2, 1),
         "embed": (2, 1),
-        "profiles": (2, 1),
-        "features": (1, 2),
+        "hubs": (1, 0),
+        "place": (2, 1),
         "score": (2, 4),
         "export": (2, 4),
     }
-    run(context(dumps=server.url), "en,fr,es")
+    assert found["hubs"] == ["enwiki"]
+    run(context(dumps=server.url, hubs="en"), "en,fr,es")
     downloaded = sum(p.stat().st_size for p in (project / "work/downloads/eswiki").glob("*/*"))
     assert [wiki["download_bytes"] for wiki in found["wikis"]] == [0, downloaded, 0]
-    after = plan(project, "en,fr,es", "--dumps", server.url)["stages"].values()
+    after = plan(project, "en,fr,es", "--dumps", server.url, "--hubs", "en")["stages"].values()
     assert {(stage["to_do"], stage["disk_bytes"], stage["seconds"]) for stage in after} == {
         (0, 0, 0)
     }
@@ -89,7 +90,7 @@ def test_clean_removes_old_months_and_nothing_that_the_latest_needs(context, pro
     shutil.rmtree(project / "work/tmp")  # this test's runs have ended
 
     assert "Would free" in clean(project, "--dry-run").stdout
-    assert "no older month" in clean(project, "--keep", "2").stdout
+    assert "nothing to delete" in clean(project, "--keep", "2").stdout
     assert artifacts() == both > latest
     assert "Freed" in clean(project).stdout
     assert artifacts() == latest
@@ -100,3 +101,15 @@ def test_clean_removes_old_months_and_nothing_that_the_latest_needs(context, pro
 def test_clean_refuses_another_folder(tmp_path):
     with scratch_folder(tmp_path / "work/tmp"):
         assert "not a work directory" in clean(tmp_path).stderr
+
+
+def test_clean_removes_what_this_month_has_superseded(context, project):
+    run(context(method="published"), "en,fr")
+    run(context(), "en,fr")
+    wanted = set(project.glob("work/artifacts/**/manifest.json"))
+    run(context(max_titles=25), "en,fr")
+    run(context(top=2), "en,fr")
+    run(context(), "en,fr")
+    shutil.rmtree(project / "work/tmp")
+    assert "Freed" in clean(project).stdout
+    assert set(project.glob("work/artifacts/**/manifest.json")) == wanted

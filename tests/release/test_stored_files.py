@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import alignments, invoke, query, run
+from support import alignments, command, invoke, query, run
 
 from secalign import SecalignError, Translator
 from secalign.learning import registry
@@ -91,3 +91,14 @@ def test_extract_renews_an_old_extraction_or_says_that_it_needs_the_dump(release
     assert "so this needs the dump again" in str(without.failures["enwiki"])
     assert run_to(bare_context(), english, "extract").context.reports["extract"].computed
     assert run(bare_context(method="extended"), WIKIS)["embed"] == ["enwiki"]
+    assert run(bare_context(method="hub"), WIKIS)["extract"] == ["eswiki", "frwiki"]
+
+
+@pytest.mark.parametrize("naming", [[], ["--model", "1"], ["--model", "*"]])
+def test_a_command_that_meant_an_extended_model_still_does(released, naming):
+    [folder] = Path("work/artifacts/train/extended").iterdir()
+    naming = [folder if word == "*" else word for word in naming]
+    result = command("export", "--wikis", WIKIS, "--out", "again", *naming)
+    assert result.returncode == 0, result.stderr
+    assert "add --method hub" in result.stderr
+    assert query("again/enwiki.sqlite", "SELECT DISTINCT method FROM targets") == [("extended",)]

@@ -21,11 +21,15 @@ def out(sample, tmp_path):
 def hostile(request, out):
     """Puts a title made of code in place of "Economy" and of its translations."""
     title, path = request.param, out / "enwiki.sqlite"
-    query(path, "UPDATE alignments SET source = ?1, target = ?1 WHERE source = 'Economy'", title)
-    query(path, "UPDATE evidence SET source = ? WHERE source = 'Economy'", title)
+    rows = "SELECT target FROM _rows JOIN _sources AS s ON s.id = source WHERE s.title = 'Economy'"
+    query(path, f"UPDATE _targets SET title = ? WHERE id IN ({rows})", title)
     query(
-        path, "UPDATE sources SET title = ?, folded = ? WHERE title = 'Economy'", title, fold(title)
+        path,
+        "UPDATE _sources SET title = ?, folded = ? WHERE title = 'Economy'",
+        title,
+        fold(title),
     )
+    query(path, "UPDATE _hub_titles SET title = ?", title)
     query(path, "UPDATE articles SET title = ?", title)
     return title
 

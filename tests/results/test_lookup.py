@@ -107,14 +107,14 @@ def test_databases_in_the_form_of_2022(tmp_path, columns, last):
 
 
 def test_a_newer_or_damaged_database_is_refused(out):
-    query(out / "enwiki.sqlite", "PRAGMA user_version = 2")
+    query(out / "enwiki.sqlite", "PRAGMA user_version = 3")
     (out / "frwiki.sqlite").write_text("not a database at all")
     for wiki, cause in {"en": "newer secalign", "fr": "damaged"}.items():
         with pytest.raises(SecalignError, match=f"{wiki}wiki.sqlite.*{cause}"):
             Alignments(out).lookup("A", wiki, "es")
 
 
-def test_the_evidence_agrees_with_the_articles(alignments):
+def test_the_evidence_agrees_with_the_articles(alignments, sample):
     from secalign.demo.sample import sample_pages
 
     english, french = ({p.item: p for p in sample_pages(language, 64)} for language in ("en", "fr"))
@@ -123,7 +123,10 @@ def test_the_evidence_agrees_with_the_articles(alignments):
         for item, p in english.items()
         if "= Climate =" in p.text and item in french and "= Climat =" in french[item].text
     ]
-    first, *_, last = alignments.explain("Climate", "en", "fr")
+    first = alignments.explain("Climate", "en", "fr")[0]
+    weakest = "SELECT source, target_language FROM alignments ORDER BY probability LIMIT 1"
+    [(title, wiki)] = query(sample / "out/enwiki.sqlite", weakest)
+    last = alignments.explain(title, "en", wiki)[-1]
     assert first.co_occurrences == len(together) > 2
     assert [example.title for example in first.examples] == [together[0].title, together[-1].title]
     assert first.similarity > 0.8 > last.similarity

@@ -26,7 +26,7 @@ def test_a_replaced_database_is_picked_up_without_an_error(site, out):
         answers = pool.map(answer, range(120))
         for number in range(10):
             shutil.copy(out / "enwiki.sqlite", out / "next")
-            query(out / "next", "UPDATE alignments SET target = ?", f"Version {number}")
+            query(out / "next", "UPDATE _targets SET title = ?", f"Version {number}")
             (out / "next").replace(out / "enwiki.sqlite")
         assert all(found.startswith(("Clima", "Version")) for found in answers)
     assert answer() == "Version 9"
@@ -68,6 +68,7 @@ def test_search_and_evidence_by_keyboard_on_a_narrow_screen(page, site):
     for key in ("Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(".evidence").first).to_contain_text("as in Invented town")
+    expect(page.locator(".via").first).to_contain_text("Met through")
 
 
 def test_two_articles_are_joined(page, site):
@@ -109,7 +110,7 @@ def test_a_title_made_of_code_stays_text(hostile, page, site):
 def test_the_map_at_205_wikis(page, site, out):
     wikis = wikis_in("default")
     template = (out / "enwiki.sqlite").rename(out / "template")
-    for table in ("alignments", "evidence", "targets"):
+    for table in ("_rows", "targets"):
         query(template, f"DELETE FROM {table}")
     values = ",".join(f"('{wiki}', {number / 205})" for number, wiki in enumerate(wikis))
     query(template, f"INSERT INTO targets(target_language, coverage) VALUES {values}")

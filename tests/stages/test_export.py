@@ -5,19 +5,15 @@ from support import alignments, query, run
 
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
+from secalign.results.convert import COLUMNS
+from secalign.runtime.settings import Settings
 
 
 def test_the_public_layout(sample):
     path = sample / "out/enwiki.sqlite"
-    assert [row[1:3] for row in query(path, "PRAGMA table_info(alignments)")] == [
-        ("source", "TEXT"),
-        ("target", "TEXT"),
-        ("source_language", "TEXT"),
-        ("target_language", "TEXT"),
-        ("probability", "REAL"),
-        ("rank", "INTEGER"),
-    ]
-    assert query(path, "PRAGMA user_version") == [(1,)]
+    assert [row[1] for row in query(path, "PRAGMA table_info(alignments)")] == list(COLUMNS)
+    assert list(map(type, query(path, "SELECT * FROM alignments")[0])) == [str] * 4 + [float, int]
+    assert query(path, "PRAGMA user_version") == [(2,)]
     metadata = dict(query(path, "SELECT * FROM metadata"))
     assert metadata["snapshot"] == "2026-11"
     assert metadata["model_version"].startswith(f"shipped-{metadata['method']}-")
@@ -25,25 +21,31 @@ def test_the_public_layout(sample):
     lookup = """SELECT target_title FROM titles
                 WHERE source_title = ? AND target_language = ? AND rank = 1"""
     assert query(path, lookup, "Early life", "eswiki") == [("Primeros años",)]
-    assert "USING INDEX" in query(path, f"EXPLAIN QUERY PLAN {lookup}", "", "")[0][3]
+    for table in ("alignments", "evidence"):
+        for more in ("", "AND target_language = 'eswiki'"):
+            steps = query(
+                path, f"EXPLAIN QUERY PLAN SELECT * FROM {table} WHERE source = 'A' {more}"
+            )
+            assert {step[3].split()[1] for step in steps if step[3].startswith("SCAN")} <= {"w"}
 
 
 def test_ranks_count_from_one_by_falling_probability(sample):
     sql = "SELECT source, target_language, rank, probability FROM alignments ORDER BY 1, 2, 3"
     rows = query(sample / "out/jawiki.sqlite", sql)
-    assert len(rows) > 500
+    assert len(rows) > 100
+    assert max(row[2] for row in rows) > 1
     for _, group in groupby(rows, key=lambda row: row[:2]):
         _, _, ranks, probabilities = zip(*group, strict=True)
-        assert ranks == (1, 2, 3, 4, 5)
+        assert ranks == (1, 2, 3, 4, 5)[: len(ranks)]
         assert list(probabilities) == sorted(probabilities, reverse=True)
-        assert 0 <= probabilities[-1] <= probabilities[0] <= 1
+        assert Settings().floor <= probabilities[-1] <= probabilities[0] <= 1
 
 
 def test_adding_a_target_keeps_the_others(context, project):
-    run(context(), "en", "fr")
-    run(context(), "en", "ru")
-    run(context(out=project / "together"), "en", "fr,ru")
-    for table in ("alignments", "evidence", "targets", "sources", "articles", "metadata"):
+    for target in ("fr", "ru", "es"):
+        run(context(hubs="en,fr"), "en", target)
+    run(context(hubs="en,fr", out=project / "together"), "en", "fr,ru,es")
+    for table in "answers evidence via hubs levels targets sources articles metadata".split():
         added, together = (
             query(project / f"{out}/enwiki.sqlite", f"SELECT * FROM {table}")
             for out in ("out", "together")
@@ -71,7 +73,7 @@ def test_a_much_smaller_export_needs_a_go_ahead(context, project):
     assert alignments(project / "out") != before
 
 
-@pytest.mark.parametrize("method", ["published", "extended"])
+@pytest.mark.parametrize("method", ["published", "extended", "hub"])
 def test_a_wiki_without_headings_and_a_pair_without_shared_articles(context, project, method):
     write_dump(project / "dumps", "gdwiki", "2026-11", [SamplePage("A", "No headings", 1)])
     write_dump(project / "dumps", "cywiki", "2026-11", [SamplePage("A", "==Histoire==", 7777)])
@@ -80,7 +82,7 @@ def test_a_wiki_without_headings_and_a_pair_without_shared_articles(context, pro
     sources = dict(
         query(project / "out/cywiki.sqlite", "SELECT target_language, sources FROM targets")
     )
-    assert sources == {"gdwiki": 0, "enwiki": int(method == "extended")}
+    assert sources == {"gdwiki": 0, "enwiki": int(method != "published")}
     assert query(project / "out/gdwiki.sqlite", "SELECT * FROM alignments") == []
 
 

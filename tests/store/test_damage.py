@@ -26,8 +26,8 @@ def overwrite_middle(path, keep_time=False):
     [
         ("extract", "sections.parquet", overwrite_middle),
         ("embed", "vectors.npy", overwrite_middle),
-        ("profiles", "links.parquet", os.unlink),
-        ("features", "manifest.json", lambda path: path.write_text("{")),
+        ("place", "spread.npy", os.unlink),
+        ("hubs", "manifest.json", lambda path: path.write_text("{")),
         ("score", "scores.parquet", lambda path: path.write_text("")),
     ],
 )

@@ -22,7 +22,7 @@ def title(language, markup, **definitions):
         ("fr", "Le {{s-|I}} et le {{XXe s}}", "Le Ier siècle et le XXe siècle"),
         ("fr", "Louis {{XIV}} et le {{1er}} corps", "Louis XIV et le 1er corps"),
         ("fr", "Du {{sp-|XV|e|au|XVII|e}}", "Du XVe au XVIIe siècle"),
-("fr", "Extension du concept au {{mill|II}}", None),
+        ("fr", "Extension du concept au {{mill|II}}", None),
         ("en", "Louis {{XIV}}", None),
         ("en", "1990{{ndash}}1995", "1990–1995"),
         ("en", "1990{{En_dash}}95{{snd}}war{{mdash}}peace", "1990–95 – war—peace"),

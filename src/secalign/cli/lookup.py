@@ -128,6 +128,7 @@ def missing(
             ("present", section.target) if section.target else ("MISSING", section.suggestion)
         )
         note = " (generated)" if section.generated else probability
+        note += f" (by the pattern of {section.pattern!r})" if section.pattern else ""
         click.echo(f"{state}  {section.source} → {title or 'no suggestion'}{note}")
     click.echo(f"{len(compared.missing)} of {len(compared.sections)} sections are missing.")
 
@@ -150,7 +151,9 @@ def _echo_many(answers: list[tuple[str, list[Answer]]], as_json: bool) -> None:
     columns = ("matched", "target", "probability", "rank", "generated")
     rows: list[Any] = [("title", *columns)]
     for title, found in answers:
-        rows += [(title, *map(row.get, columns)) for row in list(map(_as_json, found)) or [{}]]
+        for row in list(map(_as_json, found)) or [{}]:
+            row |= {"generated": "pattern"} if row.get("pattern") else {}
+            rows.append((title, *map(row.get, columns)))
     write_table(sys.stdout, rows)
 
 
@@ -161,23 +164,30 @@ def _as_json(found: Answer) -> dict[str, Any]:
         "rank": found.rank if isinstance(found, Alignment) else None,
         "matched": found.source,
         "generated": isinstance(found, GeneratedTitle),
+        "level": found.level if isinstance(found, Alignment) else None,
+        "pattern": found.pattern if isinstance(found, Alignment) else None,
     }
 
 
 def _as_line(found: Answer) -> str:
     if isinstance(found, GeneratedTitle):
         return f"generated {found.target}"
-    return f"{found.rank}  {found.probability:.3f}  {found.target}"
+    notes = [f"  (usually at level {found.level})"] * ((found.level or 2) > 2)
+    notes += [f"  (by the pattern of {found.pattern!r})"] * bool(found.pattern)
+    return f"{found.rank}  {found.probability:.3f}  {found.target}{''.join(notes)}"
 
 
 def _as_paragraph(evidence: Evidence) -> str:
     examples = " and ".join(example.title or example.item for example in evidence.examples)
     drivers = sorted(evidence.drivers.items(), key=lambda driver: -abs(driver[1]))
+    via = " and ".join(f"{hub.title} ({hub.wiki})" for hub in evidence.via)
+    through = via and f"   met through {via}\n"
     return (
         f"{_as_line(evidence.alignment)}\n"
         f"   together in shared articles: {evidence.co_occurrences}"
         f"{examples and f', as in {examples}'}\n"
-        f"   link overlap {evidence.link_overlap:.2f}, title similarity {evidence.similarity:.2f}\n"
+        f"{through}   link overlap {evidence.link_overlap:.2f}, "
+        f"title similarity {evidence.similarity:.2f}\n"
         f"   log-odds from {', '.join(f'{name} {value:+.1f}' for name, value in drivers)}"
     )
 

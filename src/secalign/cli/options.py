@@ -34,7 +34,9 @@ _SETTINGS = {
     "encoder": ("NAME_OR_DIR", "A sentence-transformers model. [sentence-transformers/LaBSE]"),
     "max-titles": ("N", "How many of each wiki's most used titles take part; 0 for all. [100000]"),
     "pool-titles": ("N", "How many of them are searched for neighbours. [20000]"),
-    "method": ("published|extended", "How to find and rank candidates. [extended]"),
+    "method": ("hub|extended|published", "How to find and rank candidates. [hub]"),
+    "hubs": ("WIKIS", "The hub method's hubs. [up to 8 of the run's wikis]"),
+    "floor": ("P", "The hub method leaves out answers below this probability. [0.03]"),
     "tracking-uri": ("URI", "MLflow's address. [a SQLite store in the work directory]"),
     "model": (
         "MODEL",
@@ -136,14 +138,21 @@ def echo_json(value: Any) -> None:
 
 
 @contextmanager
-def running(given: dict[str, Any]) -> Iterator["Context"]:
-    """Whatever failed along the way is named at the end, and fails the command."""
+def running(given: dict[str, Any], model: str | None = None) -> Iterator["Context"]:
+    """Whatever failed along the way is named at the end, and fails the command.
+
+    `model` is one that the command names other than by --model.
+    """
     from secalign.runtime.context import open_context
     from secalign.runtime.settings import load_settings
 
     with open_context(load_settings(**given)) as context:
         stopped = []
         try:
+            if "method" in given:
+                from secalign.learning.registry import settle_method
+
+                settle_method(context, model or context.settings.model)
             yield context
         except SecalignError as error:
             stopped.append(str(error))

@@ -55,7 +55,7 @@ def stage_command(entry: table.Entry) -> click.Command:
         selection = Selection.parse(wikis, targets) if takes_pairs else alone
         with options.running(given) as context:
             done = run_to(context, selection, entry.name, labels, entry.scope is table.Scope.DUMP)
-            for line in entry.load().describe(done):
+            for line in entry.load().describe(done) if entry.is_used_by(done.method.name) else ():
                 click.echo(line)
 
     decorated = options.settings_for(entry.name)(command)

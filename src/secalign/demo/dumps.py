@@ -4,17 +4,16 @@ import bz2
 import gzip
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from secalign.store.artifact import file_digest
 from secalign.wikimedia.wikis import cx_code
 
-_HEADER = """\
+HEADER = """\
 <mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11">
   <siteinfo>
     <sitename>Invented sample</sitename>
@@ -40,7 +39,7 @@ _PAGE = """\
   </page>
 """
 _FOOTER = "</mediawiki>\n"
-_PAGE_PROPS = """\
+PAGE_PROPS = """\
 CREATE TABLE `page_props` (
   `pp_page` int(10) unsigned NOT NULL,
   `pp_propname` varbinary(60) NOT NULL,
@@ -49,8 +48,6 @@ CREATE TABLE `page_props` (
   PRIMARY KEY (`pp_page`,`pp_propname`)
 ) ENGINE=InnoDB DEFAULT CHARSET=binary;
 """
-
-_bzip2 = partial(bz2.BZ2File, mode="wb")
 
 
 class SamplePage(NamedTuple):
@@ -67,10 +64,9 @@ def write_dump(
     month: str,
     pages: Iterable[SamplePage],
     legacy: bool = False,
-    compressing: Callable[[Path], Any] = _bzip2,
 ) -> None:
     """As a content file export, or as a legacy multistream dump. Page ids count from 1."""
-    date, header = month.replace("-", "") + "01", _HEADER.format(wiki=wiki)
+    date, header = month.replace("-", "") + "01", HEADER.format(wiki=wiki)
     run, jobs = root / wiki / date, {}
     items: list[int | None] = []
 
@@ -88,7 +84,7 @@ def write_dump(
     else:
         folder = root / f"other/mediawiki_content_current/{wiki}/{month}-01/xml/bzip2"
         folder.mkdir(parents=True, exist_ok=True)
-        with compressing(folder / "draft") as file:
+        with bz2.open(folder / "draft", "wb") as file:
             file.writelines(map(str.encode, chain([header], elements(), [_FOOTER])))
         path = (folder / "draft").replace(folder / f"{wiki}-{month}-01-p1p{len(items)}.xml.bz2")
         _write(folder / "SHA256SUMS", f"{file_digest(path)}  {path.name}\n".encode())
@@ -133,7 +129,7 @@ def page_xml(page_id: int, page: SamplePage) -> str:
 def _page_props(items: Sequence[int | None]) -> bytes:
     rows = [f"({n},'wikibase_item','Q{item}',NULL)" for n, item in enumerate(items, 1) if item]
     insert = "INSERT INTO `page_props` VALUES\n" + ",\n".join(rows) + ";\n" if rows else ""
-    return gzip.compress((_PAGE_PROPS + insert).encode(), mtime=0)
+    return gzip.compress((PAGE_PROPS + insert).encode(), mtime=0)
 
 
 def _job(path: Path, content: bytes) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """Labels joined to candidates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,11 +13,12 @@ from secalign.methods.method import Method
 from secalign.methods.pairing import title_pair_key
 from secalign.runtime.direction import Direction
 from secalign.store.tables import TITLES
+from secalign.store.vocabulary import OutlinedWiki
 from secalign.store.wiki import Wiki
 from secalign.wikitext.spelling import fold
 
-AUGMENTATION_WEIGHT = 0.2
 _WRONG_WEIGHT = 30
+_ABSENT = 2**31 - 1  # the id of a title that is past --max-titles
 
 
 class Question(NamedTuple):
@@ -30,6 +31,12 @@ class Question(NamedTuple):
     answerable: bool  # whether an answer occurs anywhere in the target wiki
 
 
+class Quiz(NamedTuple):
+    questions: list[Question]
+    asked: np.ndarray  # each question's source id
+    right: np.ndarray  # rows of (a question's number, the id of one of its answers)
+
+
 @dataclass
 class Examples:
     """A row for each candidate of each question."""
@@ -40,7 +47,7 @@ class Examples:
     matrix: np.ndarray
     is_right: np.ndarray
     weight: np.ndarray
-    pools: np.ndarray  # a bit for each pool that offered the candidate
+    kind: np.ndarray  # how the row came about, for the ablation
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
@@ -50,9 +57,13 @@ class Examples:
             np.concatenate([p.question + at for p, at in zip(parts, offsets, strict=False)]),
             *(
                 np.concatenate([getattr(part, name) for part in parts])
-                for name in ("target", "matrix", "is_right", "weight", "pools")
+                for name in ("target", "matrix", "is_right", "weight", "kind")
             ),
         )
+
+    def only(self, rows: np.ndarray) -> "Examples":
+        """All questions stay."""
+        return replace(self, **{n: v[rows] for n, v in vars(self).items() if n != "questions"})
 
     def ranks(self, scores: np.ndarray) -> np.ndarray:
         """Each row's rank. As in an export, a tie goes to the target that is used more."""
@@ -81,6 +92,8 @@ class Joiner:
     def __init__(self, labels: Labels) -> None:
         self.labels = labels
         self._unmatched: dict[tuple[str, str], Counter[str]] = {}
+        # Every method is asked the same questions: those of level-2 titles.
+        self._at_level_two: dict[str, set[str]] = {}
         self._spellings: dict[str, dict[str, list[int]]] = {}
 
     def unmatched(self) -> Counter[str]:
@@ -91,32 +104,25 @@ class Joiner:
         return +reasons
 
     def examples(self, direction: Direction) -> Examples:
-        return self.join(direction.method, direction.statistics(), *direction.wikis())
-
-    def augmented_examples(self, method: Method, first: Wiki, second: Wiki) -> list[Examples]:
-        """Of both directions of a pair, in each of the method's augmentations."""
-        found = []
-        for wikis in method.augmentations(first, second) if method.augmentations else ():
-            statistics = method.statistics(*wikis)
-            for source, target in (wikis, wikis[::-1]):
-                if (source.name, target.name) in self.labels.answers:
-                    examples = self.join(method, statistics, source, target)
-                    found.append(replace(examples, weight=examples.weight * AUGMENTATION_WEIGHT))
-        return found
+        wikis = direction.wikis()
+        return self.join(direction.method, direction.statistics(*wikis), *wikis)
 
     def join(self, method: Method, statistics: Columns, source: Wiki, target: Wiki) -> Examples:
+        return examples_of(method, statistics, source, target, self.quiz(method, source, target))
+
+    def quiz(self, method: Method, source: Wiki, target: Wiki) -> Quiz:
         """A source is asked once, in its most used spelling; any spelling of an answer is right."""
         source_ids, target_ids = self._ids(source), self._ids(target)
         unmatched: Counter[str] = Counter()
         questions: list[Question] = []
         asked, right = [], []
         for title, answers in sorted(self.labels.answers[source.name, target.name].items()):
-            if title not in source_ids:
+            if title not in self._at_level_two[source.name]:
                 unmatched["the source title is not in its wiki"] += len(answers)
                 continue
-            present = answers & target_ids.keys()
+            present = answers & self._at_level_two[target.name]
             unmatched["the target title is not in its wiki"] += len(answers - present)
-            for answer in present:
+            for answer in answers & target_ids.keys():
                 right += [
                     (len(questions), self._offered(method, target, n)) for n in target_ids[answer]
                 ]
@@ -125,27 +131,7 @@ class Joiner:
             )
             asked.append(self._offered(method, source, source_ids[title][0]))
         self._unmatched[source.name, target.name] = unmatched
-
-        candidates = method.candidates(statistics, source, target, asked)
-        order = np.argsort(candidates["source"], kind="stable")
-        low, high = (
-            np.searchsorted(candidates["source"][order], asked, s) for s in ("left", "right")
-        )
-        question, nth = expand(high - low)
-        rows = order[low[question] + nth]
-        chosen = {name: column[rows] for name, column in candidates.items()}
-        right_keys = title_pair_key(*np.array(right, np.int64).reshape(-1, 2).T)
-        is_right = np.isin(title_pair_key(question, chosen["target"]), right_keys)
-        # A common title has thousands of wrong candidates. Capping their total weight evens out
-        # the sources and the classes; calibration later restores the true odds.
-        wrong = np.maximum(group_sum(question, ~is_right), _WRONG_WEIGHT)
-        weight = np.where(is_right, 1, _WRONG_WEIGHT / wrong) * (
-            method.emphasis(chosen) if method.emphasis else 1
-        )
-        pools = chosen.get("source_pools", np.ones(len(rows), np.uint8))
-        return Examples(
-            questions, question, chosen["target"], method.matrix(chosen), is_right, weight, pools
-        )
+        return Quiz(questions, np.array(asked, int), np.array(right, int).reshape(-1, 2))
 
     @staticmethod
     def _offered(method: Method, wiki: Wiki, number: int) -> int:
@@ -162,10 +148,44 @@ class Joiner:
                     labelled.update(answers)
                 if target == wiki.name:
                     labelled.update(*answers.values())
-            ids = defaultdict(list)
-            titles = TITLES.read(wiki.extraction, "title")["title"].to_pylist()
-            for number, folded in enumerate(map(fold, titles)):
-                if folded in labelled:
-                    ids[folded].append(number)
-            self._spellings[wiki.name] = dict(ids)
+            level_two = TITLES.read(wiki.extraction, "title")["title"].to_pylist()
+            ids = _numbers_of(level_two, labelled)
+            self._at_level_two[wiki.name] = set(ids)
+            if isinstance(wiki, OutlinedWiki):
+                ids = {title: [_ABSENT] for title in ids} | _numbers_of(
+                    wiki.titles["title"], labelled
+                )
+            self._spellings[wiki.name] = ids
         return self._spellings[wiki.name]
+
+
+def _numbers_of(titles: Iterable[str], wanted: set[str]) -> dict[str, list[int]]:
+    numbers = defaultdict(list)
+    for number, folded in enumerate(map(fold, titles)):
+        if folded in wanted:
+            numbers[folded].append(number)
+    return dict(numbers)
+
+
+def examples_of(
+    method: Method, statistics: Columns, source: Wiki, target: Wiki, quiz: Quiz
+) -> Examples:
+    questions, asked, right = quiz
+    candidates = method.candidates(statistics, source, target, asked)
+    order = np.argsort(candidates["source"], kind="stable")
+    low, high = (np.searchsorted(candidates["source"][order], asked, s) for s in ("left", "right"))
+    question, nth = expand(high - low)
+    rows = order[low[question] + nth]
+    chosen = {name: column[rows] for name, column in candidates.items()}
+    right_keys = title_pair_key(*right.T)
+    is_right = np.isin(title_pair_key(question, chosen["target"]), right_keys)
+    # A common title has thousands of wrong candidates. Capping their total weight evens out
+    # the sources and the classes; calibration later restores the true odds.
+    wrong = np.maximum(group_sum(question, ~is_right), _WRONG_WEIGHT)
+    weight = np.where(is_right, 1, _WRONG_WEIGHT / wrong) * (
+        method.emphasis(chosen) if method.emphasis else 1
+    )
+    kind = np.full(len(rows), "labelled", object)
+    return Examples(
+        questions, question, chosen["target"], method.matrix(chosen), is_right, weight, kind
+    )

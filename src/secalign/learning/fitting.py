@@ -1,5 +1,6 @@
 """Fit LightGBM to examples, cross-validate it by source title, and calibrate it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from secalign.store.artifact import fingerprint
 
 FOLDS = 5
 MIN_SOURCES = 20
+_GROUP_TITLES = 40
 
 _PARAMETERS = {
     "objective": "binary",
@@ -72,14 +74,45 @@ def folds(
         yield tested_folds == fold, (taught_folds != fold) & ~np.array(reverses, bool)
 
 
-def cross_validate(method: Method, tested: Examples, taught: Examples) -> np.ndarray:
+def folds_by_meaning(
+    tested: Sequence[Question], taught: Sequence[Question]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """As `folds`, but a held-out source is withheld in every language, as examples link them."""
+    group = _translation_groups(tested)
+    tested_folds = np.array([int(fingerprint(group[q.title]), 16) % FOLDS for q in tested])
+    linked = defaultdict(set)
+    for question in {*tested, *taught}:
+        for answer in question.answers:
+            linked[question.title].add(answer)
+            linked[answer].add(question.title)
+    for fold in range(FOLDS):
+        held_out = {q.title for q, f in zip(tested, tested_folds, strict=True) if f == fold}
+        withheld = held_out.union(*(linked[title] for title in held_out))
+        allowed = [q.title not in withheld and withheld.isdisjoint(q.answers) for q in taught]
+        yield tested_folds == fold, np.array(allowed, bool)
+
+
+def _translation_groups(questions: Sequence[Question]) -> dict[str, str]:
+    """The first title of each one's group. Groups are bounded, as synonyms would chain all."""
+    members = {title: {title} for q in questions for title in (q.title, *q.answers)}
+    links = Counter(tuple(sorted((q.title, answer))) for q in questions for answer in q.answers)
+    for one, other in sorted(links, key=lambda link: (-links[link], link)):
+        if len(both := members[one] | members[other]) <= _GROUP_TITLES:
+            members.update(dict.fromkeys(both, both))
+    return {title: min(group) for title, group in members.items()}
+
+
+def cross_validate(
+    method: Method, tested: Examples, taught: Examples, split: Any = None
+) -> np.ndarray:
     """A raw score for each row of `tested`, from a model that never saw its source."""
     scores = np.zeros(len(tested.question))
-    for held_out, allowed in folds(tested.questions, taught.questions):
+    split = split or (folds_by_meaning if method.self_teaching else folds)
+    for held_out, allowed in split(tested.questions, taught.questions):
         rows = held_out[tested.question]
         if rows.any():
             scores[rows] = fit(method, taught, allowed).predict(tested.matrix[rows], raw_score=True)
-    return scores
+    return scores + method.weighted_sum(tested.matrix, method.blend)
 
 
 def calibrate(examples: Examples, scores: np.ndarray) -> list[float]:

@@ -53,7 +53,17 @@ class Model:
 
     @cached_property
     def key(self) -> str:
-        return fingerprint([self.card["booster_sha256"], self.card["calibration"]])
+        later = [*self.adjustments.items(), *filter(None, [self.runner_up])]
+        return fingerprint([self.card["booster_sha256"], self.card["calibration"], *later])
+
+    @property
+    def runner_up(self) -> float:
+        return self.card.get("runner_up", 0)
+
+    @property
+    def adjustments(self) -> dict[str, float]:
+        """Log-odds for each unit of some features, on top of the trees' calibrated score."""
+        return self.card.get("adjustments", {})
 
     @property
     def method(self) -> Method:
@@ -104,11 +114,16 @@ class Model:
 
     def log_odds(self, matrix: np.ndarray) -> np.ndarray:
         slope, intercept = self.card["calibration"]
-        return slope * self.forest.scores(matrix) + intercept
+        trees = slope * self.forest.scores(matrix) + intercept
+        return trees + self.method.weighted_sum(matrix, self.adjustments)
 
     def drivers(self, matrix: np.ndarray) -> np.ndarray:
         """The log-odds that each of DRIVERS adds along each row's paths through the trees."""
-        return self.forest.shares(matrix) * self.card["calibration"][0]
+        shares = self.forest.shares(matrix) * self.card["calibration"][0]
+        for name, weight in self.adjustments.items():
+            at = self.method.feature_names.index(name)
+            shares[:, DRIVERS.index(self.method.features[at].driver)] += weight * matrix[:, at]
+        return shares
 
 
 def shipped_model(method: str) -> Model:

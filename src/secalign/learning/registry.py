@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from secalign.errors import SecalignError
+from secalign.errors import SecalignError, TransientError
 from secalign.learning import tracking
 from secalign.learning.model import BOOSTER, CARD, Model, shipped_model
 from secalign.methods import METHODS
+from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
 from secalign.runtime.settings import Settings
@@ -31,15 +32,17 @@ def registered_name(method: str) -> str:
 def register(context: Context, trained: Artifact) -> tuple[Model, str]:
     """The model under its registry version, and its run's path."""
     name = registered_name(context.settings.method)
-    log = partial(tracking.log_training, context.settings, Model(trained.path, ""), name)
-    logged = logged_once(context, trained, log)
+    record = partial(tracking.log_training, context.settings, Model(trained.path, ""), name)
+    logged = logged_once(context, trained, record)
+    with suppress(TransientError):  # asked now, so that a rerun needn't import MLflow for it
+        _method_in_registry(context, None)
     return Model(trained.path, f"{name}/{logged['version']}"), logged["run"]
 
 
 def logged_once(
-    context: Context, trained: Artifact, log: Callable[[], dict[str, str]]
+    context: Context, trained: Artifact, record: Callable[[], dict[str, str]]
 ) -> dict[str, str]:
-    """What `log` returned when this model was first registered with this MLflow."""
+    """What `record` returned when this model was first registered with this MLflow."""
     inputs = [trained.key, fingerprint(tracking.tracking_uri(context.settings))]
     receipt = context.workdir.artifact("register", trained.recipe["name"], 1, inputs)
     store = tracking.embedded_store(context.settings)
@@ -48,8 +51,51 @@ def logged_once(
             shutil.rmtree(context.workdir.artifacts / "register", ignore_errors=True)
         if not receipt.is_ready():
             with receipt.build(context.scratch) as draft:
-                (draft.path / "receipt.json").write_text(json.dumps(log()))
+                (draft.path / "receipt.json").write_text(json.dumps(record()))
     return json.loads((receipt.path / "receipt.json").read_bytes())
+
+
+def settle_method(context: Context, choice: str | None) -> None:
+    """Without --method, a command that meant an earlier default's model still means it."""
+    settings = context.settings
+    if {"method", "hubs", "floor"} & settings.model_fields_set or choice == SHIPPED:
+        return
+    if choice and _is_folder(choice):
+        method = Model(Path(choice).expanduser().resolve(), "").card["method"]
+    else:
+        method = settings.method
+        with suppress(TransientError):  # whatever needs the registry will say that it is down
+            method = _method_in_registry(context, choice)
+    if method != settings.method:
+        log.warning(
+            "Using the %s method, because the model is one of its. To move on to the more accurate "
+            "default, add --method hub (and leave out --model); then it needs each dump once more.",
+            method,
+        )
+        context.settings = settings.model_copy(update={"method": method})
+
+
+def _method_in_registry(context: Context, choice: str | None) -> str:
+    def has(method: str, name: str) -> bool:
+        store = tracking.embedded_store(context.settings)
+        try:
+            return not (store and not store.exists()) and bool(
+                _registered(context.with_settings(method=method), name)
+            )
+        except TransientError:
+            raise
+        except SecalignError:
+            return False
+
+    for name in filter(None, (choice, CHAMPION)):
+        owners = [method for method in ("hub", "extended") if has(method, name)]
+        if len(owners) == 1:
+            return owners[0]
+    return "hub"
+
+
+def _is_folder(choice: str) -> bool:
+    return "/" in choice or (Path(choice) / CARD).exists()
 
 
 def resolve_model(context: Context, choice: str | None) -> Model:
@@ -60,7 +106,7 @@ def resolve_model(context: Context, choice: str | None) -> Model:
         model = champion(context) or shipped_model(method)
     elif choice == SHIPPED:
         model = shipped_model(method)
-    elif "/" in choice or (Path(choice) / CARD).exists():
+    elif _is_folder(choice):
         folder = Path(choice).expanduser().resolve()
         model = Model(folder, f"local-{Model(folder, '').key[:8]}")
     else:

@@ -1,9 +1,12 @@
 """From labels and features to a model, with its card."""
 
 import json
+import pickle
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ from secalign.errors import SecalignError
 from secalign.learning import fitting, model
 from secalign.learning.examples import Examples, Joiner, answers_for, labelled_directions
 from secalign.learning.labels import Labels
+from secalign.learning.lessons import lessons
 from secalign.learning.metrics import summarise
 from secalign.progress import log
 from secalign.runtime import encoder
@@ -21,15 +25,23 @@ from secalign.store.artifact import Artifact, file_digest, fingerprint
 
 
 def train(
-    context: Context, labelled: Sequence[Direction], labels: Labels, output: Artifact
+    context: Context,
+    labelled: Sequence[Direction],
+    labels: Labels,
+    output: Artifact,
+    unlabelled: Sequence[Direction],
+    withheld: Collection[str],
 ) -> None:
     method, joiner = labelled[0].method, Joiner(labels)
     examples = Examples.join([joiner.examples(direction) for direction in labelled])
     _check_enough(examples, labels, joiner.unmatched())
-    taught = Examples.join([examples, *augmented(context, labelled, joiner)])
+    taught = Examples.join(
+        [examples, *more_examples(context, [*labelled, *unlabelled], joiner, withheld)]
+    )
     counts = f"{len(taught.question):,}", f"{len(examples.questions):,}"
     log.info("Fitting %s candidates of %s sources", *counts)
     scores = fitting.cross_validate(method, examples, taught)
+    slope, intercept = method.acceptance.applied_to(*fitting.calibrate(examples, scores))
     booster = fitting.fit(method, taught)
     with output.build(context.scratch) as draft:
         (draft.path / model.BOOSTER).write_text(booster.model_to_string(), "utf-8")
@@ -39,7 +51,10 @@ def train(
             "features": method.feature_names,
             "features_version": method.features_version,
             "booster_sha256": file_digest(draft.path / model.BOOSTER),
-            "calibration": fitting.calibrate(examples, scores),
+            "calibration": [slope, intercept],
+            "adjustments": {name: round(slope * weight, 6) for name, weight in method.blend.items()}
+            | dict(method.acceptance.adjustments),
+            "runner_up": method.acceptance.runner_up,
             "parameters": fitting.parameters(method),
             "labels": labels.origin,
             "data": output.recipe["inputs"],
@@ -49,7 +64,7 @@ def train(
             ),
             "encoder": encoder.encoder_id(context),
             "encoder_probe": " ".join(map(str, encoder.probe_vector(context).tolist())),
-            "trained_on": " ".join(sorted(_marks(examples))),
+            "trained_on": " ".join(sorted(_marks(taught if method.self_teaching else examples))),
         }
         (draft.path / model.CARD).write_text(json.dumps(card, indent=1) + "\n")
         draft.counts = {"sources": len(examples.questions), "rows": len(examples.question)}
@@ -82,18 +97,25 @@ def describe_unmatched(unmatched: Counter[str]) -> str:
     return f"{unmatched.total():,} labels matched nothing" + (f": {reasons}." if reasons else ".")
 
 
-def augmented(context: Context, labelled: Sequence[Direction], joiner: Joiner) -> list[Examples]:
-    pairs = {way.features: way if way.source < way.target else way.reversed() for way in labelled}
-    tasks = [
-        (partial(joiner.augmented_examples, way.method, *way.wikis()), way.weight)
-        for way in pairs.values()
-        if way.method.augmentations
-    ]
-    results = context.engine.run(tasks)
-    for result in results:
-        if isinstance(result, SecalignError):
-            raise result
-    return [examples for result in results for examples in result]
+def more_examples(
+    context: Context, pairs: Sequence[Direction], joiner: Joiner, withheld: Collection[str] = ()
+) -> list[Examples]:
+    """Workers leave them in files, since Spark's driver has little memory."""
+    distinct = {way.features: way.in_order() for way in pairs if way.method.augmentations}
+    with TemporaryDirectory(dir=context.scratch) as folder:
+        files = {Path(folder, f"{way}.pickle"): way for way in distinct.values()}
+        tasks = [
+            (partial(_save_lessons, path, way, joiner, withheld), way.weight)
+            for path, way in files.items()
+        ]
+        for result in context.engine.run(tasks):
+            if isinstance(result, SecalignError):
+                raise result
+        return [examples for path in files for examples in pickle.loads(path.read_bytes())]
+
+
+def _save_lessons(path: Path, way: Direction, joiner: Joiner, withheld: Collection[str]) -> None:
+    path.write_bytes(pickle.dumps(lessons(way, joiner, withheld)))
 
 
 def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -> None:

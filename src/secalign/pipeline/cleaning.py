@@ -1,11 +1,15 @@
-"""Clear old snapshots out of a work directory. Vectors, labels and models always stay."""
+"""Clear old months and superseded artifacts out of a work directory.
+
+Vectors, labels and models always stay.
+"""
 
 import json
 import re
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from secalign.pipeline import table
 from secalign.store.artifact import MANIFEST, Artifact
@@ -16,41 +20,77 @@ from secalign.store.workdir import Workdir
 _MONTH = "[0-9][0-9][0-9][0-9]-[0-9][0-9]"
 
 
+class _Lineage(NamedTuple):
+    """What an artifact was made from, at any remove."""
+
+    months: frozenset[str]  # like enwiki/2026-11
+    methods: frozenset[str]
+
+
 def clean(workdir: Workdir, keep: int, dry_run: bool) -> Counter[str]:
     """Keeps each wiki's `keep` latest extracted months. Returns the bytes freed, by stage."""
     with alone_in(workdir.root / "tmp"):
-        doomed = _old_months(workdir, keep)
-        gone = {path.name for month in doomed["extract"] for path in month.iterdir()}
-        for stage in _derived_stages():
-            manifests = (workdir.artifacts / stage).rglob(MANIFEST)
-            doomed[stage] = [path.parent for path in manifests if gone & _input_keys(path.parent)]
-            gone.update(path.name for path in doomed[stage])
+        old_months = _old_months(workdir, keep)
+        doomed = {"download": [workdir.downloads / month for month in old_months]}
+        gone: set[str] = set()
+        lineages: dict[str, _Lineage] = {}
+        # Models can't be made again from the latest month.
+        for entry in (entry for entry in table.STAGES if not entry.needs_labels):
+            folders = _to_delete(workdir.artifacts / entry.name, entry, old_months, gone, lineages)
+            doomed.setdefault(entry.name, []).extend(folders)
+            gone.update(folder.name for folder in folders)
         freed = Counter({stage: sum(map(folder_bytes, paths)) for stage, paths in doomed.items()})
         # Last stage first, so that an interrupted clearing can still tell what is old.
         for paths in () if dry_run else reversed(doomed.values()):
-            for path in paths:
+            for path in filter(Path.exists, paths):
                 shutil.rmtree(path)
     return +freed
 
 
-def _derived_stages() -> list[str]:
-    """Models can't be made again from the latest month, so they stay."""
-    return [e.name for e in table.STAGES if e.scope is not table.Scope.DUMP and not e.needs_labels]
-
-
-def _old_months(workdir: Workdir, keep: int) -> dict[str, list[Path]]:
-    old: dict[str, list[Path]] = {"download": [], "extract": []}
+def _old_months(workdir: Workdir, keep: int) -> set[str]:
+    old = set()
     for wiki in (workdir.artifacts / "extract").glob("*"):
         months = sorted({path.parts[-3] for path in wiki.glob(f"{_MONTH}/*/{MANIFEST}")})
         oldest_kept = min(months[-keep:], default="")
-        for stage, folder in (("download", workdir.downloads / wiki.name), ("extract", wiki)):
-            old[stage] += [month for month in folder.glob(_MONTH) if month.name < oldest_kept]
+        for folder in (workdir.downloads / wiki.name, wiki):
+            old |= {f"{wiki.name}/{m.name}" for m in folder.glob(_MONTH) if m.name < oldest_kept}
     return old
 
 
-def _input_keys(folder: Path) -> set[str]:
-    with suppress(ValueError, KeyError):  # a run rebuilds a damaged artifact
-        return set(
-            re.findall(r"\b[0-9a-f]{16}\b", json.dumps(Artifact(folder).manifest()["inputs"]))
-        )
-    return set()
+def _to_delete(
+    root: Path,
+    entry: table.Entry,
+    old_months: set[str],
+    gone: set[str],
+    lineages: dict[str, _Lineage],
+) -> list[Path]:
+    """Of artifacts for the same wikis, months and method, the one that was last used stays."""
+    folders, rivals = [], defaultdict(list)
+    for folder in (path.parent for path in root.rglob(MANIFEST)):
+        with suppress(ValueError, KeyError):  # a run rebuilds a damaged artifact
+            manifest = Artifact(folder).manifest()
+            name, keys = (
+                manifest["name"],
+                re.findall(r"\b[0-9a-f]{16}\b", json.dumps(manifest["inputs"])),
+            )
+            parents = [lineages[key] for key in keys if key in lineages]
+            lineage = lineages[folder.name] = _Lineage(
+                frozenset([name] if entry.scope is table.Scope.DUMP else []).union(
+                    *(p.months for p in parents)
+                ),
+                frozenset([manifest["settings"].get("method", "")]).union(
+                    *(p.methods for p in parents)
+                ),
+            )
+            if lineage.months & old_months or not gone.isdisjoint(keys):
+                folders.append(folder)
+            else:
+                own = {
+                    month
+                    for month in lineage.months
+                    if month.partition("/")[0] in re.split("[/+]", name)
+                }
+                rivals[name, frozenset(own), lineage.methods].append(folder)
+    for same in rivals.values():
+        folders += sorted(same, key=lambda folder: folder.stat().st_mtime_ns)[:-1]
+    return folders

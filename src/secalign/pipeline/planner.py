@@ -11,7 +11,8 @@ from secalign.runtime.context import require_space
 from secalign.runtime.downloads import bytes_to_download
 from secalign.runtime.settings import Settings
 from secalign.runtime.spark import local_workers
-from secalign.stages.stage import Cost, PendingError, Run, Stage
+from secalign.stages import hubs
+from secalign.stages.stage import Cost, Run, Stage
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Plan:
     wikis: list[WikiPlan]
     stages: dict[str, StagePlan]
     workers: int
+    hubs: list[str]
 
     def needs(self, settings: Settings) -> dict[Path, float]:
         needs: Counter[Path] = Counter()
@@ -56,7 +58,8 @@ def make_plan(run: Run, goal: str | None = None) -> Plan:
         seconds = total.core_seconds / workers + total.waiting_seconds
         counts = len(every) - len(to_do), len(to_do)
         stages[entry.name] = StagePlan(*counts, round(total.disk_bytes), round(seconds))
-    return Plan([_wiki_plan(run, wiki) for wiki in sorted(run.wikis)], stages, workers)
+    wikis = [_wiki_plan(run, wiki) for wiki in sorted(run.wikis)]
+    return Plan(wikis, stages, workers, hubs.expected(run) if "hubs" in stages else [])
 
 
 def require_room(run: Run, goal: str | None) -> None:
@@ -67,7 +70,7 @@ def require_room(run: Run, goal: str | None) -> None:
 def _is_ready(run: Run, stage: Stage, unit: tuple[str, ...]) -> bool:
     try:
         return stage.job(run, *unit).output.is_ready()
-    except (PendingError, SecalignError):  # the stage itself will say what is wrong
+    except SecalignError:  # it waits for an earlier stage, or will itself say what is wrong
         return False
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import cache, partial
+from operator import itemgetter
 
 from secalign.errors import MissingInputError, SecalignError
 from secalign.learning import registry
@@ -46,7 +47,7 @@ def run_to(
     entries = stages_of(run, goal)
     run.fetch_only = len(entries) == 1
     run.renews = all(entry.scope is Scope.DUMP for entry in entries)
-    extract.locate(run, selection.wikis, look_for_newer)
+    extract.locate(run, run.wanted_wikis, look_for_newer)
     check_room = cache(partial(require_room, run, goal))
     for entry in entries:
         run_stage(run, entry, before_work=check_room)
@@ -64,13 +65,17 @@ def run_stage(
     only: Collection[str] | None = None,
     before_work: Callable[[], object] = lambda: None,
 ) -> None:
-    """`only` names the wikis whose jobs to do; a job of two wikis belongs to the first."""
+    """`only` names the wikis whose jobs to do. A pair's jobs belong to one of its two wikis."""
     stage, every = entry.load(), units(run, entry.scope)
-    if not every and entry.scope in (Scope.PAIR, Scope.DIRECTION):
+    if entry.scope not in (Scope.DUMP, Scope.WIKI) and not units(run, Scope.DIRECTION):
         raise SecalignError("No pair of wikis is left to align.")
+    owner = itemgetter(0) if entry.writes_results else min
     with run.context.stage(entry.name) as report:
-        jobs = [stage.job(run, *unit) for unit in every if only is None or unit[0] in only]
+        jobs = [stage.job(run, *unit) for unit in every if only is None or owner(unit) in only]
         missing = [job for job in jobs if not job.output.is_ready()]
+        for job in jobs:
+            if isinstance(job.output, Artifact):
+                job.output.note_use()
         possible = _with_inputs(run, missing, report)
         if possible:
             before_work()

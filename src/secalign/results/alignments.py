@@ -3,7 +3,7 @@
 import difflib
 import threading
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,10 +11,19 @@ from typing import Any, Protocol, Self
 
 from secalign.errors import NotFoundError, SecalignError
 from secalign.results import title_search
+from secalign.results.patterns import from_patterns
 from secalign.results.reader import Database, file_identity, locate_databases
-from secalign.results.records import Alignment, Comparison, Evidence, Example, GeneratedTitle
+from secalign.results.records import (
+    Alignment,
+    Comparison,
+    Evidence,
+    Example,
+    GeneratedTitle,
+    HubTitle,
+)
 from secalign.results.schema import CONFIDENT, DRIVER_STEP, DRIVERS
 from secalign.wikimedia.wikis import database_name, parse_wiki
+from secalign.wikitext.spelling import search_key
 
 MAX_QUERY_CHARACTERS = 500
 
@@ -55,18 +64,20 @@ class Alignments:
         """The ranked targets in one wiki, or in all. Forgives case, spacing and small typos."""
         with self._lock:
             database = self._database(source)
-            where, wikis = "", []
             if target is not None:
-                where, wikis = (
-                    "AND target_language = ?",
-                    [_known(target, list(database.targets), database.path)],
-                )
-            for spelling in _meanings(database, checked_title(title)):
-                sql = f"""SELECT * FROM alignments WHERE source = ? {where}
-                          ORDER BY target_language, rank"""
-                if found := [Alignment(*row) for row in database.query(sql, spelling, *wikis)]:
-                    return found
-            return []
+                target = _known(target, database.targets, database.path)
+            title = checked_title(title)
+            spellings = (database.answers(text, target) for text in _meanings(database, title))
+            found = next(filter(None, spellings), [])
+            if found and target:
+                return found
+            answered = {answer.target_language for answer in found}
+            more = [
+                a
+                for a in from_patterns(database, title, target)
+                if a.target_language not in answered
+            ]
+            return sorted(found + more, key=lambda answer: answer.target_language)
 
     def fallback(self, title: str, source: str, target: str) -> GeneratedTitle | None:
         """The translator's title, if there is a translator and no alignment passes `threshold`."""
@@ -125,8 +136,9 @@ class Alignments:
     def _database(self, source: str) -> Database:
         wiki = database_name(source) or ""
         if database := self._open.get(wiki):
-            if database.path.exists() and file_identity(database.path) == database.identity:
-                return database
+            with suppress(FileNotFoundError):
+                if file_identity(database.path) == database.identity:
+                    return database
             self._open.pop(wiki).close()
         path = self._path / f"{wiki}.sqlite"
         if not path.is_file():
@@ -139,7 +151,7 @@ class Alignments:
         return locate_databases(self._path, self._wikis_by_file)
 
 
-def _known(name: str, wikis: list[str], place: Path) -> str:
+def _known(name: str, wikis: Collection[str], place: Path) -> str:
     if (wiki := database_name(name)) in wikis:
         return str(wiki)
     near = difflib.get_close_matches(wiki or f"{name.lower()}wiki", wikis, n=8, cutoff=0)
@@ -164,8 +176,15 @@ def _meanings(database: Database, title: str) -> Iterator[str]:
 
 
 def _evidence(database: Database, alignment: Alignment) -> Evidence:
-    sql = "SELECT * FROM evidence WHERE target_language = ? AND source = ? AND rank = ?"
-    row = next(database.query(sql, alignment.target_language, alignment.source, alignment.rank))
+    """An answer from a pattern has the evidence of the answer that it was made from."""
+    known = alignment
+    if alignment.pattern:
+        answers = database.answers(alignment.pattern, alignment.target_language)
+        known = next(one for one in answers if one.probability == alignment.probability)
+    where = "WHERE target_language = ? AND source = ? AND rank = ?"
+    key = known.target_language, known.source, known.rank
+    row = next(database.query(f"SELECT * FROM evidence {where}", *key))
+    via = database.query(f"SELECT hub, title FROM via {where}", *key) if database.has_hubs else ()
     items = dict.fromkeys(filter(None, (row["oldest_item"], row["newest_item"])))
     return Evidence(
         alignment,
@@ -180,9 +199,14 @@ def _evidence(database: Database, alignment: Alignment) -> Evidence:
             name: round(steps * DRIVER_STEP, 1)
             for name, steps in zip(DRIVERS, array("b", row["drivers"]), strict=True)
         },
+        tuple(HubTitle(*names) for names in via),
     )
 
 
 def no_alignment(alignments: Alignments, title: str, source: str) -> str:
-    near = ", ".join(map(repr, alignments.nearest(title, source)))
+    titles = alignments.nearest(title, source)
+    wiki = parse_wiki(source)
+    if any(search_key(known, wiki) == search_key(title, wiki) for known in titles):
+        return f"No alignment for {title!r}: {wiki} uses it, but no answer is likely enough."
+    near = ", ".join(map(repr, titles))
     return f"No alignment for {title!r}." + (f" Nearest titles: {near}." if near else "")

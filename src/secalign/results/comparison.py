@@ -11,7 +11,9 @@ from secalign.wikitext.scanner import Scanner
 from secalign.wikitext.spelling import spelling_key
 
 # Far below cxserver's 0.6: that both titles stand in this one pair of articles is evidence too.
-MATCH_THRESHOLD = 0.05
+MATCH_THRESHOLD = 0.3
+# The older methods, whose answers have no level, estimate the rarer event that labels list one.
+LISTED_MATCH_THRESHOLD = 0.05
 MAX_GENERATED = 100
 
 Lookup = Callable[[str], list[Alignment]]
@@ -32,8 +34,7 @@ def compare(wikitexts: dict[str, str], forwards: Lookup, backwards: Lookup) -> C
         # Names and dates are often the same in both languages, and too rare to have been aligned.
         rivals = {target_key(title): None} | likelihood[source_key(title)]
         for key, probability in rivals.items():
-            strength = max(probability or 0, 0.5 * (key == target_key(title)))
-            if strength >= MATCH_THRESHOLD:
+            if strength := max(probability or 0, 0.5 * (key == target_key(title))):
                 pairs += [(-strength, abs(i - j), i, j, probability) for j in places[key]]
 
     joined: dict[int, SectionMatch] = {}
@@ -46,9 +47,9 @@ def compare(wikitexts: dict[str, str], forwards: Lookup, backwards: Lookup) -> C
         best = next(
             (offer for offer in offers[title] if not places[target_key(offer.target)]), None
         )
-        return SectionMatch(
-            title, None, best.target if best else None, best.probability if best else None
-        )
+        if not best:
+            return SectionMatch(title, None, None, None)
+        return SectionMatch(title, None, best.target, best.probability, pattern=best.pattern)
 
     sections = (joined.get(i) or suggest(title) for i, title in enumerate(sources))
     return Comparison(tuple(sections), tuple(unjoined.values()))
@@ -78,10 +79,11 @@ def _likelihoods(
 ) -> dict[str, dict[str, float]]:
     """By the keys of source and target title, the higher probability of the two directions."""
     found: dict[str, dict[str, float]] = defaultdict(dict)
-    pairs = [(title, a.target, a.probability) for title in offers for a in offers[title]]
-    pairs += [(a.target, title, a.probability) for title in returns for a in returns[title]]
-    for source, target, probability in sorted(pairs, key=lambda pair: pair[2]):
-        found[source_key(source)][target_key(target)] = probability
+    pairs = [(title, a.target, a) for title in offers for a in offers[title]]
+    pairs += [(a.target, title, a) for title in returns for a in returns[title]]
+    for source, target, answer in sorted(pairs, key=lambda pair: pair[2].probability):
+        if answer.probability >= (MATCH_THRESHOLD if answer.level else LISTED_MATCH_THRESHOLD):
+            found[source_key(source)][target_key(target)] = answer.probability
     return found
 
 

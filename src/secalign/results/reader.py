@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from secalign.errors import NotFoundError, SecalignError
+from secalign.results.records import Alignment
 from secalign.results.schema import FORMAT_VERSION
 from secalign.wikimedia.wikis import database_name
-from secalign.wikitext.spelling import fold
+from secalign.wikitext.spelling import converts_script, fold, search_key
 
 _TITLE_COLUMNS = (("source", "target"), ("source_title", "target_title"))
 
@@ -32,15 +33,16 @@ class Database:
         self._db.create_function(
             "wiki", 1, lambda name: database_name(str(name)) or name, deterministic=True
         )
-        self._db.create_function("fold", 1, fold, deterministic=True)
-        if self.one("PRAGMA user_version") > FORMAT_VERSION:
+        self.format, self._wiki = self.one("PRAGMA user_version"), ""
+        if self.format > FORMAT_VERSION:
             raise SecalignError(f"{path} was made by a newer secalign. Upgrade to read it.")
         self._tables = [
             row[0]
             for row in self.query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
         ]
         self.is_ours = "evidence" in self._tables
-        self._has_sources = self.is_ours
+        self.has_hubs = self.is_ours and self.format >= 2
+        self._has_todays_keys = self.has_hubs
 
     def query(self, sql: str, *values: Any) -> Iterator[sqlite3.Row]:
         try:
@@ -61,6 +63,7 @@ class Database:
 
     def select(self, wiki: str) -> "Database":
         """Narrow a file that may hold several source wikis to one of `source_wikis`."""
+        self._wiki = wiki
         if not self.is_ours:
             table, source, target, rank = self._old_layout
             self.one(
@@ -81,16 +84,39 @@ class Database:
         )
         return {row["target_language"]: dict(row) for row in self.query(f"{sql} ORDER BY 1")}
 
-    def index_sources(self) -> None:
-        """Makes sure of the table `sources`, which costs a scan of a file of 2022."""
-        if not self._has_sources:
-            self.one(
-                """CREATE TEMP TABLE sources AS
-                   SELECT source AS title, fold(CAST(source AS TEXT)) AS folded, count(*) AS count
-                   FROM alignments WHERE source IS NOT NULL GROUP BY source"""
-            )
-            self.one("CREATE INDEX temp.sources_by_folded ON sources(folded)")
-            self._has_sources = True
+    def answers(self, title: str, target: str | None) -> list[Alignment]:
+        """Of exactly this title, in one wiki or in all."""
+        rows = f"SELECT * FROM {'answers' if self.has_hubs else 'alignments'} WHERE source = ?"
+        if target:
+            found = self.query(f"{rows} AND target_language = ? ORDER BY rank", title, target)
+        else:
+            found = self.query(f"{rows} ORDER BY target_language, rank", title)
+        return [Alignment(*row) for row in found]
+
+    def key(self, title: str) -> str:
+        """The title as `sources.folded` would hold it, once that is fit to be searched for it.
+
+        Older files lack today's keys. Working them out costs a scan, so plain titles do without.
+        """
+        if not self._has_todays_keys:
+            if self.is_ours and title.isascii() and not converts_script(self._wiki):
+                return fold(title)
+            self._index_sources()
+        return search_key(title, self._wiki)
+
+    def _index_sources(self) -> None:
+        self._db.create_function("search_key", 1, lambda text: search_key(str(text), self._wiki))
+        titles = (
+            "SELECT title, count FROM main.sources"
+            if self.is_ours
+            else """SELECT source AS title, count(*) AS count FROM alignments
+                    WHERE source IS NOT NULL GROUP BY source"""
+        )
+        self.one(
+            f"CREATE TEMP TABLE sources AS SELECT *, search_key(title) AS folded FROM ({titles})"
+        )
+        self.one("CREATE INDEX temp.sources_by_folded ON sources(folded)")
+        self._has_todays_keys = True
 
     def close(self) -> None:
         self._db.close()

@@ -11,6 +11,8 @@ class Alignment:
     target_language: str
     probability: float
     rank: int
+    level: int | None = None  # of the heading at which the target wiki usually puts its title
+    pattern: str | None = None  # the known title, if the answer is that one's with other numbers
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Example:
 
 
 @dataclass(frozen=True)
+class HubTitle:
+    wiki: str
+    title: str
+
+
+@dataclass(frozen=True)
 class Evidence:
     alignment: Alignment
     co_occurrences: int  # how often the two sections stand in articles on the same subject
@@ -40,6 +48,7 @@ class Evidence:
     link_overlap: float  # mean Jaccard index over those occasions
     similarity: float  # cosine of the titles' vectors
     drivers: dict[str, float]  # the log-odds that each kind of evidence adds to the score
+    via: tuple[HubTitle, ...] = ()  # hub titles that both titles match
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,7 @@ class SectionMatch:
     suggestion: str | None
     probability: float | None  # None if the two titles are simply the same, or nothing is known
     generated: bool = False  # whether a translator wrote the suggestion
+    pattern: str | None = None  # as in `Alignment`
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
-"""The layout of an exported database. docs/database.md describes each column."""
+"""The layout of an exported database. docs/database.md describes the tables that are supported."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIDENT = 0.6  # cxserver's threshold
 LICENCE = "CC BY-SA 4.0; titles by Wikipedia contributors"
 
@@ -8,32 +8,58 @@ LICENCE = "CC BY-SA 4.0; titles by Wikipedia contributors"
 DRIVERS = ("co-occurrence", "links", "meaning", "spelling", "position", "frequency")
 DRIVER_STEP = 0.1
 
+# The order of the joins is fixed, so that a title is found by its index with or without a target.
+_ROWS = """_wikis AS w CROSS JOIN _sources AS s
+    CROSS JOIN _rows AS r ON r.wiki = w.id AND r.source = s.id"""
+
+# Tables whose names start with an underscore are private. Each title is stored once, in them.
 TABLES = f"""
 PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE alignments(
-    source TEXT, target TEXT, source_language TEXT, target_language TEXT,
-    probability REAL, rank INTEGER
-);
-CREATE VIEW titles AS
-    SELECT source_language, target_language, source AS source_title, target AS target_title,
-           probability, rank
-    FROM alignments;
 CREATE TABLE metadata(key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE targets(
     target_language TEXT PRIMARY KEY, source_snapshot TEXT, target_snapshot TEXT, method TEXT,
     model_version TEXT, fingerprint TEXT, sources INTEGER, coverage REAL,
     mean_probability REAL, measured_precision REAL, measured_sources INTEGER
 );
-CREATE TABLE sources(title TEXT PRIMARY KEY, folded TEXT, count INTEGER) WITHOUT ROWID;
-CREATE TABLE evidence(
-    target_language TEXT, source TEXT, rank INTEGER, co_occurrences INTEGER,
-    link_overlap INTEGER, similarity INTEGER, oldest_item INTEGER, newest_item INTEGER,
-    drivers BLOB, PRIMARY KEY (target_language, source, rank)
-) WITHOUT ROWID;
+CREATE TABLE hubs(target_language TEXT, hub TEXT, PRIMARY KEY (target_language, hub)) WITHOUT ROWID;
 CREATE TABLE articles(item INTEGER PRIMARY KEY, title TEXT);
+CREATE TABLE _wikis(id INTEGER PRIMARY KEY, target_language TEXT UNIQUE, source_language TEXT);
+CREATE TABLE _sources(
+    id INTEGER PRIMARY KEY, title TEXT, folded TEXT, count INTEGER, level INTEGER, pattern TEXT
+);
+CREATE TABLE _targets(id INTEGER PRIMARY KEY, title TEXT, level INTEGER);
+CREATE TABLE _hub_titles(id INTEGER PRIMARY KEY, hub TEXT, title TEXT);
+CREATE TABLE _rows(
+    wiki INTEGER, source INTEGER, rank INTEGER, target INTEGER, millionths INTEGER,
+    co_occurrences INTEGER, link_overlap INTEGER, similarity INTEGER,
+    oldest_item INTEGER, items_apart INTEGER, drivers BLOB, first_via INTEGER, second_via INTEGER,
+    PRIMARY KEY (wiki, source, rank)
+) WITHOUT ROWID;
+
+CREATE VIEW answers AS
+    SELECT s.title AS source, t.title AS target, w.source_language, w.target_language,
+           CAST(r.millionths / 1e6 AS REAL) AS probability, r.rank, t.level
+    FROM {_ROWS} CROSS JOIN _targets AS t ON t.id = r.target;
+CREATE VIEW alignments AS
+    SELECT source, target, source_language, target_language, probability, rank FROM answers;
+CREATE VIEW titles AS
+    SELECT source_language, target_language, source AS source_title, target AS target_title,
+           probability, rank
+    FROM answers;
+CREATE VIEW sources AS SELECT title, folded, count FROM _sources;
+CREATE VIEW levels AS SELECT title, level FROM _sources WHERE level IS NOT NULL;
+CREATE VIEW evidence AS
+    SELECT w.target_language, s.title AS source, r.rank, r.co_occurrences, r.link_overlap,
+           r.similarity, nullif(r.oldest_item, 0) AS oldest_item,
+           nullif(r.oldest_item + r.items_apart, 0) AS newest_item, r.drivers
+    FROM {_ROWS};
+CREATE VIEW via AS
+    SELECT w.target_language, s.title AS source, r.rank, h.hub, h.title
+    FROM {_ROWS} CROSS JOIN _hub_titles AS h ON h.id IN (r.first_via, r.second_via);
 """
 
 INDEXES = """
-CREATE INDEX alignments_by_source ON alignments(source, target_language, rank);
-CREATE INDEX sources_by_folded ON sources(folded);
+CREATE UNIQUE INDEX IF NOT EXISTS sources_by_title ON _sources(title);
+CREATE INDEX IF NOT EXISTS sources_by_folded ON _sources(folded);
+CREATE INDEX IF NOT EXISTS sources_by_pattern ON _sources(pattern) WHERE pattern IS NOT NULL;
 """

@@ -7,7 +7,6 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from secalign.results.reader import Database
-from secalign.wikitext.spelling import fold
 
 _SCANNED = 10_000  # a range of titles this small is compared one by one
 _LAST = "\U0010ffff"
@@ -15,9 +14,8 @@ _RANGE = "FROM sources WHERE folded >= ? AND folded < ?"
 
 
 def spellings(database: Database, title: str) -> list[str]:
-    """Titles that differ from this one in case, spacing or Unicode form only, most used first."""
-    database.index_sources()
-    return _with_key(database, fold(title))
+    """Titles that differ from this one only in case, spacing, script or form, most used first."""
+    return _with_key(database, database.key(title))
 
 
 def corrections(database: Database, title: str) -> list[str]:
@@ -25,7 +23,7 @@ def corrections(database: Database, title: str) -> list[str]:
 
     Short titles and numbers get no allowance: "Cast" is not "Coast", nor "1980s" "1990s".
     """
-    key = fold(title)
+    key = database.key(title)
     allowed = 0 if len(key) < 5 else 1 if len(key) < 10 else 2
     near = process.extract(
         key,
@@ -45,8 +43,7 @@ def corrections(database: Database, title: str) -> list[str]:
 
 def nearest(database: Database, title: str, limit: int) -> list[str]:
     """Completions first, then look-alikes."""
-    database.index_sources()
-    key = fold(title.strip())
+    key = database.key(title.strip())
     completions = database.query(
         f"""SELECT folded FROM (SELECT folded, count {_RANGE} LIMIT {_SCANNED})
             GROUP BY folded ORDER BY sum(count) DESC LIMIT ?""",

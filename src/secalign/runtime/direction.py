@@ -31,18 +31,26 @@ class Direction:
 
     @property
     def inputs(self) -> tuple[Artifact, ...]:
-        return (*self.wiki_inputs, self.features) if self.method.pairwise else self.wiki_inputs
+        return (
+            (*self.wiki_inputs, self.features) if self.method.pairwise.table else self.wiki_inputs
+        )
 
     def wikis(self) -> tuple[Wiki, Wiki]:
         """Fresh copies, so that what they read is freed when the caller is done."""
         return replace(self.unread[0]), replace(self.unread[1])
 
-    def statistics(self) -> Columns:
-        pairwise = self.method.pairwise
-        return pairwise.table.columns(self.features.path) if pairwise else {}
+    def statistics(self, *wikis: Wiki) -> Columns:
+        """Of the pair, read or computed. `wikis` are its two, if the caller has them open."""
+        if table := self.method.pairwise.table:
+            return table.columns(self.features.path)
+        return self.method.statistics(*sorted(wikis or self.wikis(), key=lambda wiki: wiki.name))
 
     def candidates(self, source: Wiki, target: Wiki, only: Ids | None = None) -> Columns:
-        return self.method.candidates(self.statistics(), source, target, only)
+        return self.method.candidates(self.statistics(source, target), source, target, only)
+
+    def in_order(self) -> "Direction":
+        """The direction of its pair in which the source is the first wiki."""
+        return self if self.source < self.target else self.reversed()
 
     def reversed(self) -> "Direction":
         return replace(self, source=self.target, target=self.source, unread=self.unread[::-1])

@@ -9,8 +9,10 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from secalign.errors import SecalignError
 from secalign.wikimedia.mirror import is_url
+from secalign.wikimedia.wikis import parse_wikis
 
 LABSE = "sentence-transformers/LaBSE"
+MAX_NAMED_HUBS = 32
 
 
 class Settings(BaseSettings):
@@ -27,7 +29,9 @@ class Settings(BaseSettings):
     snapshot: str | None = None
     contact: str | None = None
     connections: int = Field(2, ge=1, le=3)
-    method: Literal["published", "extended"] = "extended"
+    method: Literal["hub", "extended", "published"] = "hub"
+    hubs: str | None = None
+    floor: float = Field(0.03, ge=0, le=1)
     model: str | None = None
     encoder: str = LABSE
     top: int = Field(5, ge=1, le=100)
@@ -68,6 +72,17 @@ class Settings(BaseSettings):
         if month := re.fullmatch(r"(\d{4})[-/]?(0?[1-9]|1[0-2])(?:[-/]?01)?", text.strip()):
             return f"{month[1]}-{int(month[2]):02}"
         raise ValueError(f"{text!r} is not a month; write it like 2026-11")
+
+    @field_validator("hubs")
+    @classmethod
+    def _wikis(cls, names: str | None) -> str | None:
+        try:
+            wikis = parse_wikis(names or "")
+        except SecalignError as error:
+            raise ValueError(str(error)) from error
+        if len(wikis) > MAX_NAMED_HUBS:
+            raise ValueError(f"name at most {MAX_NAMED_HUBS}")
+        return ",".join(sorted(wikis)) or None
 
     @field_validator("contact")
     @classmethod

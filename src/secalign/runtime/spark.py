@@ -5,9 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, TypeVar
 
 from secalign.errors import SecalignError, TransientError
@@ -16,6 +19,7 @@ from secalign.progress import progress_bar
 from secalign.runtime.settings import Settings
 
 DRIVER_GB, WORKER_GB = 2.0, 2.5
+_DEATHS_OF_A_TASK, _TRIES_OF_A_BUNDLE = 2, 32
 JAVA_REMEDY = (
     "Spark needs Java 17 or newer: install it (apt install openjdk-17-jre-headless, "
     "or brew install openjdk@17) or set JAVA_HOME."
@@ -68,18 +72,10 @@ class Engine:
         bundles = _bundle([weight for _, weight in tasks], self.slots)
         done = self.spark.accumulator(0)
 
-        def run_bundle(bundle: list[tuple[int, Callable[[], Any]]]) -> Iterator[tuple[int, Any]]:
-            for number, work in bundle:
-                try:
-                    yield number, work()
-                except SecalignError as error:
-                    yield number, error
-                except OSError as error:
-                    yield number, system_fault(error)
-                done.add(1)
-
+        notes = Path(mkdtemp(dir=self._scratch))
         numbered = [[(number, tasks[number][0]) for number in bundle] for bundle in bundles]
-        job = self.spark.parallelize(numbered, len(numbered)).flatMap(run_bundle)
+        work = partial(_run_bundle, notes=notes, done=done, log=self._log)
+        job = self.spark.parallelize(numbered, len(numbered)).flatMap(work)
         with progress_bar(self.description, len(tasks), " tasks") as bar:
             results = dict(self.wait_for(job.collect, lambda: bar.update(done.value - bar.n)))
         return [results[number] for number in range(len(tasks))]
@@ -118,12 +114,16 @@ class Engine:
             raise TransientError(f"Spark did not start; {self._log} says why.") from error
 
     def _properties(self) -> dict[str, str]:
-        master = self._settings.spark_master or f"local[{local_workers(self._settings)},2]"
+        master = (
+            self._settings.spark_master
+            or f"local[{local_workers(self._settings)},{_TRIES_OF_A_BUNDLE}]"
+        )
         # Unless it reads tables, the JVM only hands out tasks, and a quick start matters most.
         reads_tables = self._settings.content_table or self._settings.item_table
         quick = "" if reads_tables else "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
         properties = {
             "spark.master": master,
+            "spark.task.maxFailures": str(_TRIES_OF_A_BUNDLE),
             "spark.app.name": "secalign",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
@@ -150,6 +150,32 @@ class Engine:
             self._gateway.proc.wait()
             SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
             self._spark = self._gateway = None
+
+
+def _run_bundle(
+    bundle: list[tuple[int, Callable[[], Any]]], notes: Path, done: Any, log: Path
+) -> Iterator[tuple[int, Any]]:
+    """A note names the task in hand. If Spark repeats the bundle, that task had killed it."""
+    in_hand, deaths = (notes / f"{bundle[0][0]}.{kind}" for kind in ("in-hand", "deaths"))
+    if in_hand.exists():
+        with deaths.open("a") as file:
+            file.write(in_hand.read_text())
+    died = Counter(map(int, deaths.read_text().split())) if deaths.exists() else Counter()
+    with in_hand.open("wb", buffering=0) as note:
+        for number, work in bundle:
+            os.pwrite(note.fileno(), b"%12d\n" % number, 0)
+            try:
+                if died[number] >= _DEATHS_OF_A_TASK:
+                    raise TransientError(
+                        f"Its worker died {died[number]} times, most likely for lack of memory; "
+                        f"{log} says why. Run again, with a lower --memory-gb or --max-titles."
+                    )
+                yield number, work()
+            except SecalignError as error:
+                yield number, error
+            except OSError as error:
+                yield number, system_fault(error)
+            done.add(1)
 
 
 def system_fault(error: OSError) -> SecalignError:

@@ -1,7 +1,7 @@
 """Name the inputs of a direction from the stages before it, without computing any."""
 
 from secalign.runtime.direction import Direction
-from secalign.stages import embed, profiles
+from secalign.stages import embed, place, profiles
 from secalign.stages.stage import Run, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.wiki import Wiki
@@ -12,6 +12,8 @@ _SECTION_PAIRS_PER_SECTION = 3  # of the smaller of two wikis
 @once_per_run
 def _side(run: Run, name: str) -> tuple[Wiki, list[Artifact], list[str]]:
     """A wiki as the method reads it, the artifacts that it reads, and its part of a pair's key."""
+    if run.method.name == "hub":
+        return place.placed(run, name), [place.artifact(run, name)], [place.artifact(run, name).key]
     vectors, titles = embed.artifact(run, name), run.size(name).titles
     pool = min(titles, run.settings.pool_titles)
     files = run.extraction(name).path, vectors.path / embed.VECTORS
@@ -29,7 +31,7 @@ def direction(run: Run, source: str, target: str) -> Direction:
     features = run.context.workdir.artifact(
         "features",
         "/".join(sorted([source, target])),
-        method.pairwise.version if method.pairwise else method.features_version,
+        method.pairwise.version,
         {source: our_key, target: their_key},
         {"method": method.name},
     )
@@ -53,8 +55,8 @@ def expected_section_pairs(run: Run, first: str, second: str) -> int:
 
 def expected_candidates(run: Run, source: str, target: str) -> int:
     sources, targets = run.size(source).titles, run.size(target).titles
-    if run.method.name == "extended":
-        return sources * min(25, targets)
+    if run.method.name != "published":
+        return sources * min(25 if run.method.name == "extended" else 10, targets)
     return min(expected_section_pairs(run, source, target) // 2, sources * targets)
 
 

@@ -4,19 +4,32 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from secalign.arrays import Columns
 from secalign.runtime import encoder
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, once_per_run
 from secalign.store.artifact import Artifact
-from secalign.store.tables import TITLES
+from secalign.store.tables import TITLES, VOCABULARY
 from secalign.store.vectors import PROBE
+from secalign.store.vocabulary import choose_vocabulary
 
 VERSION = 1
 VECTORS = "vectors.npy"
 
 
 @once_per_run
+def limit(run: Run, wiki: str) -> int:
+    """On the titles that take part. One that doesn't bite must not change any fingerprint."""
+    if not run.method.reads_outlines:
+        return run.size(wiki).titles
+    titles = run.extraction(wiki).manifest()["counts"]["titles of any level"]
+    return min(titles, run.settings.max_titles or titles)
+
+
+@once_per_run
 def artifact(run: Run, wiki: str) -> Artifact:
-    key, settings = run.ref(wiki).key, {"encoder": run.encoder, "max_titles": run.size(wiki).titles}
+    key, settings = run.ref(wiki).key, {"max_titles": limit(run, wiki), "encoder": run.encoder}
+    if run.method.reads_outlines:
+        settings["method"] = run.method.name
     return run.context.workdir.artifact("embed", wiki, VERSION, key, settings)
 
 
@@ -27,19 +40,26 @@ def job(run: Run, wiki: str) -> Job:
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
     """For all wikis at once, so that the encoder loads once."""
     with encoder.open_store(run.context) as store:
-        new = {job.name: store.lacking(_titles(run, job.name)) for job in jobs}
+        new = {job.name: store.lacking(_titles(run, job.name)[0]) for job in jobs}
         encoder.fill(run.context, store, set().union(*new.values()))
         for wiki, embedded in new.items():
-            titles = _titles(run, wiki)
+            titles, vocabulary = _titles(run, wiki)
             with artifact(run, wiki).build(run.context.scratch) as draft:
                 np.save(draft.path / VECTORS, store.matrix([PROBE, *titles])[1:])
+                if vocabulary:
+                    VOCABULARY.write(draft.path, vocabulary)
                 draft.counts = {"titles": len(titles), "embedded": len(embedded)}
     return {}
 
 
-def _titles(run: Run, wiki: str) -> list[str]:
-    column = TITLES.read(run.extraction(wiki).path, "title")["title"]
-    return column[: run.size(wiki).titles].to_pylist()
+def _titles(run: Run, wiki: str) -> tuple[list[str], Columns | None]:
+    """Those that need a vector; and if the method reads outlines, all that take part."""
+    folder = run.extraction(wiki).path
+    if not run.method.reads_outlines:
+        return TITLES.read(folder, "title")["title"][: limit(run, wiki)].to_pylist(), None
+    vocabulary = choose_vocabulary(folder, limit(run, wiki))
+    main_count = vocabulary["main_spelling"].max(initial=-1) + 1
+    return vocabulary["title"][:main_count].tolist(), vocabulary
 
 
 def cost(run: Run, wiki: str) -> Cost:

@@ -15,7 +15,7 @@ def job(run: Run, first: str, second: str) -> Job:
 
 
 def _compute(way: Direction, scratch: Path) -> None:
-    assert way.method.pairwise
+    assert way.method.pairwise.table
     statistics = way.method.statistics(*way.wikis())
     with way.features.build(scratch) as draft:
         way.method.pairwise.table.write(draft.path, statistics)

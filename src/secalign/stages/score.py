@@ -1,5 +1,6 @@
 """The score stage: each source title's best targets in one direction."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -7,81 +8,110 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import rank_within
+from secalign.arrays import Columns, rank_within, take
 from secalign.learning.model import Model
 from secalign.learning.registry import check_encoder
+from secalign.methods.method import probabilities
 from secalign.results.schema import DRIVER_STEP
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark
 from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES
+from secalign.store.wiki import Wiki
 
 VERSION = 1
+_COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
 
 def artifact(run: Run, way: Direction) -> Artifact:
     inputs = {"features": way.features.key, "model": run.require_model().key}
-    name, settings = f"{way.source.wiki}/{way.target.wiki}", {"top": run.settings.top}
+    settings: dict[str, object] = {"top": run.settings.top}
+    if way.method.has_floor:
+        settings["floor"] = run.settings.floor
+    if not way.method.pairwise.table:  # with no features artifact between, it names their inputs
+        inputs |= {found.recipe["name"]: found.key for found in way.inputs}
+    name = f"{way.source.wiki}/{way.target.wiki}"
     return run.context.workdir.artifact("score", name, VERSION, inputs, settings)
 
 
 def job(run: Run, source: str, target: str) -> Job:
     way = direction(run, source, target)
-    scores = artifact(run, way)
-    make = partial(_score, way, _shared_folder(run), scores, run.context.scratch)
-    return Job(str(way), scores, make, way.weight, way.inputs)
+    return Job(str(way), artifact(run, way), None, way.weight, way.inputs)
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
-    check_encoder(run.context, run.require_model())  # it may have been unknown until now
-    run.require_model().copy_to(_shared_folder(run))
-    return on_spark(run, jobs)
+    """One task for both directions of a pair, which share their statistics."""
+    model, scratch = run.require_model(), run.context.scratch
+    check_encoder(run.context, model)  # it may have been unknown until now
+    # A cluster's workers are sure to see the work directory, but not the model's own folder.
+    shared = scratch / f"model-{model.key}"
+    model.copy_to(shared)
+    by_pair: dict[tuple[str, str], dict[str, Artifact]] = defaultdict(dict)
+    for one in jobs:
+        assert isinstance(one.output, Artifact)
+        source, target = one.name.split("-")
+        by_pair[min(source, target), max(source, target)][source] = one.output
+    tasks = []
+    for wikis, outputs in by_pair.items():
+        way = direction(run, *wikis)
+        make = partial(_score_pair, way, outputs, shared, scratch)
+        tasks.append(Job(str(way), way.features, make, cost(run, *wikis).core_seconds))
+    failed = on_spark(run, tasks)
+    pairs = {one.name: "-".join(sorted(one.name.split("-"))) for one in jobs}
+    return {name: failed[pair] for name, pair in pairs.items() if pair in failed}
 
 
-def _shared_folder(run: Run) -> Path:
-    """A cluster's workers are sure to see the work directory, but not the model's own folder."""
-    return run.context.scratch / f"model-{run.require_model().key}"
+def _score_pair(way: Direction, outputs: dict[str, Artifact], model: Path, scratch: Path) -> None:
+    wikis = way.wikis()
+    statistics = way.statistics(*wikis)
+    for source, target in (wikis, wikis[::-1]):
+        if output := outputs.get(source.name):
+            candidates = way.method.candidates(statistics, source, target, None)
+            best = best_rows(_load(model), candidates, source, target, **output.recipe["settings"])
+            with output.build(scratch) as draft:
+                SCORES.write(draft.path, best)
+                draft.counts = {
+                    "candidates": len(candidates["source"]),
+                    "sources": int((best["rank"] == 1).sum()),
+                    "rows": len(best["rank"]),
+                }
 
 
-def cost(run: Run, source: str, target: str) -> Cost:
-    rows = expected_rows(run, source, target)
-    return Cost(0.01 + 3e-6 * (expected_candidates(run, source, target) + rows), 8000 + 15 * rows)
-
-
-def _score(way: Direction, model_folder: Path, scores: Artifact, scratch: Path) -> None:
-    model = _load(model_folder)
-    candidates = way.candidates(*way.wikis())
-    matrix = way.method.matrix(candidates)
+def best_rows(
+    model: Model, candidates: Columns, source: Wiki, target: Wiki, top: int, floor: float = 0
+) -> Columns:
+    matrix = model.method.matrix(candidates)
     log_odds = model.log_odds(matrix)
+    probability = probabilities(log_odds, candidates["source"], model.runner_up)
+    kept = np.flatnonzero(probability >= floor)
     # Ids follow frequency, so a tie goes to the target that is used more.
-    ranks = rank_within(candidates["source"], -log_odds, candidates["target"])
-    best = np.flatnonzero(ranks <= scores.recipe["settings"]["top"])
+    ranks = rank_within(candidates["source"][kept], -log_odds[kept], candidates["target"][kept])
+    best, ranks = kept[ranks <= top], ranks[ranks <= top]
     drivers = np.clip(np.round(model.drivers(matrix[best]) / DRIVER_STEP), -127, 127).astype(
         np.int8
     )
     packed = pa.Array.from_buffers(
         pa.binary(drivers.shape[1]), len(best), [None, pa.py_buffer(drivers)]
     )
-    copied = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
-    columns = {name: candidates[name][best] for name in copied} | {
-        "rank": ranks[best],
-        "probability": 1 / (1 + np.exp(-log_odds[best])),
+    rows = take({name: candidates[name] for name in _COPIED}, best) | {
+        "rank": ranks,
+        "probability": probability[best],
         "link_overlap": candidates["link_mean"][best],
         "drivers": packed.cast(pa.binary()),
     }
-    with scores.build(scratch) as draft:
-        SCORES.write(draft.path, columns)
-        draft.counts = {
-            "candidates": len(matrix),
-            "sources": int((ranks == 1).sum()),
-            "rows": len(best),
-        }
+    nowhere = dict.fromkeys(("first_via", "second_via"), np.full(len(best), -1))
+    return rows | (model.method.via(rows, source, target) if model.method.via else nowhere)
 
 
 @lru_cache(maxsize=1)
 def _load(folder: Path) -> Model:
     return Model(folder, folder.name)
+
+
+def cost(run: Run, source: str, target: str) -> Cost:
+    rows = expected_rows(run, source, target)
+    return Cost(0.01 + 3e-6 * (expected_candidates(run, source, target) + rows), 8000 + 15 * rows)
 
 
 STAGE = Stage(job, cost, build)

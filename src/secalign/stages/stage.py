@@ -20,6 +20,7 @@ from secalign.runtime.settings import Settings
 from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
+from secalign.wikimedia.wikis import parse_wikis
 
 # Of the sample of real articles: a compressed dump's sections, and how titles grow with those.
 _SECTIONS_PER_BYTE, _TITLES_GROWTH = 1e-3, 0.9
@@ -29,8 +30,11 @@ Given = ParamSpec("Given")
 Result = TypeVar("Result")
 
 
-class PendingError(Exception):
+class PendingError(SecalignError):
     """A job can't be named yet, since that takes the output of an earlier stage."""
+
+    def __str__(self) -> str:
+        return f"An earlier stage has not finished {self.args[0]}. See why, and run again."
 
 
 class Output(Protocol):
@@ -73,9 +77,11 @@ class Run:
     dumps: dict[str, Dump] = field(default_factory=dict)  # found, and extracted or not
     refs: dict[str, WikiRef] = field(default_factory=dict)  # extracted
     labels_origin: str | None = None  # to train on
+    test_labels_origin: str | None = None  # to keep out of training
     model: Model | None = None
     fetch_only: bool = False  # whether the dumps are wanted for their own sake
     renews: bool = False  # whether an earlier release's extraction is to be replaced
+    exported_to: Path | None = None  # a folder that has this run's databases already
     outputs: list[Path] = field(default_factory=list)  # of the latest stage
     mlflow_path: str | None = None  # of what the run has logged
     memo: dict[Any, Any] = field(default_factory=dict)
@@ -101,9 +107,17 @@ class Run:
         return load_labels(self.context, self.labels_origin or "", self.selection.wikis)
 
     @property
+    def named_hubs(self) -> list[str]:
+        return parse_wikis(self.settings.hubs or "") if self.method.name == "hub" else []
+
+    @property
+    def wanted_wikis(self) -> list[str]:
+        return list(dict.fromkeys(self.selection.wikis + self.named_hubs))
+
+    @property
     def wikis(self) -> list[str]:
         """Those that have not dropped out."""
-        return [wiki for wiki in self.selection.wikis if wiki in self.refs or wiki in self.dumps]
+        return [wiki for wiki in self.wanted_wikis if wiki in self.refs or wiki in self.dumps]
 
     def ref(self, wiki: str) -> WikiRef:
         if wiki not in self.refs:

@@ -1,14 +1,17 @@
 """The train stage: a model from the run's labels, registered in MLflow and used from here on."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from secalign.errors import TransientError
-from secalign.learning import fitting, registry, trainer
+from secalign.learning import fitting, lessons, registry, trainer
+from secalign.learning.label_sources import load_labels
 from secalign.runtime.context import StageReport
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import ready_directions
-from secalign.stages.stage import Cost, Failures, Job, Run, Stage
-from secalign.store.artifact import Artifact
+from secalign.stages.stage import Cost, Failures, Job, Run, Stage, once_per_run
+from secalign.store.artifact import Artifact, fingerprint
+from secalign.wikitext.spelling import fold
 
 VERSION = 1
 
@@ -17,10 +20,30 @@ def _labelled(run: Run) -> list[Direction]:
     return trainer.require_labelled(ready_directions(run), run.labels)
 
 
+def _unlabelled(run: Run) -> list[Direction]:
+    if not run.method.self_teaching:
+        return []
+    return lessons.unlabelled_pairs(ready_directions(run), _labelled(run))
+
+
+@once_per_run
+def _withheld(run: Run) -> set[str]:
+    """The titles of the test labels, if those are known already."""
+    if not (run.method.self_teaching and run.test_labels_origin):
+        return set()
+    labels = load_labels(run.context, run.test_labels_origin, run.selection.wikis)
+    return {fold(title) for row in labels.translations for title in row[2:]}
+
+
 def _artifact(run: Run) -> Artifact:
-    """Only labelled pairs are inputs, so adding an unlabelled wiki trains nothing anew."""
+    """Only the pairs that are learned from are inputs, so other wikis train nothing anew."""
     method, inputs = run.method, trainer.data_fingerprints(_labelled(run), run.labels)
+    if method.self_teaching:
+        inputs["unlabelled"] = {str(way): way.features.key for way in _unlabelled(run)}
+        inputs["withheld"] = fingerprint(sorted(_withheld(run)))
     settings = fitting.parameters(method)
+    if method.blend:
+        settings |= {"blend": dict(method.blend), "acceptance": asdict(method.acceptance)}
     if method.features_version > 1:  # keys of the first version never named it
         settings["features_version"] = method.features_version
     return run.context.workdir.artifact("train", method.name, VERSION, inputs, settings)
@@ -31,7 +54,9 @@ def job(run: Run) -> Job:
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
-    trainer.train(run.context, _labelled(run), run.labels, _artifact(run))
+    trainer.train(
+        run.context, _labelled(run), run.labels, _artifact(run), _unlabelled(run), _withheld(run)
+    )
     return {}
 
 
@@ -49,4 +74,4 @@ def cost(run: Run) -> Cost:
     return Cost(0.1 * sum(map(len, run.labels.answers.values())), 2e6)
 
 
-STAGE = Stage(job, cost, build, conclude)
+STAGE = Stage(job, cost, build, conclude, lambda run: [f"Model {run.require_model().version}"])

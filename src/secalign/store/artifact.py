@@ -64,6 +64,11 @@ class Artifact:
                 os.utime(path, ns=(status.st_atime_ns, recorded["modified"]))
         return True
 
+    def note_use(self) -> None:
+        """Cleaning goes by the folder's time."""
+        with suppress(OSError):
+            os.utime(self.path)
+
     def discard(self) -> None:
         (self.path / MANIFEST).unlink(missing_ok=True)
         shutil.rmtree(self.path, ignore_errors=True)

@@ -104,6 +104,19 @@ HEADINGS = Table.of(
     one_down=pa.int64(),  # and at depth 1
     place=pa.float32(),
 )
+# The titles of HEADINGS that the hub method works on: main spellings first, most used first.
+VOCABULARY = Table.of(
+    "vocabulary",
+    title=pa.string(),
+    count=pa.int64(),
+    main_spelling=pa.int32(),
+    heading=pa.int32(),  # its id in HEADINGS
+    # The rest are of all its spellings together.
+    uses=pa.int64(),
+    level=pa.int8(),  # where the wiki usually puts it: 2, 3, or 4 for any lower
+    at_top=pa.float32(),  # the share of its uses at depth 0
+    place=pa.float32(),
+)
 # One row per heading, at any level, of an article that has an item; in order, as below.
 OUTLINES = Table.of(
     "outlines",
@@ -141,6 +154,8 @@ SCORES = Table.of(
     oldest_item=pa.int64(),
     newest_item=pa.int64(),
     drivers=pa.binary(),
+    first_via=pa.int32(),  # hub titles, or -1; the first release wrote neither column
+    second_via=pa.int32(),
 )
 TRANSLATIONS = Table.of(
     "translations",

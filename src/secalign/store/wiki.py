@@ -55,10 +55,6 @@ class Wiki:
         return {name: table[name].to_numpy() for name in table.column_names}
 
     @cached_property
-    def alphabetical(self) -> np.ndarray:
-        return np.argsort(self.titles["title"])
-
-    @cached_property
     def vectors(self) -> np.ndarray:
         return np.load(self.vectors_file, mmap_mode="r")
 

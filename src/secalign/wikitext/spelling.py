@@ -10,7 +10,9 @@ _IGNORED = re.compile(r"[\s_\u200b-\u200f\u0301\u05b0-\u05c7\u064b-\u0652\u0640]
 # On Latin and Greek letters, and on ё. Other marks (й, が, Indic vowels) make another letter.
 _ACCENTS = re.compile("(?<=[a-z\u0370-\u03ff])[\u0300-\u036f]+|(?<=е)\u0308")
 _TYPOGRAPHY = str.maketrans("’‘ʼ`´–—‐−", "'''''----")
-_ASCII_SEPARATORS = {code: None for code in range(128) if _IGNORED.match(chr(code))}
+_ASCII_SEPARATORS = bytes(code for code in range(128) if _IGNORED.match(chr(code)))
+_SIGNS = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
+_OTHER_LETTER_OR_DIGIT = re.compile("[\u0600-\U0001ffff]")
 _DIGIT = re.compile(r"[^\D0-9]")
 
 
@@ -47,11 +49,23 @@ def fold(title: str) -> str:
     Released databases and models hold these keys, so this rule stays as it is.
     """
     if title.isascii():
-        return title.replace("`", "'").lower().translate(_ASCII_SEPARATORS).rstrip(":.") or title
+        return (
+            title.replace("`", "'")
+            .lower()
+            .encode()
+            .translate(None, _ASCII_SEPARATORS)
+            .decode()
+            .rstrip(":.")
+            or title
+        )
     # Twice, since decomposing destroys some variants (´) and makes others (in ŉ).
-    plain = unicodedata.normalize("NFKD", title.translate(_TYPOGRAPHY)).translate(_TYPOGRAPHY)
+    plain = _plain_signs(unicodedata.normalize("NFKD", _plain_signs(title)))
     plain = _ACCENTS.sub("", _IGNORED.sub("", plain.casefold()).replace("ı", "i"))
     return unicodedata.normalize("NFC", plain.rstrip(":.")) or title
+
+
+def _plain_signs(text: str) -> str:
+    return text.translate(_TYPOGRAPHY) if _SIGNS.search(text) else text  # a search is far quicker
 
 
 def search_key(title: str, wiki: str) -> str:
@@ -59,7 +73,7 @@ def search_key(title: str, wiki: str) -> str:
     convert = _converter(wiki)
     if convert:
         title = convert(unicodedata.normalize("NFC", title).lower()) or title
-    if title.isascii():
+    if not _OTHER_LETTER_OR_DIGIT.search(title):
         return fold(title)
     key = fold(title).translate(_SAME_LETTERS | _OWN_YE.get(wiki, _YE | _DOTLESS_YE))
     return _DIGIT.sub(lambda digit: str(int(digit[0])), key)

@@ -1,19 +1,32 @@
 """What is known of each title from its own wiki alone. The extended method compares these."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from functools import cached_property
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 from anyascii import anyascii
 from scipy import sparse
 
-from secalign.arrays import Columns, add_up, distinct, expand, look_up, rank_within, ratio
+from secalign.arrays import (
+    Columns,
+    add_up,
+    concatenate,
+    distinct,
+    expand,
+    look_up,
+    rank_within,
+    ratio,
+    take,
+)
 from secalign.store.tables import ITEM_BITS, Table
 from secalign.store.wiki import Sections, Wiki
 
 KEYS_PER_TITLE = 200
+_LINK_SHARDS = 32
 
 # A row for each main spelling, most used first, with the uses of all its spellings pooled.
 TRAITS = Table.of(
@@ -81,13 +94,34 @@ def traits(titles: Columns) -> Columns:
 
 
 def link_bags(uses: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> Columns:
-    """From batches of (title's row, linked item), one for each link in the wiki."""
-    totals = add_up(
-        {"key": row.astype(np.int64) << ITEM_BITS | item, "count": np.ones(len(row), np.int32)}
-        for row, item in uses
-    )
-    row, item = np.divmod(totals["key"], 2**ITEM_BITS)
-    return _weigh(row, item, totals["count"], rows)
+    """From batches of (title's row, linked item), one for each link in the wiki.
+
+    The links wait on disk, in shards by title, of which one at a time is in memory.
+    """
+    with ExitStack() as stack:
+        shards = [stack.enter_context(TemporaryFile()) for _ in range(_LINK_SHARDS)]
+        for row, item in uses:
+            keys, shard_of = row.astype(np.int64) << ITEM_BITS | item, row % _LINK_SHARDS
+            for at, shard in enumerate(shards):
+                shard.write(keys[shard_of == at].tobytes())
+        holders = add_up(
+            {"key": item, "count": np.ones(len(item), np.int32)}
+            for _, item, _ in map(_counted, shards)
+        )
+        bags = concatenate(
+            [
+                _weigh(row, item, count, rows / look_up(holders["key"], holders["count"], item, 1))
+                for row, item, count in map(_counted, shards)
+            ]
+        )
+    return take(bags, np.argsort(bags["row"], kind="stable"))
+
+
+def _counted(shard: IO[bytes]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    shard.seek(0)
+    keys, counts = np.unique(np.frombuffer(shard.read(), np.int64), return_counts=True)
+    row, item = np.divmod(keys, 2**ITEM_BITS)
+    return row, item, counts
 
 
 def trigram_bags(latin: np.ndarray) -> Columns:
@@ -98,7 +132,8 @@ def trigram_bags(latin: np.ndarray) -> Columns:
     ]
     row, _ = expand(np.array(list(map(len, bags)), np.int64))
     keys = np.array([key for bag in bags for key in bag], np.int64)
-    return _weigh(row, keys, np.ones(len(keys)), len(latin))
+    _, which, holders = np.unique(keys, return_inverse=True, return_counts=True)
+    return _weigh(row, keys, np.ones(len(keys)), len(latin) / holders[which])
 
 
 def as_matrices(first: Columns, second: Columns, rows: tuple[int, int]) -> tuple[Any, Any]:
@@ -114,10 +149,9 @@ def as_matrices(first: Columns, second: Columns, rows: tuple[int, int]) -> tuple
     return matrix(first, rows[0]), matrix(second, rows[1])
 
 
-def _weigh(row: np.ndarray, key: np.ndarray, count: np.ndarray, rows: int) -> Columns:
+def _weigh(row: np.ndarray, key: np.ndarray, count: np.ndarray, rarity: np.ndarray) -> Columns:
     """By TF-IDF, so that a key which few titles have counts most."""
-    _, which, holders = np.unique(key, return_inverse=True, return_counts=True)
-    weight = np.sqrt(count) * np.log1p(rows / holders[which])
+    weight = np.sqrt(count) * np.log1p(rarity)
     kept = rank_within(row, -weight, key) <= KEYS_PER_TITLE
     row, key, weight = row[kept], key[kept], weight[kept]
     weight /= np.sqrt(np.bincount(row, weight**2))[row]

@@ -3,18 +3,18 @@
 from secalign.errors import SecalignError
 from secalign.learning import registry
 from secalign.pipeline import table
-from secalign.pipeline.scheduled.common import check_room
+from secalign.pipeline.scheduled.common import check_room, settled
 from secalign.pipeline.scheduled.step import Request, Step, read_reports, state_of
 
 
 def plan(step: Step) -> Request:
     """Resolves the model once, so that a promotion during the run changes nothing in it."""
-    run = step.run
+    run, request = step.run, settled(step)
     run.model = registry.usable_model(run.context, run.settings.model)
     run.mlflow_path = registry.run_path(run.context, run.model)
     step.note = f"Model {run.model.version}"
     check_room(step)
-    return step.request | {"resolved_model": state_of(run)["model"], "mlflow_path": run.mlflow_path}
+    return request | {"resolved_model": state_of(run)["model"], "mlflow_path": run.mlflow_path}
 
 
 def summarise(step: Step) -> None:

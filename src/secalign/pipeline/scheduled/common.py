@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from secalign.errors import DumpNotReadyError, SecalignError, TransientError
+from secalign.learning import registry
 from secalign.packing import pack
 from secalign.pipeline import table
 from secalign.pipeline.planner import require_room
 from secalign.pipeline.runner import run_stage
-from secalign.pipeline.scheduled.step import Request, State, Step, state_of
+from secalign.pipeline.scheduled.step import Request, State, Step, resume, state_of
 from secalign.runtime import downloads
 from secalign.runtime.context import Context, open_context
 from secalign.runtime.selection import Selection
@@ -33,6 +34,7 @@ def draft_request(form: dict[str, Any], month: str | None) -> Request:
     """`month` is the one that a scheduled or backfilled run stands for; the form's comes first."""
     selection = Selection.parse(form["sources"], form.get("targets"))
     settings = {name: form.get(name) or None for name in ("method", "model")}
+    settings |= {"hubs": ",".join(form.get("hubs") or []) or None, "floor": form.get("floor")}
     settings["snapshot"] = form.get("snapshot") or month
     load_settings(**settings)
     return form | {"sources": selection.sources, "targets": selection.targets, "settings": settings}
@@ -40,8 +42,8 @@ def draft_request(form: dict[str, Any], month: str | None) -> Request:
 
 def wiki_groups(request: Request) -> list[list[str]]:
     """A large wiki gets a task of its own. Others share one, and so one JVM."""
-    wikis = Selection(request["sources"], request["targets"]).wikis
     with open_context(load_settings(**request["settings"])) as context:
+        wikis = resume(context, request, {}).wanted_wikis
         large = [w for w in wikis if w in wikis_in("large") and not _known_to_be_small(context, w)]
     small = [wiki for wiki in wikis if wiki not in large]
     return [[wiki] for wiki in large] + pack(small, lambda _: 1, _SMALL_WIKIS_PER_TASK)
@@ -77,10 +79,18 @@ def done_waiting(request: Request, wikis: Sequence[str], now: datetime | None = 
         return not any(isinstance(error, awaited) for error in context.failures.values())
 
 
+def settled(step: Step) -> Request:
+    """The request, with the method that it means. Every later task goes by that."""
+    context = step.run.context
+    registry.settle_method(context, context.settings.model)
+    settings = step.request["settings"] | {"method": context.settings.method}
+    return step.request | {"settings": settings, "method": context.settings.method}
+
+
 def check_room(step: Step) -> None:
     """By the dumps that are there already. Later tasks wait for the others, and name failures."""
     run = replace(step.run, context=replace(step.run.context, reports={}), dumps={}, refs={})
-    extract.locate(run, run.selection.wikis, look_for_newer=True)
+    extract.locate(run, run.wanted_wikis, look_for_newer=True)
     require_room(run, step.request.get("goal"))
 
 
@@ -92,8 +102,10 @@ def stage(step: Step, name: str, wikis: list[str] | None = None) -> State | None
     if entry.writes_results and run.settings.snapshot and step.request.get("keep_month"):
         monthly = run.context.with_settings(out=run.settings.out / run.settings.snapshot)
         run_stage(replace(run, context=monthly), entry, wikis)
+        run.exported_to = monthly.settings.out
     run_stage(run, entry, wikis)
-    step.note = f"Model {run.model.version}" if run.model and entry.needs_labels else ""
+    if entry.scope is table.Scope.RUN:
+        step.note = "; ".join(entry.load().describe(run))
     return state_of(run) if entry.scope in (table.Scope.DUMP, table.Scope.RUN) else None
 
 

@@ -54,6 +54,7 @@ def state_of(run: Run) -> State:
 def resume(context: Context, request: Request, state: State) -> Run:
     selection = Selection(request["sources"], request["targets"])
     run = Run(context, selection, labels_origin=request.get("labels"))
+    run.test_labels_origin = request.get("test_labels")
     run.dumps = {dump["wiki"]: Dump(**dump) for dump in state.get("dumps", [])}
     run.refs = {ref[0]: WikiRef(*ref) for ref in state.get("refs", [])}
     if model := state.get("model") or request.get("resolved_model"):

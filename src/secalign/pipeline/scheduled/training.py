@@ -7,7 +7,7 @@ from secalign.errors import SecalignError
 from secalign.learning import promotion, registry
 from secalign.learning.label_sources import load_labels
 from secalign.learning.labels import Labels
-from secalign.pipeline.scheduled.common import check_room
+from secalign.pipeline.scheduled.common import check_room, settled
 from secalign.pipeline.scheduled.step import Request, Step, read_reports
 from secalign.runtime.selection import Selection
 from secalign.stages.directions import ready_directions
@@ -15,14 +15,15 @@ from secalign.stages.directions import ready_directions
 
 def plan(step: Step) -> Request:
     """Reads both sets of labels, so that a mistake in them stops the run before any long work."""
-    if step.request.get("translator"):
+    request = settled(step)
+    if request.get("translator"):
         translation_selection(step)
     step.note = "; ".join(
         f"{labels.origin}: {sum(map(len, labels.answers.values())):,} sources"
         for labels in (step.run.labels, _test_labels(step))
     )
     check_room(step)
-    return step.request
+    return request
 
 
 def evaluate(step: Step) -> dict[str, object]:

@@ -53,13 +53,18 @@ export function setUpSearch(section, { pairs, language_codes: codes, has_transla
   };
 }
 
+function notes({ level, pattern }) {
+  const note = (...text) => element("span", { className: "note" }, ...text);
+  return [...(level > 2 ? [note(`level ${level}`)] : []), ...(pattern ? [note("like ", title(pattern, ""))] : [])];
+}
+
 function languageRow([best, ...others], codes) {
   const code = codes[best.target_language];
   const summary = element(
     "summary",
     { className: best.probability > CONFIDENT ? "" : "doubtful" },
     element("span", { className: "faint" }, languageName(code)),
-    element("strong", {}, title(best.target, code)),
+    element("span", {}, element("strong", {}, title(best.target, code)), ...notes(best)),
     probability(best.probability),
     element("span", { className: "others" }, ...others.flatMap((other) => [" · ", title(other.target, code)]).slice(1)),
   );
@@ -76,6 +81,7 @@ function languageRow([best, ...others], codes) {
 
 function evidenceRow(evidence, code) {
   const examples = evidence.examples.flatMap((example, at) => [at ? " and " : ", as in ", title(example.title ?? example.item, "")]);
+  const via = evidence.via.flatMap((hub, at) => [at ? " and " : "Met through ", title(hub.title, ""), ` (${hub.wiki})`]);
   const drivers = Object.entries(evidence.drivers)
     .filter(([, odds]) => Math.abs(odds) >= 0.2)
     .sort((a, b) => b[1] - a[1])
@@ -85,12 +91,13 @@ function evidenceRow(evidence, code) {
   return element(
     "div",
     { className: "evidence" },
-    element("div", {}, element("strong", {}, title(evidence.alignment.target, code)), probability(evidence.alignment.probability)),
+    element("div", {}, element("strong", {}, title(evidence.alignment.target, code)), ...notes(evidence.alignment), probability(evidence.alignment.probability)),
     element(
       "div",
       {},
       `Together in shared articles: ${evidence.co_occurrences}`,
       ...examples,
+      element("div", { className: "via" }, ...via),
       element("div", { className: "faint" }, `Link overlap ${evidence.link_overlap.toFixed(2)} · title similarity ${evidence.similarity.toFixed(2)}`),
     ),
     element("div", {}, element("div", { className: "faint" }, "What drove the score, in log-odds"), ...drivers),

@@ -1,5 +1,6 @@
 """Scan a share of a wiki's pages into a part. Page titles become 64-bit hashes here."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -21,6 +22,10 @@ from secalign.wikitext.scanner import LINK, PastLimitError, Piece, Scanner, piec
 from secalign.wikitext.templates import has_too_many_brackets, template_key, transcluded
 
 NO_TITLE = 0
+# Most links in Latin script are typed exactly as their page is titled.
+_IS_NORMAL = re.compile(
+    rb"[A-Z0-9][A-Za-z0-9(),.'-]{0,30}+(?: [A-Za-z0-9(),.'-]{1,30}+){0,6}+"
+).fullmatch
 _MAX_TEMPLATE_PAGE_BYTES, _MAX_DEFINITION_CHARACTERS = 20_000, 1_000
 _TEXT_BYTES_AT_ONCE = 2**18  # for marks, whose arrays then stay in the processor's cache
 
@@ -116,11 +121,16 @@ class _Pieces:
 
     def columns(self) -> dict[str, Any]:
         self._mark()
-        titles = map(self._scanner.linked_title, self._numbers)
-        hashes = np.fromiter(map(_hash, titles), np.uint64, len(self._numbers))
+        names = (
+            xxh3_64_intdigest(target)
+            if _IS_NORMAL(target)
+            else _hash(self._scanner.linked_title(target))
+            for target in self._numbers
+        )
+        hashes = np.fromiter(names, np.uint64, len(self._numbers))
         counts, marks = map(np.concatenate, zip(*self._marks, strict=True))
-        names = enumerate(("level", "heading", "waits", "size"))
-        return {name: [row[at] for row in self._rows] for at, name in names} | {
+        plain = enumerate(("level", "heading", "waits", "size"))
+        return {name: [row[at] for row in self._rows] for at, name in plain} | {
             "links": pa.ListArray.from_arrays(self._link_ends, hashes[np.array(self._links, int)]),
             "marks": pa.ListArray.from_arrays(np.r_[0, counts.cumsum()].astype(np.int32), marks),
         }

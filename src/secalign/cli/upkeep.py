@@ -29,7 +29,7 @@ def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
     selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
         run = Run(context, selection, model=resolve_model(context, context.settings.model))
-        locate(run, selection.wikis, look_for_newer=True)
+        locate(run, run.wanted_wikis, look_for_newer=True)
         found = make_plan(run)
         problem = shortage(found.needs(context.settings))
         if as_json:
@@ -47,7 +47,7 @@ def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @options.settings("workdir")
 def clean(keep: int, dry_run: bool, **given: Any) -> None:
-    """Delete old snapshots, and all that was computed from them, from the work directory."""
+    """Delete old months and superseded artifacts from the work directory."""
     from secalign.pipeline import cleaning
     from secalign.runtime.settings import load_settings
     from secalign.store.disk import format_bytes
@@ -60,7 +60,7 @@ def clean(keep: int, dry_run: bool, **given: Any) -> None:
     for stage, count in freed.items():
         click.echo(f"{stage:9} {format_bytes(count)}")
     verb = "Would free" if dry_run else "Freed"
-    click.echo(f"{verb} {format_bytes(freed.total())}." if freed else "There is no older month.")
+    click.echo(f"{verb} {format_bytes(freed.total())}." if freed else "There is nothing to delete.")
 
 
 def _as_text(found: "Plan") -> str:
@@ -79,6 +79,7 @@ def _as_text(found: "Plan") -> str:
         [
             tabulate(wikis, ("wiki", "snapshot", "extraction", "to download")),
             tabulate(rows, ("stage", "cached", "to do", "disk", "time")),
+            *[f"Hubs: {', '.join(found.hubs)}"] * bool(found.hubs),
             f"Disk and time are rough estimates, for {found.workers} workers without a GPU.",
         ]
     )

@@ -1,0 +1,102 @@
+"""The hub method: place each title once, in one space for all wikis. A pair is then a search."""
+
+import numpy as np
+
+from secalign.arrays import Columns, group_max
+from secalign.methods.hub.degrading import degraded_pairs
+from secalign.methods.hub.neighbours import SIDES, pair, shared_anchors
+from secalign.methods.hub.placed import PlacedWiki
+from secalign.methods.hub.signals import FEATURES, with_features
+from secalign.methods.method import Acceptance, Ids, Method, Pairwise, SelfTeaching
+
+PAIRWISE = Pairwise(1, None, pair, SIDES)
+_SYNONYM_COSINE = 0.65
+
+
+def candidates(
+    statistics: Columns, source: PlacedWiki, target: PlacedWiki, only: Ids | None
+) -> Columns:
+    pairs = PAIRWISE.directed(statistics, source, target, None)
+    wanted = pairs["source_offered"] & (only is None or np.isin(pairs["source"], only))
+    return with_features(pairs, source, target, np.flatnonzero(wanted))
+
+
+def confident(pairs: Columns, first: PlacedWiki, second: PlacedWiki) -> np.ndarray:
+    """Each title is the other's first choice, and two kinds of evidence agree."""
+    i, j = pairs["first"], pairs["second"]
+    mutual = np.ones(len(i), bool)
+    for ids, score in ((i, pairs["near"] + second.bonus[j]), (j, pairs["near"] + first.bonus[i])):
+        mutual &= score == group_max(ids, score)
+    dice = 2 * pairs["count"] / (pairs["first_uses"] + pairs["second_uses"] + 2)
+    by_structure = (pairs["contexts"] > 0.5) | (pairs["anchors"] > 0.1)
+    by_meaning = (pairs["similarity"] > 0.7) & (by_structure | (pairs["similarity"] > 0.85))
+    by_use = by_structure & (pairs["near"] > 0.7) & (dice > 0.4) & (pairs["count"] >= 5)
+    apart = np.abs(first.traits["commonness"][i] - second.traits["commonness"][j])
+    return mutual & (by_meaning | by_use) & (apart < 0.35)
+
+
+def synonyms(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.einsum("nd,nd->n", wiki.positions[titles], wiki.positions[others]) > _SYNONYM_COSINE
+
+
+def via(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
+    """The two hub titles that both titles hold most strongly; -1 where there are fewer."""
+    strength = shared_anchors(source, target, rows["source"], rows["target"])
+    best = np.argsort(-strength, axis=1, kind="stable")[:, :2]
+    anchors = np.take_along_axis(source.placement["anchors"][rows["source"]], best, 1)
+    anchors[np.take_along_axis(strength, best, 1) == 0] = -1
+    return {"first_via": anchors[:, 0], "second_via": anchors[:, 1]}
+
+
+def emphasis(rows: Columns) -> np.ndarray:
+    """Users meet common titles most, but each is only one label among thousands."""
+    return 1 + 7 * rows["source_commonness"] ** 4
+
+
+HUB = Method(
+    name="hub",
+    features=FEATURES,
+    features_version=1,
+    parameters={
+        "num_iterations": 200,
+        "learning_rate": 0.12,
+        "num_leaves": 6,
+        "lambda_l2": 50.0,
+        "min_data_in_leaf": 40,
+        "feature_fraction": 0.12,
+        "max_bin": 63,
+    },
+    candidates=candidates,
+    pairwise=PAIRWISE,
+    wiki_type=PlacedWiki,
+    reads_outlines=True,
+    has_floor=True,
+    pools_spellings=True,
+    augmentations=degraded_pairs,
+    emphasis=emphasis,
+    self_teaching=SelfTeaching(confident, synonyms),
+    blend={
+        "near": 3,
+        "target_given_source": 0.3,
+        "literal_target_given_source": 0.1,
+        "source_own_context": 0.5,
+        "target_own_context": 0.5,
+        "anchors": 0.4,
+        "target_repeated": 1,
+        "target_at_top": 1,
+        "share_vs_synonyms": 0.15,
+        "false_friend": -32,
+    },
+    # Fitted by `benchmarks.accuracy`, with the shift then lowered by 0.2 to err on the safe side.
+    acceptance=Acceptance(
+        scale=0.7,
+        shift=-4.95,
+        adjustments={
+            "source_best_near": 6.3,
+            "source_repeated": 1.12,
+            "source_best_repeated": 0.92,
+        },
+        runner_up=0.25,
+    ),
+    via=via,
+)

@@ -1,0 +1,110 @@
+"""Place a wiki's titles in the hubs' space, and note all that a pair will ask of each title."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from anyascii import anyascii
+
+from secalign.arrays import Columns, rank_within
+from secalign.methods.hub import search
+from secalign.methods.hub.siblings import Hub, Siblings, lengths, unit
+from secalign.methods.hub.space import encoder_fit, own_weight
+from secalign.methods.hub.spreading import spread
+from secalign.store.vocabulary import OutlinedWiki
+from secalign.wikitext.numbers import numbers_in, numerals_in
+
+ANCHORS = 8  # hub titles kept for each title
+HUB_SHIFT = 24  # an anchor is its hub's number, and in the lower bits its title's id
+_LATIN_BYTES, _COMMON = 40, 2_000
+
+
+class _Transliteration(dict[int, str]):
+    """Several times quicker than calling anyascii for each title."""
+
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(code, anyascii(chr(code)))
+
+
+_LATIN = _Transliteration()
+
+
+def place(
+    wiki: OutlinedWiki, own: np.ndarray, titles: Collection[str], hubs: Sequence[Hub]
+) -> Columns:
+    """Arrays with a row for each main spelling; and `encoder_fit` and `index`, of the whole."""
+    others = [number for number, hub in enumerate(hubs) if hub.wiki.name != wiki.name]
+    siblings = Siblings(wiki, [hubs[number] for number in others])
+    # An own vector finds what it expects, so only a context found without it can contradict it.
+    blind = siblings.contexts(np.zeros_like(own), rounds=3)
+    fit = encoder_fit(blind, own)
+    start = own_weight(fit) * own
+    contexts = siblings.contexts(start, rounds=2 if own_weight(fit) == 1 else 4)
+    itself = set(range(len(hubs))) - set(others)
+    anchors = _anchors(siblings.matches(), np.array(others, int), itself, len(own))
+    del siblings
+    placed = {
+        "own": own.astype(np.float16),
+        "spread": spread(titles, contexts).astype(np.float16),
+        "context": unit(blind).astype(np.float16),
+        "support": lengths(contexts),
+        "foreign": _foreign(titles, [hubs[number].wiki for number in others]),
+        "encoder_fit": np.array([fit], np.float32),
+    }
+    return placed | anchors | written(titles) | {"index": search.build_index(positions(placed))}
+
+
+def own_shares(placed: Columns) -> np.ndarray:
+    """How much each own vector counts beside the spread context: less, the more that is known."""
+    support = placed["support"]
+    return own_weight(placed["encoder_fit"][0]) * (1 - 0.5 * support / (support + 10))
+
+
+def positions(placed: Columns) -> np.ndarray:
+    """What is searched."""
+    return unit(own_shares(placed)[:, None] * placed["own"] + placed["spread"])
+
+
+def _foreign(titles: Collection[str], hubs: Sequence[OutlinedWiki]) -> np.ndarray:
+    """How common each very title is in a hub: if it is rare here, it was left untranslated."""
+    known: dict[str, float] = {}
+    for hub in hubs:
+        for title, commonness in zip(hub.titles["title"], hub.commonness[:_COMMON], strict=False):
+            known[title.lower()] = max(commonness, known.get(title.lower(), 0))
+    return np.array([known.get(title.lower(), 0) for title in titles], np.float32)
+
+
+def _anchors(matches: Columns, others: np.ndarray, itself: set[int], count: int) -> Columns:
+    """The hub titles that each title matches most. A hub's own title is its first anchor."""
+    title, anchor = matches["key"] >> 32, matches["key"] & (2**32 - 1)
+    hub, hub_title = np.divmod(anchor, 2**HUB_SHIFT)
+    group = title * len(others) + hub
+    share = matches["matched"] / (np.bincount(group, matches["matched"])[group] + 1)
+    nth = rank_within(title, -share, anchor) - 1 + len(itself)
+    kept = nth < ANCHORS
+    anchors, weights = (
+        np.full((count, ANCHORS), -1, np.int32),
+        np.zeros((count, ANCHORS), np.float16),
+    )
+    anchors[title[kept], nth[kept]] = (others[hub] << HUB_SHIFT | hub_title)[kept]
+    weights[title[kept], nth[kept]] = share[kept]
+    for number in itself:
+        anchors[:, 0], weights[:, 0] = number << HUB_SHIFT | np.arange(count), 1
+    return {"anchors": anchors, "anchor_weights": weights}
+
+
+def written(titles: Collection[str]) -> Columns:
+    """What a title's text alone tells. `numbers` and `numerals` are hashes, and 0 for none."""
+    latin = [title.translate(_LATIN).lower().encode() for title in titles]
+    length = np.log([max(len(text), 1) for text in latin], dtype=np.float32)
+    numbers = list(map(numbers_in, titles))
+    with_roman = [sorted(n + numerals_in(title)) for n, title in zip(numbers, titles, strict=True)]
+    return {
+        "latin": np.array(latin, f"S{_LATIN_BYTES}"),
+        "length": length - (np.median(length) if len(titles) else 0),
+        "words": np.log([title.count(" ") + 1 for title in titles], dtype=np.float32),
+        "numbers": np.array([hash(tuple(found)) if found else 0 for found in numbers], np.int64),
+        "numerals": np.array(
+            [hash(tuple(found)) if found else 0 for found in with_roman], np.int64
+        ),
+        "has_year": np.array([max(found, default=0) >= 100 for found in numbers], bool),
+    }

@@ -1,0 +1,158 @@
+"""The hub method's features: shares, cosines and margins, so that they carry over between wikis."""
+
+import numpy as np
+
+from secalign.arrays import Columns, group_max, group_sum, ratio, take
+from secalign.methods.hub.placed import PlacedWiki
+from secalign.methods.method import Feature
+
+# "…_vs_source" is a shortfall from the source's best candidate, "…_vs_target" from the target's.
+_WITH_MARGINS = {
+    "near": "meaning",
+    "similarity": "meaning",
+    "source_own_context": "co-occurrence",
+    "target_own_context": "co-occurrence",
+    "spreads": "co-occurrence",
+    "anchors": "co-occurrence",
+    "dice": "co-occurrence",
+    "spelling": "spelling",
+}
+FEATURES = (
+    *(
+        Feature(name + margin, driver, 1)
+        for name, driver in _WITH_MARGINS.items()
+        for margin in ("", "_vs_source", "_vs_target")
+    ),
+    Feature("target_given_source", "meaning", 1),
+    Feature("source_given_target", "meaning", 1),
+    Feature("literal_target_given_source", "meaning", 1),
+    Feature("literal_source_given_target", "meaning", 1),
+    Feature("mutual", "meaning", 1),
+    Feature("encoder_fit", "meaning"),
+    Feature("contexts", "co-occurrence", 1),
+    Feature("source_own_spread", "co-occurrence", 1),
+    Feature("target_own_spread", "co-occurrence", 1),
+    Feature("source_support", "co-occurrence"),
+    Feature("target_support", "co-occurrence"),
+    Feature("beyond_chance_of_source", "co-occurrence", 1),
+    Feature("beyond_chance_of_target", "co-occurrence", 1),
+    Feature("contradicted", "co-occurrence", -1),
+    Feature("link_mean", "links", 1),
+    Feature("copied", "spelling", 1),
+    Feature("stray", "spelling", -1),
+    Feature("same_numbers", "spelling", 1),
+    Feature("words_gap", "spelling", -1),
+    Feature("length_gap", "spelling", -1),
+    Feature("source_length", "spelling"),
+    Feature("source_best_similarity", "meaning"),
+    Feature("source_best_near", "meaning"),
+    Feature("source_best_repeated", "frequency"),
+    Feature("source_repeated", "frequency"),
+    Feature("gap_when_together", "position", -1),
+    Feature("place_gap", "position", -1),
+    Feature("at_top_gap", "position", -1),
+    Feature("target_at_top", "position", 1),
+    Feature("source_commonness", "frequency"),
+    Feature("target_commonness", "frequency"),
+    Feature("target_repeated", "frequency", 1),
+    Feature("share_gap", "frequency", -1),
+    Feature("share_rise", "frequency"),
+    Feature("share_vs_synonyms", "frequency", 1),
+    Feature("false_friend", "co-occurrence", -1),
+)
+
+_SHARPNESS = 20  # turns a cosine into log-odds
+_SYNONYM_MARGIN = 0.2
+_HALF_SUPPORT = 3  # uses in shared articles at which the evidence is half believed
+
+
+def with_features(
+    pairs: Columns, source: PlacedWiki, target: PlacedWiki, wanted: np.ndarray
+) -> Columns:
+    """The `wanted` rows. Margins are measured against all rows."""
+    pairs = pairs | {"dice": 2 * pairs["count"] / (pairs["source_uses"] + pairs["target_uses"] + 2)}
+    found = take(pairs, wanted)
+    ids = {side: pairs[side].astype(np.intp) for side in ("source", "target")}
+    # A title left untranslated is as near as can be, and must not set the standard for the others.
+    strays = {
+        "source": target.traits["stray"][ids["target"]] / 2,
+        "target": source.traits["stray"][ids["source"]] / 2,
+    }
+    for name in _WITH_MARGINS:
+        for side in ids:
+            rivals = pairs[name] - strays[side]
+            found[f"{name}_vs_{side}"] = (rivals - group_max(ids[side], rivals))[wanted]
+    for name, asked, answer, wiki in (
+        ("target_given_source", "source", "target", target),
+        ("source_given_target", "target", "source", source),
+    ):
+        literal = pairs["similarity"] + wiki.top_bonus[ids[answer]]
+        for prefix, cosine in (
+            ("", pairs["near"] + wiki.bonus[ids[answer]]),
+            ("literal_", literal),
+        ):
+            odds = _SHARPNESS * cosine
+            total = group_sum(ids[asked], np.exp(odds))
+            found[prefix + name] = odds[wanted] - np.log(total[wanted])
+    found["mutual"] = found["target_given_source"] + found["source_given_target"]
+    return found | _of_meetings(found) | _of_titles(found, source, target)
+
+
+def _of_meetings(pairs: Columns) -> Columns:
+    count = pairs["count"]
+    surplus = count - pairs["source_uses"] * pairs["target_uses"] / (pairs["articles"] + 1)
+    return {
+        "link_mean": ratio(pairs["link_sum"], count),
+        "gap_when_together": np.where(count > 0, ratio(pairs["gap_sum"], count), 1),
+        "beyond_chance_of_source": surplus / (pairs["source_uses"] + _HALF_SUPPORT),
+        "beyond_chance_of_target": surplus / (pairs["target_uses"] + _HALF_SUPPORT),
+    }
+
+
+def _false_friend(pairs: Columns, source_support: np.ndarray, support: np.ndarray) -> np.ndarray:
+    """The encoder vouches for two well-seen titles, but a rival is used more like the source."""
+    is_rival = (support > 0.5) & (pairs["near_vs_source"] > -0.25)
+    rival = group_max(pairs["source"], np.where(is_rival, pairs["contexts"], 0))
+    # The same spelling is suspect on less evidence.
+    seen = np.minimum(source_support, support + 0.3 * (pairs["spelling"] == 1))
+    vouched = np.clip((pairs["similarity"] - 0.65) / 0.1, 0, 1)
+    outdone = np.maximum(rival - pairs["contexts"] - 0.15, 0)
+    return vouched * np.clip((seen - 0.65) / 0.2, 0, 1) * outdone
+
+
+def _of_titles(pairs: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
+    own, other = take(source.traits, pairs["source"]), take(target.traits, pairs["target"])
+    is_synonym = pairs["near_vs_source"] > -_SYNONYM_MARGIN
+    commonest_synonym = group_max(pairs["source"], np.where(is_synonym, other["share"], -20))
+    fit = min(wiki.placement["encoder_fit"][0] for wiki in (source, target))
+    ours, theirs = (
+        source.placement["numerals"][pairs["source"]],
+        target.placement["numerals"][pairs["target"]],
+    )
+    compared = ("words", "length", "place", "share", "at_top")
+    return {f"{name}_gap": np.abs(own[name] - other[name]) for name in compared} | {
+        # In steps, so that the model can't tell the wikis that it was trained on by this.
+        "encoder_fit": np.full(len(is_synonym), np.digitize(fit, [0.15, 0.5]), np.float32),
+        "false_friend": _false_friend(pairs, own["support"], other["support"]),
+        # Both titles are well seen, and seen to be used for different things.
+        "contradicted": np.minimum(own["support"], other["support"]) * (1 - pairs["contexts"]),
+        # A common title that the other wiki has too, but rarely, was left untranslated there.
+        "copied": np.where(pairs["spelling"] == 1, other["commonness"] - own["commonness"], 1),
+        "stray": other["stray"],
+        "same_numbers": np.where(ours == theirs, ours != 0, -1),
+        "source_best_similarity": group_max(pairs["source"], pairs["similarity"]),
+        "source_best_near": group_max(pairs["source"], pairs["near"]),
+        "source_best_repeated": group_sum(
+            pairs["source"], np.exp(pairs["target_given_source"]) * other["repeated"]
+        ),
+        "source_repeated": own["repeated"],
+        "source_length": own["length"],
+        "source_support": own["support"],
+        "target_support": other["support"],
+        "target_at_top": other["at_top"],
+        "source_commonness": own["commonness"],
+        "target_commonness": other["commonness"],
+        "target_repeated": other["repeated"],
+        "share_rise": other["share"] - own["share"],
+        "share_vs_synonyms": other["share"] - commonest_synonym,
+    }

@@ -1,0 +1,60 @@
+"""The one space in which every wiki's titles are placed, and how well the encoder serves a wiki."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from secalign.methods.hub.siblings import lengths, unit
+
+DIMENSIONS = 128
+USUAL_FIT = 0.6
+_TITLES_FOR_AXES = 8_000
+_PRIOR_TITLES = 10  # a wiki with this many titles has a mean halfway to the hubs'
+_PRIOR_SUPPORT = 5
+
+
+class Space(NamedTuple):
+    mean: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def of(cls, hubs: Sequence[np.ndarray]) -> "Space":
+        """The main axes of the hubs' vectors, each less its wiki's mean."""
+        samples = [np.asarray(vectors[:_TITLES_FOR_AXES], np.float32) for vectors in hubs]
+        mean = np.sum([some.sum(axis=0) for some in samples], axis=0) / max(
+            sum(map(len, samples)), 1
+        )
+        # A little of every direction, so that hubs with few titles still give a full space.
+        scatter = np.diag(np.linspace(1e-3, 2e-3, len(mean)))
+        for some in samples:
+            centred = unit(some - _own_mean(some, mean))
+            scatter += centred.T @ centred
+        return cls(mean, np.linalg.eigh(scatter)[1][:, -DIMENSIONS:].astype(np.float32))
+
+    def own(self, vectors: np.ndarray) -> np.ndarray:
+        """Taking away a wiki's mean takes away what says only which language a title is in."""
+        projected = np.concatenate([some @ self.axes for some in _in_float32(vectors)])
+        return unit(projected - _own_mean(projected, self.mean @ self.axes))
+
+
+def _own_mean(vectors: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    return (vectors.sum(axis=0) + _PRIOR_TITLES * prior) / (len(vectors) + _PRIOR_TITLES)
+
+
+def _in_float32(vectors: np.ndarray) -> Iterator[np.ndarray]:
+    for start in range(0, max(len(vectors), 1), 2**12):
+        yield np.asarray(vectors[start : start + 2**12], np.float32)
+
+
+def encoder_fit(blind: np.ndarray, own: np.ndarray) -> float:
+    """The cosine between own vectors and contexts found without them, weighted by support.
+
+    About 0.7 where the encoder knows the language, 0.35 where it guesses, and 0 where it is blind.
+    """
+    agreement = float(np.einsum("nd,nd->", blind, own))
+    return (agreement + _PRIOR_SUPPORT * USUAL_FIT) / float(lengths(blind).sum() + _PRIOR_SUPPORT)
+
+
+def own_weight(fit: float) -> float:
+    return float(np.clip((fit - 0.05) / 0.25, 0, 1))

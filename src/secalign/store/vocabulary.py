@@ -1,0 +1,110 @@
+"""A wiki as the hub method reads it: titles of any level, and whole outlines."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from secalign.arrays import Columns, look_up, ratio
+from secalign.store.tables import HEADINGS, OUTLINES, VOCABULARY
+from secalign.store.wiki import Wiki
+
+SUBHEADING_USES = 2  # a title that never stands at the top needs this many to take part
+
+
+def choose_vocabulary(extraction: Path, limit: int) -> Columns:
+    """The columns of VOCABULARY, for at most `limit` spellings."""
+    found = HEADINGS.columns(extraction, "count", "main_spelling", "at_top", "one_down", "place")
+    main = found["main_spelling"]
+    uses, at_top, one_down = (np.bincount(main, found[n]) for n in ("count", "at_top", "one_down"))
+    rows = np.flatnonzero(((at_top > 0) | (uses >= SUBHEADING_USES))[main])[:limit]
+    rows = rows[np.lexsort((rows, -uses[main[rows]], main[rows] != rows))]
+    order, own_main = np.argsort(rows), main[rows]
+    by_depth = np.column_stack([at_top[own_main], one_down[own_main]])
+    by_depth = np.column_stack([by_depth, uses[own_main] - by_depth.sum(axis=1)])
+    return {
+        "title": HEADINGS.read(extraction, "title")["title"].take(rows).to_numpy(),
+        "count": found["count"][rows],
+        "main_spelling": look_up(rows[order], order, own_main, -1),
+        "heading": rows,
+        "uses": uses[own_main].astype(np.int64),
+        "level": 2 + by_depth.argmax(axis=1),
+        "at_top": (at_top[own_main] / uses[own_main]).astype(np.float32),
+        "place": ratio(
+            np.bincount(main, found["place"] * found["count"])[own_main], uses[own_main]
+        ).astype(np.float32),
+    }
+
+
+class OutlinedWiki(Wiki):
+    """Main spellings have the lowest ids. Only they have vectors, and only they are aligned."""
+
+    @cached_property
+    def titles(self) -> Columns:
+        return VOCABULARY.columns(self.vectors_file.parent)
+
+    @cached_property
+    def main_count(self) -> int:
+        return int(self.titles["main_spelling"].max(initial=-1)) + 1
+
+    @cached_property
+    def commonness(self) -> np.ndarray:
+        """For each main spelling, the share of all headings whose titles are used less."""
+        uses = self.titles["uses"][: self.main_count]
+        level = np.unique(uses, return_inverse=True)[1]
+        mass = np.bincount(level, uses)
+        return ((np.cumsum(mass) - mass / 2) / max(mass.sum(), 1))[level]
+
+    @cached_property
+    def _id_of_heading(self) -> np.ndarray:
+        ids = np.full(self.titles["heading"].max(initial=0) + 2, -1, np.int32)
+        ids[self.titles["heading"]] = self.titles["main_spelling"]
+        return ids
+
+    def ids_of(self, headings: np.ndarray) -> np.ndarray:
+        """The main spelling of each title of an outline; -1 for one that takes no part."""
+        return self._id_of_heading[np.minimum(headings, len(self._id_of_heading) - 1)]
+
+    def outline_batches(self, *columns: str) -> Iterator[pa.RecordBatch]:
+        """At least one, in the order of the dump."""
+        empty = pa.RecordBatch.from_pylist([], OUTLINES.schema)
+        yield empty.select(columns) if columns else empty
+        yield from OUTLINES.batches(self.extraction, *columns)
+
+    def article_batches(self, *columns: str) -> Iterator[pa.Table]:
+        """As `outline_batches`, but no article is split between two."""
+        rest: list[pa.RecordBatch] = []
+        for batch in self.outline_batches(*columns):
+            table = pa.Table.from_batches([*rest, batch])
+            items = table["item"].to_numpy()
+            last = int(np.argmax(items == items[-1])) if len(items) else 0
+            yield table[:last]
+            rest = table[last:].to_batches() or [batch[:0]]
+        yield pa.Table.from_batches(rest)
+
+    def outlines(self, items: np.ndarray) -> pa.Table:
+        """Of these sorted items, in their order. The whole wiki is never held."""
+        present = np.ones(len(items), bool)
+        table = pa.Table.from_batches(
+            batch.filter(look_up(items, present, batch["item"].to_numpy(), False))
+            for batch in self.outline_batches()
+        )
+        return table.take(np.argsort(table["item"].to_numpy(), kind="stable"))
+
+    @cached_property
+    def placement(self) -> Columns:
+        """What the place stage made of it."""
+        assert self.prepared
+        return read_arrays(self.prepared)
+
+
+def write_arrays(folder: Path, arrays: Columns) -> None:
+    for name, values in arrays.items():
+        np.save(folder / f"{name}.npy", values)
+
+
+def read_arrays(folder: Path) -> Columns:
+    """Mapped, so that only what is used is read, and workers share it."""
+    return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
