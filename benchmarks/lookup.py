@@ -1,6 +1,7 @@
 """Time lookups in an invented database of 10 million rows, and rewrite the table in the docs."""
 
 import random
+import runpy
 import sqlite3
 import subprocess
 import sys
@@ -8,10 +9,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
+from typing import Any
 
 from benchmarks.report import Report
+from benchmarks.speed.parts import checkout_of_first_release
 from secalign import Alignments
 from secalign.results import schema
 from secalign.wikitext.spelling import fold
@@ -20,17 +24,31 @@ SOURCES = 1_000_000
 OPENINGS = ["", "", "", "History of ", "List of ", "The ", "Early "]  # crowded parts of the index
 
 
-def write_database(path: Path, titles: list[str]) -> None:
+_RANKS = "(VALUES (1), (2), (3), (4), (5))"
+ROWS = {
+    1: f"""INSERT INTO sources SELECT title, folded, 1 FROM drawn;
+        INSERT INTO alignments
+        SELECT title, folded || column1, 'enwiki', target_language, 1.0 / column1, column1
+        FROM targets CROSS JOIN sources CROSS JOIN {_RANKS};""",
+    2: f"""INSERT INTO _sources(title, folded, count) SELECT title, folded, 1 FROM drawn;
+        INSERT INTO _targets(title) SELECT folded FROM drawn;
+        INSERT INTO _wikis SELECT rowid, target_language, 'enwiki' FROM targets;
+        INSERT INTO _rows(wiki, source, rank, target, millionths)
+        SELECT w.id, s.id, column1, 1 + s.id * (7919 + column1) % {SOURCES}, 1000000 / column1
+        FROM _wikis AS w CROSS JOIN _sources AS s CROSS JOIN {_RANKS};""",
+}
+
+
+def write_database(path: Path, titles: list[str], layout: dict[str, Any]) -> None:
+    path.parent.mkdir()
     with closing(sqlite3.connect(path)) as db:
-        db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -500000;" + schema.TABLES)
-        db.executemany("INSERT INTO sources VALUES (?, ?, 1)", ((t, fold(t)) for t in titles))
         db.executescript(
-            """INSERT INTO targets(target_language) VALUES ('eswiki'), ('frwiki');
-               INSERT INTO alignments
-               SELECT title, folded || column1, 'enwiki', target_language, 1.0 / column1, column1
-               FROM targets CROSS JOIN sources CROSS JOIN (VALUES (1), (2), (3), (4), (5));"""
-            + schema.INDEXES
+            f"""PRAGMA journal_mode = OFF; PRAGMA cache_size = -500000; {layout["TABLES"]}
+                INSERT INTO targets(target_language) VALUES ('eswiki'), ('frwiki');
+                CREATE TEMP TABLE drawn(title, folded);"""
         )
+        db.executemany("INSERT INTO drawn VALUES (?, ?)", ((t, fold(t)) for t in titles))
+        db.executescript(ROWS[layout["FORMAT_VERSION"]] + layout["INDEXES"])
 
 
 def milliseconds(find: Callable[[str], object], titles: list[str]) -> list[float]:
@@ -41,6 +59,22 @@ def milliseconds(find: Callable[[str], object], titles: list[str]) -> list[float
             sys.exit(f"{title!r} was not found.")
         times.append(1000 * (time.perf_counter() - began))
     return times
+
+
+def time_lookups(out: Path, asked: list[str], typos: list[str]) -> dict[str, list[float]]:
+    command = [sys.executable, "-m", "secalign", "lookup", "--from", "en", "--to", "fr"]
+
+    def as_command(title: str) -> object:
+        return subprocess.run([*command, "--out", out, title], capture_output=True).stdout
+
+    with Alignments(out) as alignments:
+        in_process = partial(alignments.lookup, source="en", target="fr")
+        return {
+            "Exact": milliseconds(in_process, asked),
+            "Other case and spacing": milliseconds(in_process, [f" {t.upper()}" for t in asked]),
+            "One typo": milliseconds(in_process, typos),
+            "`secalign lookup` with a typo, as a command": milliseconds(as_command, typos[:20]),
+        }
 
 
 def main() -> None:
@@ -56,44 +90,16 @@ def main() -> None:
     titles = sorted(list(dict.fromkeys(drawn))[:SOURCES])
     asked = chance.sample(titles, 300)
     typos = [t[: (at := chance.randrange(len(t)))] + "x" + t[at + 1 :] for t in asked]
-    with tempfile.TemporaryDirectory() as folder, Alignments(folder) as alignments:
-        write_database(Path(folder, "enwiki.sqlite"), titles)
-        command = [
-            sys.executable,
-            "-m",
-            "secalign",
-            "lookup",
-            "--from",
-            "en",
-            "--to",
-            "fr",
-            "--out",
-            folder,
-        ]
-
-        def in_process(title: str) -> object:
-            return alignments.lookup(title, "en", "fr")
-
-        def as_command(title: str) -> object:
-            return subprocess.run([*command, title], capture_output=True).stdout
-
-        times = {
-            "Exact": milliseconds(in_process, asked),
-            "Other case and spacing": milliseconds(in_process, [f" {t.upper()}" for t in asked]),
-            "One typo": milliseconds(in_process, typos),
-            "`secalign lookup` with a typo, as a whole command": milliseconds(
-                as_command, typos[:20]
-            ),
-        }
-    rows = [
-        {
-            "Lookup": name,
-            "Median (ms)": f"{median(found):.2f}",
-            "95th percentile (ms)": f"{quantiles(found, n=20)[-1]:.2f}",
-        }
-        for name, found in times.items()
-    ]
-    Report(Path("docs/using.md")).table("lookup", rows)
+    rows: dict[str, dict[str, str]] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        first = checkout_of_first_release(Path(folder))["PYTHONPATH"]
+        for layout in (runpy.run_path(f"{first}/secalign/results/schema.py"), vars(schema)):
+            name = f"Format {layout['FORMAT_VERSION']}"
+            write_database(Path(folder, name, "enwiki.sqlite"), titles, layout)
+            for kind, times in time_lookups(Path(folder, name), asked, typos).items():
+                cell = f"{median(times):.2f}, {quantiles(times, n=20)[-1]:.2f}"
+                rows.setdefault(kind, {"Lookup": kind})[name] = cell
+    Report(Path("docs/using.md")).table("lookup", list(rows.values()))
 
 
 main()

@@ -116,7 +116,7 @@ def main(dumps: str, wikis: str, folder: Path, vectors: str | None) -> None:
         spark("master", "master.Master", "--port", str(port))
         _, doomed = worker("worker-1"), worker("worker-2")
         on_cluster = subprocess.Popen(run, cwd=folder / "cluster")
-        wait_for(lambda: list(folder.glob("cluster/work/artifacts/features/*/*/*")))
+        wait_for(lambda: list(folder.glob("cluster/work/artifacts/place/*/*")))
         for process in [*doomed.children(recursive=True), doomed]:
             process.kill()
         click.echo("Killed a worker and its executor.")

@@ -1,1 +1,1 @@
-"""Both methods on real articles with human labels: `python -m benchmarks.accuracy --help`."""
+"""Every method on real articles: `python -m benchmarks.accuracy --help`."""

@@ -1,117 +1,173 @@
 import logging
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
-from matplotlib.figure import Figure
 
-from benchmarks.accuracy import data, studies
+from benchmarks.accuracy import ablation, confidence, data
+from benchmarks.accuracy.neighbours import neighbour_ranks
+from benchmarks.accuracy.study import CIPHER, CROWD, SMALL, Study, precision
+from benchmarks.mirrors import wikis_of
 from benchmarks.report import Report
-from secalign.learning import fitting, tracking
+from secalign.learning import tracking
 from secalign.learning.labels import read_labels
 from secalign.learning.metrics import flat_metrics, summarise
+from secalign.pipeline.runner import featured, run_to
 from secalign.runtime.context import open_context
+from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 
-LABELLED = ["enwiki", "eswiki", "frwiki", "jawiki", "ruwiki"]
-SMALL = "ext,frp,gan,gd,mwl,rue"
+Rows = list[dict[str, Any]]
+PARTS = ("methods", "confidence", "ablation")
 
 
-def calibration_plot(answers: dict[str, tuple[np.ndarray, np.ndarray]], sources: int) -> Figure:
-    figure = Figure(figsize=(9, 4), layout="constrained")
-    reliability, coverage = figure.subplots(1, 2)
-    reliability.plot([0, 1], [0, 1], ":", color="grey")
-    for method, (probability, is_right) in answers.items():
-        order = np.argsort(-probability)
-        tenths = np.array_split(order, 10)
-        means = [[values[rows].mean() for rows in tenths] for values in (probability, is_right)]
-        reliability.plot(*means, "o-", label=method)
-        answered = np.arange(1, len(order) + 1)
-        coverage.plot(answered[20:] / sources, (np.cumsum(is_right[order]) / answered)[20:])
-    reliability.set(
-        title="Reliability of the first answer", xlabel="Probability", ylabel="Share right"
+def compare_methods(report: Report, studies: dict[str, Study]) -> None:
+    published, hub = studies["published"], studies["hub"]
+
+    def every_rank(name: str) -> dict[str, np.ndarray]:
+        directions = published.enciphered if name == CIPHER else published.plain
+        plain, tuned = (
+            neighbour_ranks(directions, hub.labels[name], tuned) for tuned in (False, True)
+        )
+        baselines = {"LaBSE neighbours": plain, "LaBSE, centred, by use": tuned}
+        return baselines | {method: study.ranks(name) for method, study in studies.items()}
+
+    questions, ranks = hub.tests[CROWD].questions, every_rank(CROWD)
+    rows = [{"Counting": "open", "Method": m} | precision(questions, r) for m, r in ranks.items()]
+    ways = {
+        "reachable": (True, "reachable"),
+        "reached by published": (np.isfinite(ranks["published"]), "open"),
+    }
+    rows += [
+        {"Counting": name, "Method": method} | precision(questions, ranks[method], *way)
+        for name, way in ways.items()
+        for method in studies
+    ]
+    report.table("methods", rows)
+
+    rows = []
+    for name in list(hub.labels)[1:]:
+        questions = hub.tests[name].questions
+        rows += [
+            {"Test": name, "Method": m} | precision(questions, r)
+            for m, r in every_rank(name).items()
+        ]
+        if name == CIPHER:
+            others = np.array(["ruwiki" not in question[:2] for question in hub.taught.questions])
+            taught, test = hub.taught.only(others[hub.taught.question]), hub.tests[name]
+            scores = data.unseen_scores(hub.method, taught, {name: test})[name]
+            rows.append(
+                {"Test": name, "Method": "hub, trained without ruwiki"}
+                | precision(questions, test.answer_ranks(scores))
+            )
+    report.table("small wikis", rows)
+
+
+def measure_confidence(report: Report, studies: dict[str, Study], wikis: list[str]) -> None:
+    hub, rows = studies["hub"], []
+    judged, (slope, intercept) = hub.tests["judged"], hub.listed
+    print(
+        "Fitted acceptance:",
+        confidence.fit_acceptance(judged, slope * hub.scores["judged"] + intercept),
     )
-    coverage.set(
-        title="As the threshold falls", xlabel="Coverage", ylabel="Precision", ylim=(0, 1.02)
+    report.table("bands", confidence.bands(judged, hub.probability("judged")))
+    answers = {
+        m: confidence.first_answers(s.tests[CROWD], s.probability(CROWD))
+        for m, s in studies.items()
+    }
+    report.table("thresholds", confidence.thresholds(answers, len(hub.tests[CROWD].questions)))
+    figure = confidence.calibration_plot(judged, hub.probability("judged"), answers["hub"])
+    figure.savefig(report.page.parent / "images/calibration.png", dpi=100)
+    for method, study in studies.items():
+        sides = {way.target.wiki: way for way in study.plain}
+        titles = cache(lambda wiki, sides=sides: sides[wiki].wikis()[1].titles["title"])
+        cells, misses = confidence.subjects(
+            study.tests["subjects"], study.probability("subjects"), titles
+        )
+        if study is hub:
+            print("\n".join(misses))
+        shipped = study.context.with_settings(
+            model="shipped", out=study.context.workdir.root / "out" / method
+        )
+        covered = confidence.coverage(run_to(shipped, Selection.parse(wikis)))
+        rows.append({"Method": method} | cells | {"All sections with a confident answer": covered})
+    report.table("subjects", rows)
+
+
+def limits(hub: Study, wikis: list[str]) -> Rows:
+    test, probability = hub.tests[CROWD], hub.probability(CROWD)
+    rows = []
+    for floor in sorted({0, hub.context.settings.floor, 0.1}):
+        ranks = test.only(probability >= floor).answer_ranks(probability[probability >= floor])
+        rows.append({"Setting": f"`--floor {floor}`"} | precision(test.questions, ranks))
+    cut = hub.test(
+        CROWD, featured(hub.context.with_settings(max_titles=2000), Selection.parse(wikis))
     )
-    reliability.legend()
-    return figure
+    ranks = cut.answer_ranks(data.unseen_scores(hub.method, hub.taught, {CROWD: cut})[CROWD])
+    return [*rows, {"Setting": "`--floor 0 --max-titles 2000`"} | precision(cut.questions, ranks)]
+
+
+def ablate(report: Report, hub: Study) -> None:
+    def measured(method: Any, taught: Any, tests: dict[str, Any]) -> dict[str, str]:
+        scores, cells = data.unseen_scores(method, taught, tests), {}
+        for name, title in {CROWD: "Labelled", CIPHER: "Enciphered", SMALL: "Small wikis"}.items():
+            found = precision(tests[name].questions, tests[name].answer_ranks(scores[name]))
+            cells[f"{title}: P@1, P@5"] = f"{found['P@1'][:5]}, {found['P@5'][:5]}"
+        if "judged" in tests:
+            cells["Judged: AUC"] = f"{confidence.separation(tests['judged'], scores['judged']):.3f}"
+        return cells
+
+    tests = {name: hub.tests[name] for name in (CROWD, CIPHER, SMALL, "judged")}
+    variants = ablation.of_training(hub.taught)
+    report.table(
+        "training", [{"Left out": name} | measured(*variant, tests) for name, *variant in variants]
+    )
+    rows, wikis = (
+        [],
+        {wiki for name in (CROWD, SMALL) for pair in hub.labels[name].answers for wiki in pair},
+    )
+    for name, patch in ablation.of_placing().items():
+        with patch:
+            plain, blind = (
+                ablation.placed_again(ways, wikis) for ways in (hub.plain, hub.enciphered)
+            )
+        tests = {n: hub.test(n, blind if n == CIPHER else plain) for n in (CROWD, CIPHER, SMALL)}
+        rows.append({"Left out": name} | measured(hub.method, tests[CROWD], tests))
+    report.table("placing", rows)
 
 
 @click.command()
-@click.option("--dumps", required=True)
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--dumps", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--labels", "labels_file", required=True, type=click.Path(path_type=Path))
 @click.option("--workdir", default="work")
 @click.option("--docs", type=click.Path(path_type=Path), default="docs")
-def main(dumps: str, labels_file: Path, workdir: str, docs: Path) -> None:
+def main(parts: tuple[str, ...], dumps: Path, labels_file: Path, workdir: str, docs: Path) -> None:
     """Rewrite the figures in docs/accuracy.md, and log them to MLflow."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("secalign").setLevel(logging.INFO)
-    labels, report = read_labels(labels_file), Report(docs / "accuracy.md")
-    checks, wikis = read_labels(Path(__file__).with_name("small_wikis.tsv")), ",".join(LABELLED)
-    with open_context(load_settings(dumps=dumps, workdir=workdir, method="extended")) as context:
-        cipher = data.altered_mirror(
-            context, "cipher", ["enwiki", "frwiki", "ruwiki"], data.encipher_russian
-        )
-        plain, enciphered, small = {}, {}, {}
-        for method in ("published", "extended"):
-            plain[method] = data.load(data.with_settings(context, method=method), wikis, labels)
-            small[method] = data.load(
-                data.with_settings(context, method=method), "en", checks, SMALL, False
-            )
-            enciphered[method] = data.load(
-                data.with_settings(cipher, method=method),
-                "en,fr,ru",
-                data.enciphered_labels(labels),
-            )
-        quarter = data.load(
-            data.altered_mirror(context, "quarter", LABELLED, data.keep_a_quarter), wikis, labels
-        )
-        limits = {
-            f"`--{name.replace('_', '-')} {value}`": data.load(
-                data.with_settings(context, **{name: value}), wikis, labels, augmentations=False
-            )
-            for name, value in (("max_titles", 2000), ("pool_titles", 2000))
-        }
-
-    extended, questions = plain["extended"], plain["extended"].tested.questions
-    scores = {method: dataset.scores() for method, dataset in plain.items()}
-    ranks = {method: plain[method].tested.answer_ranks(found) for method, found in scores.items()}
-    report.table("methods", studies.comparison(questions, ranks))
-    hard = []
-    for method, dataset in enciphered.items():
-        russian = [studies.involves(question, "ruwiki") for question in dataset.tested.questions]
-        found = studies.precision(dataset.tested.questions, dataset.ranks(), russian)
-        hard.append({"Test": "ruwiki enciphered", "Method": method} | found)
-    for method, dataset in small.items():
-        raw = fitting.fit(dataset.method, plain[method].taught).predict(dataset.tested.matrix)
-        found = studies.precision(dataset.tested.questions, dataset.tested.answer_ranks(raw))
-        hard.append({"Test": "enwiki into six small wikis", "Method": method} | found)
-    report.table("unknown languages", hard)
-    answers = {
-        method: studies.first_answers(plain[method], found) for method, found in scores.items()
-    }
-    report.table("thresholds", studies.thresholds(answers, len(questions)))
-    figure = calibration_plot(answers, len(questions))
-    figure.savefig(docs / "images/calibration.png", dpi=100)
-    report.table("transfer", studies.transfer(extended, ranks["extended"], quarter))
-    pruned = {
-        name: replace(extended, tested=found.tested).ranks() for name, found in limits.items()
-    }
-    report.table(
-        "pruning",
-        [{"Setting": name} | studies.precision(questions, found) for name, found in pruned.items()],
-    )
-    report.table("ablation", studies.ablation(extended, enciphered["extended"]))
-
-    for method, found in ranks.items():
-        with tracking.new_run(context.settings, f"study {method}", {"kind": "study"}) as mlflow:
-            mlflow.log_params({"method": method, "labels": labels.origin})
-            mlflow.log_metrics(flat_metrics(summarise(questions, found)))
-            mlflow.log_figure(figure, "calibration.png")
-            for name, table in report.tables.items():
-                mlflow.log_text(table, f"{name}.md")
+    labels, report, wikis = read_labels(labels_file), Report(docs / "accuracy.md"), wikis_of(dumps)
+    parts = parts or PARTS
+    methods = ("hub",) if parts == ("ablation",) else ("published", "extended", "hub")
+    with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
+        studies = {method: Study(context, wikis, labels, method) for method in methods}
+        if "methods" in parts:
+            compare_methods(report, studies)
+            report.table("limits", limits(studies["hub"], wikis))
+        if "confidence" in parts:
+            measure_confidence(report, studies, wikis)
+        if "ablation" in parts:
+            ablate(report, studies["hub"])
+        for method, study in studies.items():
+            with tracking.new_run(context.settings, f"study {method}", {"kind": "study"}) as mlflow:
+                mlflow.log_params({"method": method, "labels": labels.origin})
+                mlflow.log_metrics(
+                    flat_metrics(summarise(study.tests[CROWD].questions, study.ranks(CROWD)))
+                )
+                for name, table in report.tables.items():
+                    mlflow.log_text(table, f"{name}.md")
 
 
 main()

@@ -1,112 +1,98 @@
-"""Examples for the study: of the real mirror, and of altered copies of it."""
+"""Examples for the study, and scores from models that never saw their sources."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import csv
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise, permutations
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.mirrors import read_pages
-from secalign.demo.dumps import SamplePage, write_dump
-from secalign.learning import fitting, trainer
-from secalign.learning.examples import Examples, Joiner, Question, labelled_directions
-from secalign.learning.labels import Labels
+from secalign.learning import fitting, lessons, trainer
+from secalign.learning.examples import (
+    Examples,
+    Joiner,
+    Question,
+    Quiz,
+    examples_of,
+    labelled_directions,
+)
+from secalign.learning.labels import Labels, read_labels
 from secalign.methods.method import Method
-from secalign.pipeline.runner import featured
-from secalign.runtime import downloads
 from secalign.runtime.context import Context
-from secalign.runtime.selection import Selection
+from secalign.runtime.direction import Direction
+from secalign.wikitext.spelling import fold
 
-_CYRILLIC = "абвгдежзийклмнопрстуфхцчшщъыьэюя"
-_LATIN = "abcdefghijklmnopqrstuvwxyz"
-_PLACES = {
-    letter: 7 * at % 40 for alphabet in (_CYRILLIC, _LATIN) for at, letter in enumerate(alphabet)
-} | {"ё": 35}
-# Deseret has letter case, and no place in LaBSE's vocabulary.
-_CIPHER = {ord(letter): 0x10428 + at for letter, at in _PLACES.items()}
-_CIPHER |= {ord(letter.upper()): 0x10400 + at for letter, at in _PLACES.items()}
+HERE = Path(__file__).parent
 
 
-@dataclass
-class Dataset:
-    method: Method
-    tested: Examples
-    taught: Examples  # the same rows first, then any augmented ones
-
-    def scores(self) -> np.ndarray:
-        return fitting.cross_validate(self.method, self.tested, self.taught)
-
-    def ranks(self) -> np.ndarray:
-        return self.tested.answer_ranks(self.scores())
+def read_table(name: str) -> list[dict[str, str]]:
+    with (HERE / name).open(encoding="utf-8") as file:
+        next(file)
+        return list(csv.DictReader(file, delimiter="\t"))
 
 
-def load(
-    context: Context,
-    wikis: str,
-    labels: Labels,
-    targets: str | None = None,
-    augmentations: bool = True,
-) -> Dataset:
-    directions = featured(context, Selection.parse(wikis, targets))
-    labelled, joiner = labelled_directions(directions, labels), Joiner(labels)
-    tested = Examples.join([joiner.examples(direction) for direction in labelled])
-    more = trainer.augmented(context, labelled, joiner) if augmentations else []
-    return Dataset(labelled[0].method, tested, Examples.join([tested, *more]))
+def small_wiki_labels() -> Labels:
+    return read_labels(HERE / "small_wikis.tsv")
 
 
-def with_settings(context: Context, **changes: object) -> Context:
-    return replace(context, settings=context.settings.model_copy(update=changes), reports={})
-
-
-def keep_rows(examples: Examples, rows: np.ndarray) -> Examples:
-    arrays = {name: value[rows] for name, value in vars(examples).items() if name != "questions"}
-    return replace(examples, **arrays)
-
-
-def keep_questions(examples: Examples, wanted: Callable[[Question], bool]) -> Examples:
-    return keep_rows(examples, np.array(list(map(wanted, examples.questions)))[examples.question])
-
-
-def altered_mirror(
-    context: Context,
-    name: str,
-    wikis: Sequence[str],
-    alter: Callable[[str, SamplePage], SamplePage],
-) -> Context:
-    """A context whose dumps are these wikis with each page altered. They are written once."""
-    root = context.workdir.root / "altered" / name
-    for dump in downloads.find_dumps(context, wikis):
-        if not list((root / dump.wiki).glob("*/dumpstatus.json")):
-            pages = [alter(dump.wiki, page) for page in read_pages(dump)]
-            write_dump(root, dump.wiki, dump.snapshot, pages)
-    return with_settings(context, dumps=str(root))
-
-
-def keep_a_quarter(wiki: str, page: SamplePage) -> SamplePage:
-    return page if (page.item or 0) % 4 == 0 else page._replace(text="")
-
-
-def encipher_russian(wiki: str, page: SamplePage) -> SamplePage:
-    """Latin letters in the headings too, but not those of tags and entities."""
-
-    def encipher(heading: re.Match[str]) -> str:
-        pieces = re.split(r"(<[^<>]*>|&#?\w+;)", heading[0])
-        return "".join(
-            piece if at % 2 else piece.translate(_CIPHER) for at, piece in enumerate(pieces)
-        )
-
-    return (
-        page._replace(text=re.sub(r"(?m)^==.*", encipher, page.text)) if wiki == "ruwiki" else page
-    )
-
-
-def enciphered_labels(labels: Labels) -> Labels:
-    def spell(wiki: str, title: str) -> str:
-        return title.translate(_CIPHER) if wiki == "ruwiki" else title
-
+def through_english(labels: Labels, wikis: tuple[str, str]) -> Labels:
+    """Two small wikis' titles for the same English one translate each other."""
     return Labels(labels.origin).add(
-        (source_wiki, target_wiki, spell(source_wiki, title), spell(target_wiki, answer))
-        for (source_wiki, target_wiki), answers in labels.answers.items()
-        for title in answers
-        for answer in answers[title]
+        (source, target, title, answer)
+        for source, target in permutations(wikis)
+        for english, titles in labels.answers["enwiki", source].items()
+        for title in titles
+        for answer in labels.answers["enwiki", target].get(english, ())
     )
+
+
+def tested(directions: Sequence[Direction], labels: Labels) -> Examples:
+    joiner = Joiner(labels)
+    return Examples.join([joiner.examples(way) for way in labelled_directions(directions, labels)])
+
+
+def taught(context: Context, directions: Sequence[Direction], labels: Labels) -> Examples:
+    """All that `secalign train` learns from."""
+    labelled = labelled_directions(directions, labels)
+    others = (
+        lessons.unlabelled_pairs(directions, labelled) if labelled[0].method.self_teaching else []
+    )
+    more = trainer.more_examples(context, [*labelled, *others], Joiner(labels))
+    return Examples.join([tested(directions, labels), *more])
+
+
+def asked(
+    directions: Sequence[Direction], wanted: Sequence[tuple[str, str, str, list[str]]]
+) -> Examples:
+    """A question for each (source wiki, target wiki, title, answers), of any level, in order."""
+    by_name, numbers = {str(way): way for way in directions}, defaultdict(list)
+    for number, (source, target, *_) in enumerate(wanted):
+        numbers[f"{source}-{target}"].append(number)
+    parts = []
+    for name, some in numbers.items():
+        way = by_name[name]
+        wikis = way.wikis()
+        ids = [dict(zip(w.titles["title"], w.titles["main_spelling"], strict=True)) for w in wikis]
+        rows = [wanted[number] for number in some]
+        questions = [Question(*r[:2], fold(r[2]), frozenset(map(fold, r[3])), True) for r in rows]
+        right = [(at, ids[1][a]) for at, row in enumerate(rows) for a in row[3] if a in ids[1]]
+        sources = np.array([ids[0].get(row[2], -1) for row in rows])
+        quiz = Quiz(questions, sources, np.array(right, int).reshape(-1, 2))
+        parts.append(examples_of(way.method, way.statistics(*wikis), *wikis, quiz))
+    joined, order = Examples.join(parts), np.concatenate(list(numbers.values()))
+    questions = [joined.questions[at] for at in np.argsort(order)]
+    return replace(joined, questions=questions, question=order[joined.question])
+
+
+def unseen_scores(
+    method: Method, lessons: Examples, tests: Mapping[str, Examples]
+) -> dict[str, np.ndarray]:
+    """Raw scores for each test's rows, by models that saw their sources in no language."""
+    every = Examples.join(list(tests.values()))
+    scores = fitting.cross_validate(method, every, lessons, fitting.folds_by_meaning)
+    ends = np.cumsum([0, *(len(test.question) for test in tests.values())])
+    return {
+        name: scores[start:stop] for name, (start, stop) in zip(tests, pairwise(ends), strict=True)
+    }

@@ -1,20 +1,16 @@
 """Read a work directory in the baseline's shape, and check that the two agree."""
 
 import json
-import sys
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from secalign.methods.published import PUBLISHED
-from secalign.pipeline.runner import featured
 from secalign.runtime import encoder
 from secalign.runtime.context import open_context
-from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
-from secalign.store.tables import SECTIONS, TITLES
+from secalign.store.tables import SECTIONS, TITLES, VOCABULARY
 from secalign.store.vectors import VectorStore
 
 
@@ -29,11 +25,9 @@ def _extractions(work: Path) -> dict[str, Path]:
     return {path.parts[-3]: path for path in sorted(work.glob("artifacts/extract/*/*/*"))}
 
 
-def title_counts(work: Path) -> pd.DataFrame:
-    return pd.concat(
-        TITLES.read(path, "title", "count").to_pandas().assign(wiki=wiki)
-        for wiki, path in _extractions(work).items()
-    )
+def embedded_titles(work: Path) -> list[str]:
+    tables = (VOCABULARY.columns(path) for path in work.glob("artifacts/embed/*/*"))
+    return [t for table in tables for t in table["title"][: table["main_spelling"].max() + 1]]
 
 
 def sections(work: Path) -> pd.DataFrame:
@@ -60,21 +54,3 @@ def shared_sections(work: Path, folder: Path) -> tuple[float, float]:
     both = theirs.merge(sections(work).drop_duplicates(key), on=key)
     same = [set(a) == set(b) for a, b in zip(both["links_x"], both["links_y"], strict=True)]
     return len(both) / len(theirs), float(np.mean(same))
-
-
-def require_same_features(work: Path, folder: Path, targets: list[str]) -> None:
-    """Given the same phase 1, all eleven features of every candidate must be the same."""
-    theirs = pd.read_parquet(folder / "features").groupby(["source_wiki", "target_wiki"])
-    with open_context(load_settings(workdir=work, method="published")) as context:
-        ways = featured(context, Selection.parse(list(_extractions(work)), targets))
-    for way in ways:
-        source, target = way.wikis()
-        found = way.candidates(source, target)
-        titles = [source.titles["title"][found["source"]], target.titles["title"][found["target"]]]
-        ours = pd.DataFrame(PUBLISHED.matrix(found), titles).sort_index()
-        other = theirs.get_group((source.name, target.name))
-        other = other.set_index(["source_title", "target_title"]).sort_index()
-        if not ours.index.equals(other.index) or not np.allclose(
-            ours, other[PUBLISHED.feature_names], atol=1e-4
-        ):
-            sys.exit(f"The baseline's features of {way} differ from ours.")

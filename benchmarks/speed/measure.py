@@ -1,12 +1,12 @@
 """Time a command, and watch the memory and the cores of its whole process tree."""
 
 import re
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import psutil
 
@@ -16,35 +16,48 @@ _STAGE = re.compile(r"^(\w+) .*\(([\d.]+) s\)$", re.MULTILINE)
 
 @dataclass
 class Measured:
-    seconds: float
-    peak_gb: float  # resident sets added up, so pages that processes share count more than once
-    busy: list[float]  # the share of all cores in use, twice a second
-    stages: dict[str, float]  # the seconds that the command reported for each
-    log: str
+    seconds: float = 0
+    peak_gb: float = 0  # resident sets added up, so pages that processes share count more than once
+    largest_gb: float = 0  # the highest peak of any one process, as the kernel recorded it
+    cpu: dict[int, float] = field(default_factory=dict)  # seconds, by process
+    stages: dict[str, float] = field(default_factory=dict)  # the seconds that the command reported
+    log: str = ""
+
+    @property
+    def core_seconds(self) -> float:
+        return sum(self.cpu.values())
 
     def during(self, *stages: str) -> float:
         return sum(self.stages.get(stage, 0) for stage in stages)
 
+    def sample(self, process: psutil.Process) -> None:
+        resident = 0
+        for member in [process, *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess, OSError):
+                resident += member.memory_info().rss
+                self.cpu[member.pid] = sum(member.cpu_times()[:2])
+                status = Path(f"/proc/{member.pid}/status").read_text()
+                for peak in re.findall(r"VmHWM:\s*(\d+)", status):
+                    self.largest_gb = max(self.largest_gb, int(peak) * 1024 / 1e9)
+        self.peak_gb = max(self.peak_gb, resident / 1e9)
 
-def measure(module: str, *arguments: object) -> Measured:
+
+def measure(module: str, *arguments: object, env: dict[str, str] | None = None) -> Measured:
     command = [sys.executable, "-m", module, *map(str, arguments)]
-    print("Running", *command[2:], file=sys.stderr, flush=True)
+    print("Running", *(word[:60] for word in command[2:]), file=sys.stderr, flush=True)
     with tempfile.TemporaryFile("w+") as errors:
-        started, peak, busy = time.monotonic(), 0, []
-        process = psutil.Popen(command, stdout=errors, stderr=errors)
-        psutil.cpu_percent()
+        started, found = time.monotonic(), Measured()
+        process = psutil.Popen(command, stdout=errors, stderr=errors, env=env)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                process.wait(0.5)
-            busy.append(psutil.cpu_percent() / 100)
-        seconds = time.monotonic() - started
+                found.sample(process)
+            time.sleep(0.2)
+        found.seconds = time.monotonic() - started
         errors.seek(0)
-        log = errors.read()
-        if process.returncode:
-            sys.exit(log[-5000:])
-        stages = {name: float(value) for name, value in _STAGE.findall(log)}
-        print(f"  {seconds:.0f} s, {peak / 1e9:.1f} GB, {stages}", file=sys.stderr, flush=True)
-        return Measured(seconds, peak / 1e9, busy, stages, log)
+        found.log = errors.read()
+    if process.returncode:
+        sys.exit(found.log[-5000:])
+    found.stages = {name: float(value) for name, value in _STAGE.findall(found.log)}
+    summary = f"{found.seconds:.0f} s, {found.core_seconds:.0f} core-s, {found.largest_gb:.2f} GB"
+    print(f"  {summary} at most in a process, {found.stages}", file=sys.stderr, flush=True)
+    return found

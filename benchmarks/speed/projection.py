@@ -1,56 +1,67 @@
 """`secalign plan`'s arithmetic, applied to assumed sizes of the 205 default wikis."""
 
-from collections import Counter
-from itertools import combinations, permutations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from secalign.workflow import costs
 
-from secalign.runtime.settings import Settings, load_settings
+from secalign.pipeline.units import stages_of, units
+from secalign.runtime.context import open_context
+from secalign.runtime.selection import Selection
+from secalign.runtime.settings import load_settings
+from secalign.stages.stage import Cost, Run, Size
 from secalign.store.disk import format_bytes
+from secalign.wikimedia.wikis import wikis_in
 
 CORES = 32
 ENWIKI_BYTES = 46.6e9  # its export of October 2026
 # Assumed: 29 more large wikis, and 175 others, each evenly spread on a log scale.
 DUMP_BYTES = [ENWIKI_BYTES, *np.geomspace(12e9, 1e9, 29), *np.geomspace(1e9, 3e6, 175)]
+_FIRST = [f"{code}wiki" for code in "en de fr es ru ja it pl".split()]
+WIKIS = list(dict.fromkeys([*_FIRST, *wikis_in("large"), *wikis_in("default")]))
 
 
-def work_for(settings: Settings) -> costs.Work:
-    sizes = [costs.Size.of_dump(size, settings) for size in DUMP_BYTES]
-    work = Counter(
-        {"dump bytes": int(sum(DUMP_BYTES)), "titles to embed": sum(s.titles for s in sizes)}
-    )
-    for pair in combinations(sizes, 2):
-        work.update(costs.pair_work(*pair, settings))
-    for pair in permutations(sizes, 2):
-        work.update(costs.score_work(*pair, settings) + costs.export_work(*pair, settings))
-    return work
+class _Assumed(Run):
+    @property
+    def wikis(self) -> list[str]:
+        return WIKIS
+
+    def size(self, wiki: str) -> Size:
+        if wiki not in self.memo:
+            self.memo[wiki] = Size.of_dump(int(DUMP_BYTES[WIKIS.index(wiki)]), self.settings)
+        return self.memo[wiki]
 
 
-def arithmetic() -> list[dict[str, Any]]:
-    work = work_for(load_settings())
-    rows = [
-        {"Work": f"{rate.stage}: {unit}", "Amount": f"{work[unit]:.2g}"}
-        | {"Core-seconds each": f"{rate.core_seconds:.2g}"}
-        | _cost(Counter({unit: work[unit]}))
-        for unit, rate in costs.RATES.items()
-    ]
-    alternatives: dict[str, dict[str, Any]] = {
-        "**All, by default**": {},
-        "All, with `--max-titles 20000`": {"max_titles": 20_000},
-        "All, with `--method published`": {"method": "published"},
+def _costs(workdir: Path, **given: Any) -> dict[str, Cost]:
+    with open_context(load_settings(workdir=workdir, **given)) as context:
+        run = _Assumed(context, Selection(WIKIS, WIKIS))
+        return {
+            entry.name: Cost(
+                *np.sum([entry.load().cost(run, *u) for u in units(run, entry.scope)], axis=0)
+            )
+            for entry in stages_of(run, None)[1:]
+        }
+
+
+def _hours(cost: Cost) -> float:
+    return (cost.core_seconds / CORES + cost.waiting_seconds) / 3600
+
+
+def arithmetic(workdir: Path) -> list[dict[str, Any]]:
+    costs = _costs(workdir)
+    totals = {
+        "**All**": costs,
+        "All, with `--max-titles 20000`": _costs(workdir, max_titles=20_000),
     }
-    return rows + [
-        {"Work": name} | _cost(work_for(load_settings(**given)))
-        for name, given in alternatives.items()
-    ]
-
-
-def _cost(work: costs.Work) -> dict[str, str]:
-    stages = {rate.stage for rate in costs.RATES.values()}
-    core_seconds, disk_bytes = np.sum([costs.totals(work, stage) for stage in stages], axis=0)
-    return {
-        f"Hours on {CORES} cores": f"{core_seconds / 3600 / CORES:.1f}",
-        "Disk": format_bytes(disk_bytes),
+    totals["All, with `--method extended`"] = _costs(workdir, method="extended")
+    costs = costs | {
+        name: Cost(*np.sum(list(found.values()), axis=0)) for name, found in totals.items()
     }
+    return [
+        {
+            "Stage": name,
+            f"Hours on {CORES} cores": f"{_hours(cost):.1f}",
+            "Disk": format_bytes(cost.disk_bytes),
+        }
+        for name, cost in costs.items()
+    ]

@@ -1,100 +1,125 @@
-"""Growth and phase 2 on generated mirrors, with random vectors in place of the encoder's."""
+"""Generated wikis: one large pair, growth, and a wiki with enwiki's counts."""
 
+import json
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from benchmarks.mirrors import wikis_of
-from benchmarks.speed import agreement, baseline
-from benchmarks.speed.generator import generate
+from benchmarks.speed.agreement import counted
+from benchmarks.speed.large import RealTitles, generate
 from benchmarks.speed.measure import Measured, measure
-from secalign.methods.extended.spaces import unit_rows
-from secalign.runtime import encoder
-from secalign.runtime.context import open_context
-from secalign.runtime.settings import load_settings
-from secalign.store.vectors import PROBE, VectorStore
-
-MEMORY_GB = 8
-_BASELINE = "benchmarks.speed.baseline"
+from secalign.store.disk import folder_bytes, format_bytes
 
 Rows = list[dict[str, Any]]
 
+PAIR = {"enwiki": 90_000, "frwiki": 90_000}  # articles
+GROWN = {"enwiki": 200_000, "frwiki": 60_000, "ruwiki": 10_000}
+FULL_SIZE = {"enwiki": 7_000_000, "frwiki": 200_000, "ruwiki": 20_000}
 
-class Run(NamedTuple):
-    dumps: Path
+
+class Prepared(NamedTuple):
+    """A work directory that holds the wikis' extractions and their titles' vectors."""
+
     work: Path
+    line: list[Any]
     extraction: Measured
-    rest: Measured
 
-    @property
-    def seconds(self) -> float:
-        return self.extraction.seconds + self.rest.seconds
+    def embed(self, method: str) -> Measured:
+        return measure("secalign", "embed", *self.line, "--method", method)
 
-
-def run(real: Path, folder: Path, scale: int, wikis: int) -> Run:
-    dumps, work = folder / f"mirror-{scale}x-{wikis}", folder / f"runs/{scale}x-{wikis}"
-    generate(real, dumps, scale, wikis)
-    common = ["--wikis", ",".join(wikis_of(dumps)), "--workdir", work, "--memory-gb", MEMORY_GB]
-    extraction = measure("secalign", "extract", *common, "--dumps", dumps)
-    invent_vectors(work)
-    rest = measure("secalign", "export", *common, "--method", "published", "--out", work / "out")
-    return Run(dumps, work, extraction, rest)
-
-
-def invent_vectors(work: Path) -> None:
-    titles = sorted(set(agreement.title_counts(work)["title"]))
-    vectors = np.random.default_rng(0).standard_normal((len(titles) + 1, 768), np.float32)
-    with (
-        open_context(load_settings(workdir=work)) as context,
-        VectorStore(encoder.store_path(context)) as store,
-    ):
-        store.add([*titles, PROBE], unit_rows(vectors))
-
-
-def growth(runs: dict[str, Run]) -> Rows:
-    first = next(iter(runs.values()))
-    return [
-        {
-            "Mirror": name,
-            "Titles": f"{agreement.counted(found.work, 'extract')['titles']:,}",
-            "Section pairs": f"{2 * agreement.counted(found.work, 'features')['section pairs']:,}",
-            "Time": f"{found.seconds:.0f} s",
-            "Ratio": f"{found.seconds / first.seconds:.1f}",
-            "Peak memory": f"{max(found.extraction.peak_gb, found.rest.peak_gb):.1f} GB",
-        }
-        for name, found in runs.items()
-    ]
-
-
-def phase_two(large: Run) -> Rows:
-    """Both read our phase 1. The baseline does every eighth target, less Spark's start."""
-    folder, targets = large.work / "baseline", wikis_of(large.dumps)[2::8]
-    counts = agreement.title_counts(large.work)
-    for name, table in (("counts", counts), ("sections", agreement.sections(large.work))):
-        (folder / name).mkdir(parents=True)
-        pq.write_to_dataset(
-            pa.Table.from_pandas(table, preserve_index=False),
-            folder / name,
-            max_rows_per_file=10**5,
-            row_group_size=10**5,
+    def export(self, method: str) -> Measured:
+        return measure(
+            "secalign", "export", *self.line, "--method", method, "--out", self.work / method
         )
-    titles = sorted(set(counts["title"]))
-    baseline.save_vectors(folder, titles, agreement.vectors(large.work, titles))
-    plain = measure(_BASELINE, large.dumps, folder, "features", "--targets", ",".join(targets))
-    agreement.require_same_features(large.work, folder, targets)
 
-    paired = pq.read_table(folder / "features", columns=["count"])["count"].to_numpy().sum()
-    plain_speed = paired / plain.stages["features"]
-    pairs = 2 * agreement.counted(large.work, "features")["section pairs"]
-    speed = pairs / large.rest.stages["features"]
+
+def prepare(folder: Path, articles: dict[str, int], real: RealTitles) -> Prepared:
+    generate(folder / "dumps", articles, real)
+    work = folder / "work"
+    shutil.rmtree(work, ignore_errors=True)
+    line = ["--wikis", ",".join(articles), "--workdir", work, "--dumps", folder / "dumps"]
+    extraction = measure("secalign", "extract", *line)
+    real.fill_store(work)
+    return Prepared(work, line, extraction)
+
+
+def pair(folder: Path, real: RealTitles) -> Rows:
+    prepared, runs, rows = prepare(folder / "pair", PAIR, real), {}, []
+    for method in ("hub", "extended"):
+        prepared.embed(method)
+        before = folder_bytes(prepared.work / "artifacts")
+        runs[method] = prepared.export(method), folder_bytes(prepared.work / "artifacts") - before
+    for method, (run, artifacts) in runs.items():
+        rows.append(
+            {
+                "Method": method,
+                "Core-seconds": f"{run.core_seconds:.0f}",
+                "extended over it": f"{runs['extended'][0].core_seconds / run.core_seconds:.1f}",
+                "Largest process": f"{run.largest_gb:.1f} GB",
+                "Artifacts": format_bytes(artifacts),
+                "Databases": format_bytes(folder_bytes(prepared.work / method)),
+            }
+        )
+    return rows
+
+
+def growth(folder: Path, real: RealTitles) -> tuple[Rows, Rows]:
+    """Also how well `plan` foretells the larger run, to which no rate was fitted."""
+    rows, seconds = [], []
+    for part in (10, 1):
+        articles = {wiki: count // part for wiki, count in GROWN.items()}
+        prepared = prepare(folder / f"growth-{part}", articles, real)
+        embedded = prepared.embed("hub")
+        planned, before = (
+            plan(*prepared.line, "--out", prepared.work / "hub"),
+            folder_bytes(prepared.work),
+        )
+        run = prepared.export("hub")
+        seconds.append(prepared.extraction.seconds + embedded.seconds + run.seconds)
+        rows.append(
+            _sizes(prepared.work)
+            | {"Time": f"{seconds[-1]:.0f} s", "Ratio": f"{seconds[-1] / seconds[0]:.1f}"}
+        )
+    used = folder_bytes(prepared.work) - before
+    return rows, forecast("Three generated wikis, from vectors", planned, run.seconds, used)
+
+
+def full_size(folder: Path, real: RealTitles) -> Rows:
+    prepared = prepare(folder / "full-size", FULL_SIZE, real)
+    print(_sizes(prepared.work), counted(prepared.work, "extract"))
+    runs = {"extract": prepared.extraction, "embed, from the store": prepared.embed("hub")}
+    runs["hubs, place"] = measure("secalign", "place", *prepared.line, "--targets", "en")
+    runs["score, export"] = prepared.export("hub")
     return [
         {
-            "Work": "Phase 2 at 10×, section pairs a second",
-            "secalign": f"{speed:,.0f}",
-            "Baseline": f"{plain_speed:,.0f}",
-            "Ratio": f"{speed / plain_speed:.1f} times as fast",
+            "Stages": name,
+            "Core-seconds": f"{run.core_seconds:.0f}",
+            "Largest process": f"{run.largest_gb:.2f} GB",
+        }
+        for name, run in runs.items()
+    ]
+
+
+def plan(*line: Any) -> tuple[int, int]:
+    """Seconds and bytes."""
+    command = [sys.executable, "-m", "secalign", "plan", "--json", *map(str, line)]
+    stages = json.loads(subprocess.check_output(command))["stages"].values()
+    return sum(stage["seconds"] for stage in stages), sum(stage["disk_bytes"] for stage in stages)
+
+
+def forecast(name: str, planned: tuple[int, int], seconds: float, used: int) -> Rows:
+    return [
+        {
+            "Run": name,
+            "Time": f"{planned[0]} s for {seconds:.0f} s ({planned[0] / seconds - 1:+.0%})",
+            "Disk": f"{format_bytes(planned[1])} for {format_bytes(used)} "
+            f"({planned[1] / used - 1:+.0%})",
         }
     ]
+
+
+def _sizes(work: Path) -> dict[str, str]:
+    counts = counted(work, "extract")
+    return {name.capitalize(): f"{counts[name]:,}" for name in ("articles", "headings")}

@@ -1,0 +1,27 @@
+"""The baseline that needs no pipeline: each title's nearest in the encoder's own space."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from secalign.learning.examples import Joiner, labelled_directions
+from secalign.learning.labels import Labels
+from secalign.methods.hub.siblings import unit
+from secalign.runtime.direction import Direction
+
+
+def neighbour_ranks(directions: Sequence[Direction], labels: Labels, tuned: bool) -> np.ndarray:
+    """By the published method's questions. `tuned` centres each wiki and favours common titles."""
+    ranks, joiner = [], Joiner(labels)
+    for way in labelled_directions(directions, labels):
+        source, target = way.wikis()
+        quiz, titles = joiner.quiz(way.method, source, target), target.titles
+        ours, theirs = (np.asarray(wiki.vectors, np.float32) for wiki in (source, target))
+        if tuned:
+            ours, theirs = (unit(vectors - vectors.mean(axis=0)) for vectors in (ours, theirs))
+        scores = ours[quiz.asked] @ theirs.T + tuned * 0.03 * np.log(titles["count"])
+        for number, row in enumerate(scores):
+            best = row[quiz.right[quiz.right[:, 0] == number, 1]].max(initial=-np.inf)
+            ahead = len(set(titles["main_spelling"][row >= best]))
+            ranks.append(ahead if np.isfinite(best) else np.inf)
+    return np.array(ranks, float)

@@ -1,0 +1,94 @@
+"""One method's tests, each scored by models that saw its sources in no language."""
+
+from dataclasses import replace
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from benchmarks.accuracy import cipher, confidence, data
+from secalign.learning import fitting
+from secalign.learning.examples import Examples, Question
+from secalign.learning.labels import Labels
+from secalign.learning.metrics import ALL, format_estimate, summarise
+from secalign.methods.method import probabilities
+from secalign.pipeline.runner import featured
+from secalign.runtime.context import Context
+from secalign.runtime.direction import Direction
+from secalign.runtime.selection import Selection
+
+CROWD, CIPHER, SMALL = "five labelled wikis", "ruwiki enciphered", "enwiki into six small wikis"
+SMALL_PAIRS = {
+    "extwiki and mwlwiki": ("extwiki", "mwlwiki"),
+    "gdwiki and ruewiki": ("gdwiki", "ruewiki"),
+}
+
+
+def precision(
+    questions: list[Question], ranks: np.ndarray, chosen: Any = True, way: str = "open"
+) -> dict[str, Any]:
+    chosen = np.broadcast_to(chosen, len(questions))
+    found = summarise(list(compress(questions, chosen)), ranks[chosen])[ALL][way]
+    measures = {"P@1": "p_at_1", "P@5": "p_at_5"}
+    return {"Sources": found["sources"]} | {
+        t: format_estimate(found.get(m)) for t, m in measures.items()
+    }
+
+
+class Study:
+    def __init__(self, context: Context, wikis: list[str], crowd: Labels, method: str) -> None:
+        self.context, self.crowd = context.with_settings(method=method), crowd
+        self.plain = featured(self.context, Selection.parse(wikis))
+        self.enciphered = featured(
+            cipher.enciphered_mirror(self.context), Selection.parse(cipher.WIKIS)
+        )
+        self.method, small = self.plain[0].method, data.small_wiki_labels()
+        self.labels = {CROWD: crowd, CIPHER: cipher.enciphered_labels(crowd), SMALL: small} | {
+            name: data.through_english(small, wikis) for name, wikis in SMALL_PAIRS.items()
+        }
+
+    def test(self, name: str, directions: list[Direction] | None = None) -> Examples:
+        usual = self.enciphered if name == CIPHER else self.plain
+        found = data.tested(directions or usual, self.labels[name])
+        return (
+            replace(found, questions=cipher.deciphered(found.questions, self.crowd))
+            if name == CIPHER
+            else found
+        )
+
+    @cached_property
+    def tests(self) -> dict[str, Examples]:
+        found = {name: self.test(name) for name in self.labels}
+        found["subjects"] = data.asked(self.plain, confidence.subject_questions())
+        if self.method.self_teaching:
+            found["judged"] = data.asked(self.plain, confidence.judged_questions())
+        return found
+
+    @cached_property
+    def taught(self) -> Examples:
+        return data.taught(self.context, self.plain, self.crowd)
+
+    @cached_property
+    def scores(self) -> dict[str, np.ndarray]:
+        """In two sets of folds, so that the second's sources don't thin the first's training."""
+        first = {name: self.tests[name] for name in (CROWD, CIPHER)}
+        second = {name: test for name, test in self.tests.items() if name not in first}
+        return data.unseen_scores(self.method, self.taught, first) | data.unseen_scores(
+            self.method, self.taught, second
+        )
+
+    def ranks(self, name: str) -> np.ndarray:
+        return self.tests[name].answer_ranks(self.scores[name])
+
+    @cached_property
+    def listed(self) -> list[float]:
+        """The calibration to the human labels."""
+        return fitting.calibrate(self.tests[CROWD], self.scores[CROWD])
+
+    def probability(self, name: str) -> np.ndarray:
+        acceptance = self.method.acceptance
+        slope, intercept = acceptance.applied_to(*self.listed)
+        adjusted = self.method.weighted_sum(self.tests[name].matrix, acceptance.adjustments)
+        log_odds = slope * self.scores[name] + intercept + adjusted
+        return probabilities(log_odds, self.tests[name].question, acceptance.runner_up)
