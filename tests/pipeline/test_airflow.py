@@ -225,9 +225,12 @@ def test_a_backfill_names_a_broken_wiki_and_a_rerun_after_its_repair_does_only_t
     )
     assert (january["state"], february["state"]) == ("failed", "success")
     tasks = airflow.tasks(january)
-    assert [(name, t["try_number"]) for name, t in tasks.items() if t["state"] != "success"] == [
-        ("summary", 1)
-    ]
+    assert {name: t["state"] for name, t in tasks.items() if t["state"] != "success"} == {
+        "summary": "failed",
+        "profiles": "skipped",
+        "features": "skipped",
+    }
+    assert tasks["summary"]["try_number"] == 1
     summary = airflow.api(
         f"dags/secalign_align/dagRuns/{january['dag_run_id']}/taskInstances/summary/links"
     )

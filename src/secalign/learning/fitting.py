@@ -44,7 +44,7 @@ def fit(method: Method, examples: Examples, allowed: np.ndarray | None = None) -
             "The labels leave only right or only wrong candidates. Add more labels."
         )
     data = lightgbm.Dataset(
-        examples.matrix[rows],
+        examples.matrix[rows] * np.array([feature.in_trees for feature in method.features]),
         is_right,
         weight=examples.weight[rows],
         feature_name=method.feature_names,

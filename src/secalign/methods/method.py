@@ -19,6 +19,7 @@ class Feature:
     driver: str  # one of results.schema.DRIVERS
     direction: int = 0  # 1 if more of it can only raise the score, -1 if only lower it
     stored_as: str | None = None  # its name in released models, where that differs
+    in_trees: bool = True  # if not, it counts only by its weight in the blend
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ FEATURES = (
     Feature("share_gap", "frequency", -1),
     Feature("share_rise", "frequency"),
     Feature("share_vs_synonyms", "frequency", 1),
-    Feature("false_friend", "co-occurrence", -1),
+    Feature("false_friend", "co-occurrence", in_trees=False),
 )
 
 _SHARPNESS = 20  # turns a cosine into log-odds
