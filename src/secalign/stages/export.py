@@ -141,7 +141,7 @@ def _measured(way: Direction, model: Model) -> tuple[float | None, int | None]:
 
 def cost(run: Run, source: str, target: str) -> Cost:
     rows = expected_rows(run, source, target)
-    return Cost(6e-6 * rows, 60 * rows)
+    return Cost(6e-6 * rows, 48 * rows)
 
 
 STAGE = Stage(job, cost, build)

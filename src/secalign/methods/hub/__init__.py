@@ -87,7 +87,7 @@ HUB = Method(
         "share_vs_synonyms": 0.15,
         "false_friend": -32,
     },
-    # Fitted by `benchmarks.accuracy`, with the shift then lowered by 0.2 to err on the safe side.
+    # Fitted by `benchmarks.accuracy`, and then lowered a little to err on the safe side.
     acceptance=Acceptance(
         scale=0.7,
         shift=-4.95,
