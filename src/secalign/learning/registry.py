@@ -45,9 +45,8 @@ def logged_once(
     """What `record` returned when this model was first registered with this MLflow."""
     inputs = [trained.key, fingerprint(tracking.tracking_uri(context.settings))]
     receipt = context.workdir.artifact("register", trained.recipe["name"], 1, inputs)
-    store = tracking.embedded_store(context.settings)
     with context.workdir.lock("register"):
-        if store and not store.exists():
+        if _store_is_absent(context):
             shutil.rmtree(context.workdir.artifacts / "register", ignore_errors=True)
         if not receipt.is_ready():
             with receipt.build(context.scratch) as draft:
@@ -77,9 +76,8 @@ def settle_method(context: Context, choice: str | None) -> None:
 
 def _method_in_registry(context: Context, choice: str | None) -> str:
     def has(method: str, name: str) -> bool:
-        store = tracking.embedded_store(context.settings)
         try:
-            return not (store and not store.exists()) and bool(
+            return not _store_is_absent(context) and bool(
                 _registered(context.with_settings(method=method), name)
             )
         except TransientError:
@@ -137,10 +135,12 @@ def aliases(client: Any, method: str) -> dict[str, str]:
 
 
 def champion(context: Context) -> Model | None:
+    return None if _store_is_absent(context) else _registered(context, CHAMPION)
+
+
+def _store_is_absent(context: Context) -> bool:
     store = tracking.embedded_store(context.settings)
-    if store and not store.exists():
-        return None
-    return _registered(context, CHAMPION)
+    return bool(store and not store.exists())
 
 
 def _registered(context: Context, choice: str) -> Model | None:
