@@ -18,9 +18,18 @@ def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: in
     found = np.empty(len(wanted), values.dtype)
     for start in range(0, len(wanted), 2**20):
         some = wanted[start : start + 2**20]
-        at = np.minimum(np.searchsorted(keys, some), len(keys) - 1)
+        at = np.minimum(_search(keys, some), len(keys) - 1)
         found[start : start + 2**20] = np.where(keys[at] == some, values[at], absent)
     return found
+
+
+def _search(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Among many keys, searching in order pays for the sort: it stays in the processor's cache."""
+    if len(keys) < 2**20:
+        return np.searchsorted(keys, wanted)
+    order, at = np.argsort(wanted), np.empty(len(wanted), np.intp)
+    at[order] = np.searchsorted(keys, wanted[order])
+    return at
 
 
 def starts_of(lengths: np.ndarray) -> np.ndarray:

@@ -131,6 +131,9 @@ class Engine:
             "spark.driver.extraJavaOptions": f'{quick} "-Djava.io.tmpdir={self._scratch}"',
             "spark.executorEnv.OMP_NUM_THREADS": "1",
             "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
+            # glibc would give each passing array back to the system, and fault it in again.
+            "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(2**25),
+            "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**28),
         }
         if master.startswith("local"):
             properties["spark.driver.host"] = properties["spark.driver.bindAddress"] = "127.0.0.1"

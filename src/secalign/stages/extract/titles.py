@@ -3,7 +3,7 @@
 enwiki has millions, so they are held as Arrow strings and hashes, never as Python objects.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from secalign.arrays import Columns, add_up, look_up
+from secalign.arrays import Columns, look_up
 from secalign.wikitext.spelling import spelling_key
 
 Uses = tuple[pa.Array, Columns]  # a title for each use, and numbers to add up by title
@@ -21,30 +21,42 @@ class Tally:
     """Titles by falling `count`. A title's id is its row."""
 
     def __init__(self, wiki: str, uses: Iterable[Uses]) -> None:
+        self._keys, self._ids = np.empty(0, np.uint64), np.empty(0, np.int32)
         texts: list[pa.Array] = []
-
-        def batches() -> Iterator[Columns]:
-            for titles, numbers in uses:
-                coded = titles.dictionary_encode()
-                which, first = coded.indices.to_numpy(), sum(map(len, texts))
-                texts.append(coded.dictionary.cast(pa.large_string()))
-                yield {
-                    "key": _hashes(coded.dictionary),
-                    "text": first + np.arange(len(coded.dictionary), dtype=np.int32),
-                    "count": np.bincount(which).astype(np.int32),
-                } | {name: np.bincount(which, column) for name, column in numbers.items()}
-
-        totals = add_up(batches(), text=np.minimum)
-        self._keys, title = totals.pop("key"), pa.concat_arrays(texts).take(totals.pop("text"))
+        totals: Columns = {}
+        for titles, numbers in uses:
+            coded = titles.dictionary_encode()
+            ids, is_new = self._admit(_hashes(coded.dictionary))
+            texts.append(coded.dictionary.filter(is_new).cast(pa.large_string()))
+            which = coded.indices.to_numpy()
+            for name, column in ({"count": None} | numbers).items():
+                total = totals.setdefault(name, np.zeros(0))
+                total.resize(len(self), refcheck=False)  # in place, and filled with zeros
+                total[ids] += np.bincount(which, column)
+        title = pa.concat_arrays(texts)
         texts.clear()
+        pa.default_memory_pool().release_unused()
         by_use = [("count", "descending"), ("title", "ascending")]
         order = pc.sort_indices(pa.table({"count": totals["count"], "title": title}), by_use)
-        self._ids = np.argsort(order.to_numpy()).astype(np.int32)
+        self._ids = np.argsort(order.to_numpy()).astype(np.int32)[self._ids]
         self.columns: dict[str, Any] = {name: totals.pop(name)[order] for name in list(totals)}
         self.columns["title"] = title.take(order)
+        del title, order
+        pa.default_memory_pool().release_unused()
         spellings = _hashes(self.columns["title"], lambda text: spelling_key(text, wiki))
         _, first, which = np.unique(spellings, return_index=True, return_inverse=True)
         self.columns["main_spelling"] = first[which].astype(np.int32)
+
+    def _admit(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each key's number, in order of first sight, and whether it is new."""
+        ids = look_up(self._keys, self._ids, keys, -1)
+        is_new = ids < 0
+        ids[is_new] = len(self) + np.arange(is_new.sum())
+        added = np.flatnonzero(is_new)[np.argsort(keys[is_new])]
+        places = np.searchsorted(self._keys, keys[added])
+        self._keys = np.insert(self._keys, places, keys[added])
+        self._ids = np.insert(self._ids, places, ids[added])
+        return ids, is_new
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -55,6 +67,7 @@ class Tally:
 
     def forget_all_but_ids(self) -> None:
         self.columns = {}
+        pa.default_memory_pool().release_unused()
 
     def ids(self, titles: pa.Array) -> np.ndarray:
         """-1 for one that was not counted."""
