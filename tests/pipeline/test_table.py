@@ -47,7 +47,7 @@ def read_dags(tmp_path, lines=""):
 def test_each_stage_is_one_module_of_one_shape_after_those_that_it_needs():
     names = [entry.name for entry in table.STAGES]
     modules = {module.name for module in pkgutil.iter_modules(stages.__path__)}
-    assert modules - set(names) == {"stage", "directions"}
+    assert modules - set(names) == {"stage", "directions", "release"}
     for number, entry in enumerate(table.STAGES):
         assert isinstance(entry.load(), Stage)
         assert set(entry.after) <= set(names[:number])

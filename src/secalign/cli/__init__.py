@@ -8,7 +8,17 @@ from typing import Any
 import click
 
 from secalign import __version__
-from secalign.cli import demo, lookup, models, pipeline, results, translate, upkeep, versions
+from secalign.cli import (
+    articles,
+    demo,
+    lookup,
+    models,
+    pipeline,
+    results,
+    translate,
+    upkeep,
+    versions,
+)
 from secalign.errors import SecalignError
 from secalign.pipeline import table
 from secalign.progress import log
@@ -51,7 +61,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _module in (demo, pipeline, upkeep, models, versions, lookup, results, translate):
+for _module in (demo, pipeline, upkeep, models, versions, lookup, articles, results, translate):
     for _command in _module.COMMANDS:
         main.add_command(_command)
 for _entry in table.STAGES:

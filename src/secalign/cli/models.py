@@ -83,14 +83,14 @@ def train(
 def evaluate(wikis: str, targets: str | None, labels: str, as_json: bool, **given: Any) -> None:
     """Measure a model on sources that it was not trained on, and log that to MLflow."""
     from secalign.learning import evaluation, metrics, registry, tracking
-    from secalign.learning.label_sources import load_labels
+    from secalign.learning.label_sources import load_test_labels
     from secalign.pipeline.runner import featured
     from secalign.runtime.selection import Selection
 
     selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
         model = registry.usable_model(context, context.settings.model)
-        known = load_labels(context, labels, selection.wikis)
+        known = load_test_labels(context, labels, selection.wikis)
         [result] = evaluation.evaluate(featured(context, selection), known, [model])
         if as_json:
             options.echo_json(asdict(result))

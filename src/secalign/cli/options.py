@@ -10,7 +10,7 @@ import click
 
 from secalign.errors import SecalignError
 from secalign.pipeline import table
-from secalign.results.schema import CONFIDENT
+from secalign.results.schema import CONFIDENT, MAX_QUERY_CHARACTERS
 
 if TYPE_CHECKING:
     from secalign.runtime.context import Context
@@ -37,6 +37,7 @@ _SETTINGS = {
     "method": ("hub|extended|published", "How to find and rank candidates. [hub]"),
     "hubs": ("WIKIS", "The hub method's hubs. [up to 8 of the run's wikis]"),
     "floor": ("P", "The hub method leaves out answers below this probability. [0.03]"),
+    "corrections": ("FILE", "Verdicts on rows: applied to exports, learned from, never scored."),
     "tracking-uri": ("URI", "MLflow's address. [a SQLite store in the work directory]"),
     "model": (
         "MODEL",
@@ -127,7 +128,14 @@ def read_text(file: IO[str]) -> str:
 
 def read_titles(title: str | None, file: IO[str] | None) -> list[str]:
     if file is not None and title is None:
-        return list(filter(None, map(str.strip, read_text(file).splitlines())))
+        lines = [line.strip() for line in read_text(file).splitlines()]
+        for number, line in enumerate(lines, 1):
+            if len(line) > MAX_QUERY_CHARACTERS:
+                raise SecalignError(
+                    f"{file.name}, line {number}: a title has at most {MAX_QUERY_CHARACTERS} "
+                    "characters. Put one on each line."
+                )
+        return list(filter(None, lines))
     if title is None or file is not None:
         raise click.UsageError("Give either a TITLE or --file.")
     return [title]

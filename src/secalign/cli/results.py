@@ -10,13 +10,14 @@ from secalign.cli import options
 from secalign.pipeline import table
 from secalign.results.schema import CONFIDENT
 from secalign.translation.translator import Translator
+from secalign.wikimedia.wikis import parse_wikis
 
 
 @click.command(help=table.entry("export").summary)
 @click.option(
     "--format",
     "kind",
-    type=click.Choice(["sqlite", "cxserver", "parquet", "tsv"]),
+    type=click.Choice(["sqlite", "cxserver", "cxserver-mysql", "parquet", "tsv"]),
     default="sqlite",
     help="sqlite is the last stage of a run; the others convert its databases. [sqlite]",
 )
@@ -24,7 +25,7 @@ from secalign.translation.translator import Translator
     "--to",
     "destination",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write, for a conversion.",
+    help="The file to write, for a conversion. A name in .gz, .bz2 or .xz compresses it.",
 )
 @click.option(
     "--threshold",
@@ -56,14 +57,16 @@ def export(
         return
     from secalign.results.convert import convert
 
-    if not destination or wikis or targets:
-        raise click.UsageError(
-            f"--format {kind} converts everything in --out. Give --to, and no wikis."
-        )
+    if not destination:
+        raise click.UsageError(f"--format {kind} converts the databases in --out. Give --to.")
+    if given["corrections"]:
+        raise click.UsageError("Corrections go into the databases. Export those, then convert.")
     if threshold is None:
-        threshold = CONFIDENT if kind == "cxserver" else 0
+        threshold = CONFIDENT if kind.startswith("cxserver") else 0
     folder = Path(given["out"] or os.environ.get("SECALIGN_OUT") or "out")
-    count = convert(folder, kind, destination, threshold)
+    count = convert(
+        folder, kind, destination, threshold, parse_wikis(wikis or ""), parse_wikis(targets or "")
+    )
     click.echo(f"Wrote {count:,} rows with probability {threshold} or more to {destination}")
 
 
@@ -86,4 +89,30 @@ def serve(out: Path, host: str, port: int, translator: str | None) -> None:
     uvicorn.run(app, host=host, port=port, log_level="warning")
 
 
-COMMANDS = [export, serve]
+@click.command()
+@click.argument("old", type=click.Path(exists=True, path_type=Path))
+@click.argument("new", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--max-changed",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Fail if the first answer changed or went for more than this share of uses, like 0.05.",
+)
+@options.as_json
+def diff(old: Path, new: Path, max_changed: float | None, as_json: bool) -> None:
+    """Show what changed from OLD to NEW, each a folder of databases or one file."""
+    from secalign.results import difference
+    from secalign.results.difference_text import as_text
+
+    found = difference.diff(old, new)
+    if as_json:
+        options.echo_json(found)
+    else:
+        click.echo(as_text(found))
+    if max_changed is not None and found["changed_share"] > max_changed:
+        raise click.ClickException(
+            f"{found['changed_share']:.2%} of uses changed; --max-changed is {max_changed:.2%}."
+        )
+
+
+COMMANDS = [export, serve, diff]

@@ -10,6 +10,7 @@ import click
 
 from secalign.cli import options
 from secalign.progress import progress_bar
+from secalign.results.sheets import write_table
 from secalign.translation.translator import DEFAULT_TRANSLATOR, EPOCHS, MAX_BEAMS, Translator
 
 _TITLES_AT_ONCE = 256
@@ -63,8 +64,6 @@ def translate(
     if as_json:
         options.echo_json(list(map(asdict, found)))
     elif file:
-        from secalign.results.convert import write_table
-
         rows = [(one.source, one.target, one.score, one.rank) for one in found]
         write_table(sys.stdout, [("title", "generated", "score", "rank"), *rows])
     else:

@@ -42,14 +42,14 @@ def compare(
 ) -> None:
     """Test VERSIONS (numbers, aliases, folders or `shipped`) on the same held-out sources."""
     from secalign.learning import evaluation, metrics, registry, tracking
-    from secalign.learning.label_sources import load_labels
+    from secalign.learning.label_sources import load_test_labels
     from secalign.pipeline.runner import featured
     from secalign.runtime.selection import Selection
 
     selection = Selection.parse(wikis, targets)
     with options.running(given, min(versions, key="shipped".__eq__)) as context:
         chosen = [registry.usable_model(context, version) for version in versions]
-        known = load_labels(context, labels, selection.wikis)
+        known = load_test_labels(context, labels, selection.wikis)
         results = evaluation.evaluate(featured(context, selection), known, chosen)
         click.echo(metrics.format_comparison({r.model_version: r.scores for r in results}))
         for result in results:
@@ -70,7 +70,7 @@ def promote(
 ) -> None:
     """Make VERSION the champion, if it is no worse than the present one."""
     from secalign.learning import promotion
-    from secalign.learning.label_sources import load_labels
+    from secalign.learning.label_sources import load_test_labels
     from secalign.pipeline.runner import featured
     from secalign.runtime.selection import Selection
 
@@ -81,7 +81,7 @@ def promote(
             verdict = promotion.Verdict(str(version), True, "by hand, without a test")
         else:
             selection = Selection.parse(wikis or "", targets)
-            known = load_labels(context, labels, selection.wikis)
+            known = load_test_labels(context, labels, selection.wikis)
             verdict = promotion.judge(context, featured(context, selection), known, str(version))
         outcome = promotion.apply(context.settings, verdict, force)
     if not verdict.accepted:

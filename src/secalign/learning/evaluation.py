@@ -29,7 +29,7 @@ class Evaluation:
     def heading(self) -> str:
         return (
             f"Model {self.model_version} against {self.labels}, with 95% intervals. "
-            f"{self.left_out:,} sources were left out because they were trained on. "
+            f"{self.left_out:,} sources were left out because they were trained on or corrected. "
             + describe_unmatched(Counter(self.unmatched))
         )
 
@@ -42,7 +42,11 @@ def evaluate(
     joiner = Joiner(labels)
     examples = Examples.join([joiner.examples(direction) for direction in labelled])
     unseen = np.array(
-        [not any(_was_taught(m, q) for m in models) for q in examples.questions], bool
+        [
+            q[:3] not in labels.unscored and not any(_was_taught(m, q) for m in models)
+            for q in examples.questions
+        ],
+        bool,
     )
     questions = list(compress(examples.questions, unseen))
     left_out = int((~unseen).sum())
@@ -75,7 +79,8 @@ def _was_taught(model: Model, question: Question) -> bool:
 
 def _nothing_to_test(labels: Labels, left_out: int, unmatched: Counter[str]) -> SecalignError:
     return SecalignError(
-        f"{labels.origin} leaves nothing to test: {left_out:,} sources were used in training. "
+        f"{labels.origin} leaves nothing to test: {left_out:,} sources were trained on "
+        "or corrected. "
         f"{describe_unmatched(unmatched)} Give other labels; for the training labels, "
         "`secalign train` prints cross-validated figures."
     )

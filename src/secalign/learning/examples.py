@@ -11,6 +11,7 @@ from secalign.arrays import Columns, expand, group_sum, rank_within
 from secalign.learning.labels import Answers, Labels
 from secalign.methods.method import Method
 from secalign.methods.pairing import title_pair_key
+from secalign.results.sheets import readings
 from secalign.runtime.direction import Direction
 from secalign.store.tables import TITLES
 from secalign.store.vocabulary import OutlinedWiki
@@ -160,11 +161,11 @@ class Joiner:
 
 
 def _numbers_of(titles: Iterable[str], wanted: set[str]) -> dict[str, list[int]]:
-    numbers = defaultdict(list)
+    numbers, sought = defaultdict(list), {text for title in wanted for text in readings(title)}
     for number, folded in enumerate(map(fold, titles)):
-        if folded in wanted:
+        if folded in sought:
             numbers[folded].append(number)
-    return dict(numbers)
+    return {t: numbers[text] for t in wanted for text in reversed(readings(t)) if text in numbers}
 
 
 def examples_of(

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from secalign.learning.labels import Labels, Translation, read_labels
 from secalign.progress import progress_bar
+from secalign.results.corrections import read_corrections
 from secalign.runtime.context import Context
 from secalign.runtime.downloads import download_file
 from secalign.store.artifact import Artifact
 from secalign.store.tables import TRANSLATIONS
 from secalign.wikimedia import crowd, cx
+from secalign.wikitext.spelling import fold
 
 CX, CROWD = "cx", "crowd"
 VERSION = 1
@@ -28,6 +30,14 @@ def load_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
     if path.name.endswith(".json.gz") and path.is_file():
         return Labels(path.name, from_cx=True).add(_translations(context, path))
     return read_labels(path)
+
+
+def load_test_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
+    """A source with a correction is never scored."""
+    labels, path = load_labels(context, origin, wikis), context.settings.corrections
+    for pair, rows in (read_corrections(path) if path else {}).items():
+        labels.unscored.update((*pair, fold(one.source)) for one in rows)
+    return labels
 
 
 def cx_translations(context: Context, wikis: Sequence[str]) -> list[Translation]:

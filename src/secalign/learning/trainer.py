@@ -5,6 +5,7 @@ import pickle
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -42,6 +43,7 @@ def train(
     log.info("Fitting %s candidates of %s sources", *counts)
     scores = fitting.cross_validate(method, examples, taught)
     slope, intercept = method.acceptance.applied_to(*fitting.calibrate(examples, scores))
+    scored = [question[:3] not in labels.unscored for question in examples.questions]
     booster = fitting.fit(method, taught)
     with output.build(context.scratch) as draft:
         (draft.path / model.BOOSTER).write_text(booster.model_to_string(), "utf-8")
@@ -60,7 +62,9 @@ def train(
             "data": output.recipe["inputs"],
             "snapshots": {r.wiki: r.snapshot for d in labelled for r in (d.source, d.target)},
             "cross_validation": summarise(
-                examples.questions, examples.answer_ranks(scores), labels.from_cx
+                list(compress(examples.questions, scored)),
+                examples.answer_ranks(scores)[scored],
+                labels.from_cx,
             ),
             "encoder": encoder.encoder_id(context),
             "encoder_probe": " ".join(map(str, encoder.probe_vector(context).tolist())),
@@ -89,6 +93,8 @@ def data_fingerprints(labelled: Sequence[Direction], labels: Labels) -> dict[str
         }
         for direction in labelled
     }
+    if labels.unscored:
+        answers["unscored"] = {"": sorted(map(" ".join, labels.unscored))}
     return {"labels": fingerprint(answers), "features": {str(d): d.features.key for d in labelled}}
 
 
@@ -127,7 +133,8 @@ def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -
             f"{labels.origin} has {usable} source titles with a right answer among their "
             f"candidates, and training needs {fitting.MIN_SOURCES}. "
             f"{describe_unmatched(unmatched)} "
-            "Add labels or wikis, or leave out --labels to use the shipped model."
+            "Add labels or wikis, or leave out --labels to use the shipped model. "
+            "To mend a few rows, use --corrections."
         )
     log.info("%s", describe_unmatched(unmatched))
 

@@ -21,13 +21,14 @@ from secalign.store.artifact import Artifact
 def begin(
     context: Context, selection: Selection, goal: str | None = None, labels: str | None = None
 ) -> Run:
-    """Labels and the model are checked first, so that a mistake in them costs no long work."""
+    """Labels, corrections and the model are checked first, so a mistake costs no long work."""
     run = Run(context, selection, labels_origin=labels)
     takes_model = any("model" in entry.settings.split() for entry in leading_to(goal))
     if labels and takes_model and context.settings.model:
         raise SecalignError(
             "--labels trains a model and --model chooses one. Give only one of them."
         )
+    run.corrections  # noqa: B018
     if labels:
         run.labels  # noqa: B018
     elif takes_model:

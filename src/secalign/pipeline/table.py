@@ -106,7 +106,7 @@ STAGES = [
         Scope.RUN,
         ("features",),
         "Train a model, cross-validate it, and register it in MLflow.",
-        "tracking-uri",
+        "tracking-uri corrections",
         needs_labels=True,
     ),
     Entry(

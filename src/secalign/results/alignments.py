@@ -4,15 +4,16 @@ import difflib
 import threading
 from array import array
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from secalign.errors import NotFoundError, SecalignError
 from secalign.results import title_search
-from secalign.results.patterns import from_patterns
-from secalign.results.reader import Database, file_identity, locate_databases
+from secalign.results.finding import find_answers
+from secalign.results.reader import DamagedDatabaseError, Database, file_identity, locate_databases
 from secalign.results.records import (
     Alignment,
     Comparison,
@@ -21,11 +22,9 @@ from secalign.results.records import (
     GeneratedTitle,
     HubTitle,
 )
-from secalign.results.schema import CONFIDENT, DRIVER_STEP, DRIVERS
+from secalign.results.schema import CONFIDENT, DRIVER_STEP, DRIVERS, MAX_QUERY_CHARACTERS
 from secalign.wikimedia.wikis import database_name, parse_wiki
 from secalign.wikitext.spelling import search_key
-
-MAX_QUERY_CHARACTERS = 500
 
 
 class Translating(Protocol):
@@ -65,19 +64,8 @@ class Alignments:
         with self._lock:
             database = self._database(source)
             if target is not None:
-                target = _known(target, database.targets, database.path)
-            title = checked_title(title)
-            spellings = (database.answers(text, target) for text in _meanings(database, title))
-            found = next(filter(None, spellings), [])
-            if found and target:
-                return found
-            answered = {answer.target_language for answer in found}
-            more = [
-                a
-                for a in from_patterns(database, title, target)
-                if a.target_language not in answered
-            ]
-            return sorted(found + more, key=lambda answer: answer.target_language)
+                target = known_wiki(target, database.targets, database.path)
+            return find_answers(database, checked_title(title), target, forgive_typos=True)
 
     def fallback(self, title: str, source: str, target: str) -> GeneratedTitle | None:
         """The translator's title, if there is a translator and no alignment passes `threshold`."""
@@ -105,16 +93,21 @@ class Alignments:
     def compare(
         self, source_wikitext: str, target_wikitext: str, source: str, target: str
     ) -> Comparison:
-        """Match two articles' sections one to one, and suggest titles for the missing ones."""
-        from secalign.results.comparison import compare, with_generated
+        """Which of the source's sections the target has, and titles for the missing ones."""
+        from secalign.results.comparing.comparison import compare
+        from secalign.results.comparing.suggesting import with_generated
 
-        source, target = parse_wiki(source), _known(target, self.targets(source), self._path)
-        both_ways = target in self.sources() and source in self.targets(target)
-        compared = compare(
-            {source: source_wikitext, target: target_wikitext},
-            lambda title: self.lookup(title, source, target),
-            lambda title: self.lookup(title, target, source) if both_ways else [],
-        )
+        with self._lock:
+            forwards = self._database(source)
+            source, target = parse_wiki(source), known_wiki(target, forwards.targets, self._path)
+            backwards = self._database_for(target, source)
+            try:
+                compared = compare(forwards, backwards, target, source_wikitext, target_wikitext)
+            except DamagedDatabaseError as error:
+                if error.path == forwards.path:
+                    raise
+                compared = compare(forwards, None, target, source_wikitext, target_wikitext)
+                compared = replace(compared, warnings=(*compared.warnings, str(error)))
         if self._translator is None:
             return compared
         translate = partial(self._translator.translate, source=source, target=target)
@@ -143,20 +136,32 @@ class Alignments:
         path = self._path / f"{wiki}.sqlite"
         if not path.is_file():
             files = self._files()
-            path = files[_known(source, sorted(files), self._path)]
+            path = files[known_wiki(source, sorted(files), self._path)]
         self._open[wiki] = Database(path).select(wiki)
         return self._open[wiki]
+
+    @contextmanager
+    def _opened(self, source: str) -> Iterator[Database]:
+        with self._lock:
+            yield self._database(source)
+
+    def _database_for(self, source: str, target: str) -> Database | None:
+        """For evidence that one can do without."""
+        with suppress(SecalignError):
+            if target in (database := self._database(source)).targets:
+                return database
+        return None
 
     def _files(self) -> dict[str, Path]:
         return locate_databases(self._path, self._wikis_by_file)
 
 
-def _known(name: str, wikis: Collection[str], place: Path) -> str:
+def known_wiki(name: str, wikis: Collection[str], place: Path) -> str:
     if (wiki := database_name(name)) in wikis:
         return str(wiki)
     near = difflib.get_close_matches(wiki or f"{name.lower()}wiki", wikis, n=8, cutoff=0)
     raise NotFoundError(
-        f"{place.name} has nothing for {wiki or repr(name)}. "
+        f"{place.name} has nothing for {wiki or repr(name[:40])}. "
         f"Nearest that it has: {', '.join(near)}."
     )
 
@@ -167,12 +172,6 @@ def checked_title(title: str) -> str:
             f"A title has at most {MAX_QUERY_CHARACTERS} characters. Give one at a time."
         )
     return title.encode(errors="replace").decode()
-
-
-def _meanings(database: Database, title: str) -> Iterator[str]:
-    """A title that the wiki has is never taken for a typo of another."""
-    yield title
-    yield from title_search.spellings(database, title) or title_search.corrections(database, title)
 
 
 def _evidence(database: Database, alignment: Alignment) -> Evidence:
@@ -209,4 +208,6 @@ def no_alignment(alignments: Alignments, title: str, source: str) -> str:
     if any(search_key(known, wiki) == search_key(title, wiki) for known in titles):
         return f"No alignment for {title!r}: {wiki} uses it, but no answer is likely enough."
     near = ", ".join(map(repr, titles))
-    return f"No alignment for {title!r}." + (f" Nearest titles: {near}." if near else "")
+    return f"No alignment for {title!r}: it is not a known title of {wiki}." + (
+        f" Nearest titles: {near}." if near else ""
+    )

@@ -1,82 +1,137 @@
 """Write the databases' rows in another format."""
 
-import csv
+import bz2
+import gzip
+import json
+import lzma
+import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
+from secalign import __version__
 from secalign.errors import SecalignError
 from secalign.progress import log
-from secalign.results.cxserver import Row, write_cxserver
-from secalign.results.reader import Database, locate_databases
+from secalign.results import cxserver, manifest
+from secalign.results.alignments import known_wiki
+from secalign.results.cxserver import Row
+from secalign.results.reader import Database, file_identity, locate_databases
+from secalign.results.sheets import write_table
+from secalign.wikimedia.wikis import wikis_in
 
 COLUMNS = ("source", "target", "source_language", "target_language", "probability", "rank")
+_FOR_CXSERVER = ("cxserver", "cxserver-mysql")
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
-def write_table(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:
-    """TSV. An apostrophe goes before text that a spreadsheet would run as a formula."""
-
-    def as_text(cell: Any) -> Any:
-        return (
-            f"'{cell}"
-            if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-            else cell
-        )
-
-    csv.writer(file, delimiter="\t", lineterminator="\n").writerows(
-        map(as_text, row) for row in rows
-    )
-
-
-def _write_tsv(path: Path, rows: Iterable[Row]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_table(file, [COLUMNS])
-        write_table(file, rows)
-
-
-def _write_parquet(path: Path, rows: Iterable[Row]) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    schema, remaining = (
-        pa.schema(zip(COLUMNS, [pa.string()] * 4 + [pa.float64(), pa.int32()], strict=True)),
-        iter(rows),
-    )
-    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        while batch := list(islice(remaining, 2**18)):
-            writer.write_table(pa.table(list(zip(*batch, strict=True)), schema=schema))
-
-
-WRITERS: dict[str, Callable[[Path, Iterable[Row]], None]] = {
-    "cxserver": write_cxserver,
-    "parquet": _write_parquet,
-    "tsv": _write_tsv,
-}
-
-
-def convert(place: Path, kind: str, destination: Path, threshold: float) -> int:
+def convert(
+    place: Path,
+    kind: str,
+    destination: Path,
+    threshold: float,
+    sources: Collection[str] = (),
+    targets: Collection[str] = (),
+) -> int:
     """Returns the number of rows. The file appears whole or not at all."""
     paths = locate_databases(place, {})
     if destination.resolve() in map(Path.resolve, paths.values()):
         raise SecalignError(f"{destination} is one of the databases being read. Change --to.")
-    count = 0
+    with ExitStack() as stack:
+        # All are opened first, so that the rows and their provenance are of the same files.
+        databases = [
+            stack.enter_context(closing(Database(paths[wiki]).select(wiki)))
+            for wiki in sorted(_among(sources, paths, place))
+        ]
+        targets = _among(targets, {t for database in databases for t in database.targets}, place)
+        provenance: dict[str, Any] = {
+            "secalign_version": __version__,
+            "threshold": threshold,
+            "targets": sorted(targets),
+            "databases": {database.path.name: _entry(database) for database in databases},
+        }
+        has_marks, count = any(e.get("corrections") for e in provenance["databases"].values()), 0
 
-    def rows() -> Iterator[Row]:
-        nonlocal count
-        for number, (wiki, path) in enumerate(sorted(paths.items()), 1):
-            log.info("%s (%d of %d)", wiki, number, len(paths))
-            with closing(Database(path).select(wiki)) as database:
-                for row in database.query(
-                    "SELECT * FROM alignments WHERE probability >= ?", threshold
+        def rows() -> Iterator[Row]:
+            nonlocal count
+            for number, database in enumerate(databases, 1):
+                log.info("%s (%d of %d)", database.wiki, number, len(databases))
+                found = _rows(database, targets, threshold, has_marks)
+                for row in (
+                    cxserver.in_every_spelling(database, found) if kind in _FOR_CXSERVER else found
                 ):
                     count += 1
-                    yield tuple(row)
+                    yield row
 
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".secalign-") as aside:
-        WRITERS[kind](Path(aside, "draft"), rows())
-        Path(aside, "draft").replace(destination)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        aside = stack.enter_context(
+            tempfile.TemporaryDirectory(dir=destination.parent, prefix=".secalign-")
+        )
+        draft = Path(aside, destination.name)
+        _write(kind, draft, [*COLUMNS, *["corrected"] * has_marks], rows(), provenance)
+        draft.replace(destination)
     return count
+
+
+def _among(wanted: Collection[str], present: Collection[str], place: Path) -> set[str]:
+    """A long list, such as `default`, may name wikis that are absent."""
+    chosen = set(wanted) & set(present)
+    for wiki in () if chosen and len(wanted) >= len(wikis_in("default")) else wanted:
+        known_wiki(wiki, present, place)
+    return chosen or set(present)
+
+
+def _entry(database: Database) -> manifest.Entry:
+    path = database.path
+    listed = manifest.read_manifest(path.parent).get(path.name)
+    entry = listed if listed and manifest.is_as_listed(path, listed) else manifest.describe(path)
+    if file_identity(path) != database.identity:
+        raise SecalignError(f"{path} was replaced meanwhile. Run again.")
+    return entry
+
+
+def _rows(
+    database: Database, targets: Collection[str], threshold: float, marks: bool
+) -> Iterator[Row]:
+    table, mark = (
+        ("answers", "corrected") if "corrections" in database.tables else ("alignments", 0)
+    )
+    sql = f"""SELECT {", ".join(COLUMNS)}, {mark} FROM {table} WHERE probability >= ?
+              AND target_language IN (SELECT value FROM json_each(?))"""
+    for row in database.query(sql, threshold, json.dumps(sorted(targets))):
+        yield (*row[:-1], bool(row[-1])) if marks else row[:-1]
+
+
+def _write(kind: str, path: Path, columns: list[str], rows: Iterable[Row], provenance: Any) -> None:
+    """Compressed, if its name says so."""
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    if kind in ("tsv", "cxserver-mysql"):
+        with opener(path, "wt", encoding="utf-8", newline="") as file:
+            if kind == "tsv":
+                write_table(file, [columns])
+                write_table(file, rows)
+            else:
+                cxserver.write_mysql(file, rows, provenance)
+        return
+    plain = path if opener is open else path.with_suffix(".plain")
+    if kind == "parquet":
+        _write_parquet(plain, columns, rows, provenance)
+    else:
+        cxserver.write_sqlite(plain, rows, provenance)
+    if plain != path:
+        with plain.open("rb") as source, opener(path, "wb") as file:
+            shutil.copyfileobj(source, file)
+
+
+def _write_parquet(path: Path, columns: list[str], rows: Iterable[Row], provenance: Any) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    types = [pa.string()] * 4 + [pa.float64(), pa.int32(), pa.bool_()]
+    schema = pa.schema(zip(columns, types, strict=False), {"secalign": json.dumps(provenance)})
+    remaining = iter(rows)
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+        while batch := list(islice(remaining, 2**18)):
+            writer.write_table(pa.table(list(zip(*batch, strict=True)), schema=schema))

@@ -1,14 +1,19 @@
-"""The `titles` table that cxserver's section suggester queries."""
+"""The `titles` table that cxserver's section suggester queries, for SQLite and for MySQL."""
 
+import json
 import sqlite3
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
+from typing import Any, TextIO
 
+from secalign.results.reader import Database
 from secalign.wikimedia.wikis import cx_code
 
-Row = tuple[str, str, str, str, float, int]  # the columns of `alignments`
-
+Row = tuple[Any, ...]
 _KEPT_FROM = 100
 
 
@@ -20,17 +25,71 @@ def frequency(rank: int) -> int:
     return _KEPT_FROM + max(0, 100 - rank)
 
 
-def write_cxserver(path: Path, rows: Iterable[Row]) -> None:
+def in_every_spelling(database: Database, rows: Iterable[Row]) -> Iterator[Row]:
+    """cxserver matches exact strings. The usual spellings come first, by their rank."""
+    sources, ours = _spellings(database, database.wiki), cx_code(database.wiki)
+    known = {row[0] for row in database.query("SELECT title FROM sources")} if sources else set()
+    for wiki, of_wiki in groupby(rows, itemgetter(3)):
+        targets, theirs, served = _spellings(database, wiki), cx_code(wiki), set()
+        for title, answers in groupby(of_wiki, itemgetter(0)):
+            offered: dict[str, int] = {}
+            for _, target, _, _, _, rank, *_ in answers:
+                usual, *others = targets.get(target, [target])
+                offered = dict.fromkeys(others, _KEPT_FROM) | {usual: frequency(rank)} | offered
+            typed = [
+                text for text in sources.get(title, ()) if text not in known and text not in served
+            ]
+            served.update(typed)
+            for source in (title, *typed):
+                yield from ((ours, theirs, source, *answer) for answer in offered.items())
+
+
+def _spellings(database: Database, wiki: str) -> dict[str, list[str]]:
+    """For each spelling, those of its title that stand at the top level, the most used first."""
+    if "_spellings" not in database.tables:
+        return {}
+    sql = (
+        "SELECT main, spelling, count FROM _spellings WHERE wiki = ? ORDER BY count DESC, spelling"
+    )
+    rows, groups = list(database.query(sql, wiki)), defaultdict(list)
+    for main, spelling, count in rows:
+        groups[main] += [spelling] * (count > 0)
+    return {spelling: groups[main] for main, spelling, _ in rows if groups[main]}
+
+
+def write_sqlite(path: Path, rows: Iterable[Row], provenance: dict[str, Any]) -> None:
     with closing(sqlite3.connect(path)) as db, db:
         db.execute(
             """CREATE TABLE titles(source_language TEXT, target_language TEXT,
                                    source_title TEXT, target_title TEXT, frequency INTEGER)"""
         )
-        db.executemany(
-            "INSERT INTO titles VALUES (?, ?, ?, ?, ?)",
-            (
-                (cx_code(source_wiki), cx_code(target_wiki), source, target, frequency(rank))
-                for source, target, source_wiki, target_wiki, _, rank in rows
-            ),
-        )
+        db.executemany("INSERT INTO titles VALUES (?, ?, ?, ?, ?)", rows)
         db.execute("CREATE INDEX titles_by_language ON titles(source_language, target_language)")
+        db.execute("CREATE TABLE secalign_provenance(manifest TEXT)")
+        db.execute("INSERT INTO secalign_provenance VALUES (?)", [json.dumps(provenance)])
+
+
+def write_mysql(file: TextIO, rows: Iterable[Row], provenance: dict[str, Any]) -> None:
+    """Into tables of their own, so that importing it never touches cxserver's rows."""
+
+    def literal(value: Any) -> str:
+        if not isinstance(value, str):
+            return str(value)
+        return "'" + value.replace("\\", "\\\\").replace("'", "''").replace("\0", "\\0") + "'"
+
+    file.write(
+        """SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
+DROP TABLE IF EXISTS secalign_titles, secalign_provenance;
+CREATE TABLE secalign_titles(
+    source_language VARCHAR(32), target_language VARCHAR(32),
+    source_title VARCHAR(500), target_title VARCHAR(500), frequency INTEGER,
+    INDEX (source_language, target_language)
+) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+"""
+    )
+    remaining = iter(rows)
+    while batch := list(islice(remaining, 500)):
+        values = ",\n".join(f"({', '.join(map(literal, row))})" for row in batch)
+        file.write(f"INSERT INTO secalign_titles VALUES\n{values};\n")
+    file.write("CREATE TABLE secalign_provenance(manifest LONGTEXT);\n")
+    file.write(f"INSERT INTO secalign_provenance VALUES ({literal(json.dumps(provenance))});\n")

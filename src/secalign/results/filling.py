@@ -1,7 +1,7 @@
 """Put a source wiki's titles, and its rows for each target, into an empty database."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from itertools import repeat
 from typing import NamedTuple, Protocol
@@ -10,6 +10,8 @@ import numpy as np
 
 from secalign.arrays import Columns, distinct, look_up
 from secalign.results import schema
+from secalign.results.correcting import Outcome, Spellings, correct
+from secalign.results.corrections import Correction
 from secalign.wikitext.numbers import number_pattern
 from secalign.wikitext.spelling import search_key
 
@@ -34,6 +36,9 @@ class Source(NamedTuple):
     keeps_unanswered: bool  # whether a title without rows is stored too
     articles: Callable[[np.ndarray], Iterable[tuple[int, str]]]  # the titles of these items
     hub_titles: Callable[[np.ndarray], Iterable[tuple[str, str]]]  # each via's hub and title
+    spellings: Callable[
+        [str, Collection[str]], Iterable[tuple[int, str, int]]
+    ]  # of a wiki's titles
 
 
 class Target(Protocol):
@@ -46,6 +51,9 @@ class Target(Protocol):
     @property
     def measured(self) -> tuple[float | None, int | None]: ...
 
+    @property
+    def corrections(self) -> Sequence[Correction]: ...
+
     def read(self, source: Source) -> tuple[Columns, Columns]:
         """Its scores, by source id and rank; and its wiki's titles, as `Source` has them."""
 
@@ -54,15 +62,21 @@ def fill(db: sqlite3.Connection, source: Source, targets: Sequence[Target]) -> N
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + schema.TABLES)
     known = np.full(len(source.titles["title"]), source.keeps_unanswered)
     examples, hub_ids, first_id = np.empty(0, np.int64), _Ids(), 1
+    typed = Spellings(source.wiki, source.titles["title"])
     for number, target in enumerate(sorted(targets, key=lambda t: t.origin.target_language), 1):
         name, (rows, titles) = target.origin.target_language, target.read(source)
         db.execute("INSERT INTO _wikis VALUES (?, ?, ?)", [number, name, source.wiki])
         db.executemany("INSERT INTO hubs VALUES (?, ?)", zip(repeat(name), target.hubs))
+        if target.corrections:
+            rows, titles, outcomes = correct(rows, titles, name, typed, target.corrections)
+            _insert_outcomes(db, name, source, outcomes)
+            known[[number for outcome in outcomes for number in outcome.sources]] = True
         used, rows["target"] = np.unique(rows["target"], return_inverse=True)
         rows["target"] += first_id
         ids, first_id = range(first_id, first_id + len(used)), first_id + len(used)
         named = zip(ids, titles["title"][used], _levels(titles, used), strict=False)
         db.executemany("INSERT INTO _targets VALUES (?, ?, ?)", named)
+        _insert_spellings(db, source, name, titles["title"][used])
         for column in ("first_via", "second_via"):
             rows[column] = hub_ids.of(rows.get(column, np.full(len(rows["rank"]), -1)))
         _insert_rows(db, number, rows)
@@ -70,6 +84,7 @@ def fill(db: sqlite3.Connection, source: Source, targets: Sequence[Target]) -> N
         known[rows["source"]] = True
         examples = distinct(np.r_[examples, rows["oldest_item"], rows["newest_item"]])
     _insert_sources(db, source, np.flatnonzero(known))
+    _insert_spellings(db, source, source.wiki, source.titles["title"][known])
     db.executemany("INSERT INTO articles VALUES (?, ?)", source.articles(examples))
     hub_titles = enumerate(source.hub_titles(hub_ids.keys[1:]), 1)
     db.executemany("INSERT INTO _hub_titles VALUES (?, ?, ?)", ((n, *t) for n, t in hub_titles))
@@ -90,6 +105,25 @@ class _Ids:
 
 def _levels(titles: Columns, ids: np.ndarray) -> Iterable[int | None]:
     return titles["level"][ids].tolist() if "level" in titles else repeat(None)
+
+
+def _insert_outcomes(
+    db: sqlite3.Connection, wiki: str, source: Source, outcomes: list[Outcome]
+) -> None:
+    """Under each spelling of the source; one that the wiki lacks, as it was typed."""
+    rows = (
+        (wiki, title, one.target, one.verdict, applied)
+        for one, ids, applied in outcomes
+        for title in source.titles["title"][ids].tolist() or [one.source]
+    )
+    db.executemany("INSERT INTO corrections VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _insert_spellings(
+    db: sqlite3.Connection, source: Source, wiki: str, titles: np.ndarray
+) -> None:
+    rows = ((wiki, *row) for row in source.spellings(wiki, titles))
+    db.executemany("INSERT OR IGNORE INTO _spellings VALUES (?, ?, ?, ?)", rows)
 
 
 def _insert_sources(db: sqlite3.Connection, source: Source, ids: np.ndarray) -> None:
@@ -115,10 +149,11 @@ def _insert_rows(db: sqlite3.Connection, wiki: int, rows: Columns) -> None:
         rows["oldest_item"],
         rows["newest_item"] - rows["oldest_item"],
         *(rows[name] for name in ("drivers", "first_via", "second_via")),
+        rows.get("corrected", np.zeros(len(rows["rank"]), int)),
     ]
     for start in range(0, len(rows["rank"]), _ROWS_AT_ONCE):
         some = (column[start : start + _ROWS_AT_ONCE].tolist() for column in columns)
-        db.executemany(f"INSERT INTO _rows VALUES ({wiki}{', ?' * 12})", zip(*some, strict=True))
+        db.executemany(f"INSERT INTO _rows VALUES ({wiki}{', ?' * 13})", zip(*some, strict=True))
 
 
 def _insert_summary(db: sqlite3.Connection, rows: Columns, source: Source, target: Target) -> None:

@@ -13,13 +13,13 @@ _OLD_ROWS = {
                  e.co_occurrences, e.link_overlap, e.similarity,
                  coalesce(e.oldest_item, 0) AS oldest_item,
                  coalesce(e.newest_item - e.oldest_item, 0) AS items_apart, e.drivers,
-                 0 AS first_via, 0 AS second_via
+                 0 AS first_via, 0 AS second_via, 0 AS corrected
           FROM old.evidence AS e CROSS JOIN old.alignments AS a
           USING (source, target_language, rank)
           WHERE e.target_language = ?""",
     2: """SELECT s.title AS source, r.rank, t.title AS target, t.level, r.millionths,
                  r.co_occurrences, r.link_overlap, r.similarity, r.oldest_item, r.items_apart,
-                 r.drivers, r.first_via, r.second_via
+                 r.drivers, r.first_via, r.second_via, {corrected} AS corrected
           FROM old._wikis AS w CROSS JOIN old._rows AS r ON r.wiki = w.id
           CROSS JOIN old._sources AS s ON s.id = r.source
           CROSS JOIN old._targets AS t ON t.id = r.target
@@ -44,11 +44,20 @@ def keep_other_targets(db: sqlite3.Connection, wiki: str) -> None:
     )
     db.execute("INSERT OR IGNORE INTO articles SELECT * FROM old.articles")
     db.execute("CREATE TEMP TABLE hub_ids(old INTEGER PRIMARY KEY, new INTEGER)")
+    [(has_corrections,)] = db.execute(
+        "SELECT count(*) FROM old.sqlite_master WHERE name = 'corrections'"
+    )
+    old_rows = _OLD_ROWS[version].format(corrected="r.corrected" if has_corrections else 0)
     for name in kept:
         db.execute(
             "INSERT INTO targets SELECT * FROM old.targets WHERE target_language = ?", [name]
         )
-        db.execute(f"CREATE TEMP TABLE old_rows AS {_OLD_ROWS[version]}", [name])
+        db.execute(f"CREATE TEMP TABLE old_rows AS {old_rows}", [name])
+        if has_corrections:
+            for table, column in (("corrections", "target_language"), ("_spellings", "wiki")):
+                db.execute(
+                    f"INSERT INTO main.{table} SELECT * FROM old.{table} WHERE {column} = ?", [name]
+                )
         if version > 1:
             db.execute("INSERT INTO hubs SELECT * FROM old.hubs WHERE target_language = ?", [name])
             _keep_hub_titles(db)
@@ -81,7 +90,7 @@ def _keep_rows(db: sqlite3.Connection, number: int | None) -> None:
            SELECT ?, s.id, rank, ? + t.id, millionths, co_occurrences, link_overlap, similarity,
                   oldest_item, items_apart, drivers,
                   coalesce((SELECT new FROM hub_ids WHERE old = first_via), 0),
-                  coalesce((SELECT new FROM hub_ids WHERE old = second_via), 0)
+                  coalesce((SELECT new FROM hub_ids WHERE old = second_via), 0), corrected
            FROM old_rows AS r CROSS JOIN main._sources AS s ON s.title = r.source
            CROSS JOIN ids AS t ON t.title = r.target ORDER BY 2, 3""",
         [number, last],

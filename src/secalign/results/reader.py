@@ -1,7 +1,8 @@
 """One source wiki's alignments in a SQLite file: one of ours, or one in the form of 2022."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,17 @@ def file_identity(path: Path) -> tuple[int, int, int]:
     return status.st_ino, status.st_mtime_ns, status.st_size
 
 
+class DamagedDatabaseError(SecalignError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(path, str(cause))
+        self.path = path
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path} is damaged or is no database ({self.args[1]}). Export or copy it again."
+        )
+
+
 class Database:
     """Temporary views make a file of 2022 look like ours, so one set of queries serves both."""
 
@@ -33,14 +45,14 @@ class Database:
         self._db.create_function(
             "wiki", 1, lambda name: database_name(str(name)) or name, deterministic=True
         )
-        self.format, self._wiki = self.one("PRAGMA user_version"), ""
+        self.format, self.wiki = self.one("PRAGMA user_version"), ""
         if self.format > FORMAT_VERSION:
             raise SecalignError(f"{path} was made by a newer secalign. Upgrade to read it.")
-        self._tables = [
+        self.tables = [
             row[0]
             for row in self.query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
         ]
-        self.is_ours = "evidence" in self._tables
+        self.is_ours = "evidence" in self.tables
         self.has_hubs = self.is_ours and self.format >= 2
         self._has_todays_keys = self.has_hubs
 
@@ -48,9 +60,7 @@ class Database:
         try:
             yield from self._db.execute(sql, values)
         except sqlite3.DatabaseError as error:
-            raise SecalignError(
-                f"{self.path} is damaged or is no database ({error}). Export or copy it again."
-            ) from error
+            raise DamagedDatabaseError(self.path, error) from error
 
     def one(self, sql: str, *values: Any) -> Any:
         return next(self.query(sql, *values), [None])[0]
@@ -63,7 +73,7 @@ class Database:
 
     def select(self, wiki: str) -> "Database":
         """Narrow a file that may hold several source wikis to one of `source_wikis`."""
-        self._wiki = wiki
+        self.wiki = wiki
         if not self.is_ours:
             table, source, target, rank = self._old_layout
             self.one(
@@ -91,7 +101,23 @@ class Database:
             found = self.query(f"{rows} AND target_language = ? ORDER BY rank", title, target)
         else:
             found = self.query(f"{rows} ORDER BY target_language, rank", title)
-        return [Alignment(*row) for row in found]
+        return [Alignment(*row[:7], None, row[7:] == (1,)) for row in found]
+
+    def rejected(self, title: str) -> list[tuple[str, str]]:
+        """(wiki, title) of each answer that was corrected away. An empty title stands for all."""
+        if "corrections" not in self.tables:
+            return []
+        sql = (
+            "SELECT target_language, target FROM corrections WHERE source = ? AND verdict = 'wrong'"
+        )
+        return [(row[0], row[1]) for row in self.query(sql, title)]
+
+    def items(self, titles: Collection[str]) -> dict[str, int]:
+        """The Wikidata items of those of these articles that the evidence happens to name."""
+        if not self.is_ours or not titles:
+            return {}
+        sql = "SELECT title, item FROM articles WHERE title IN (SELECT value FROM json_each(?))"
+        return {row[0]: row[1] for row in self.query(sql, json.dumps(list(titles)))}
 
     def key(self, title: str) -> str:
         """The title as `sources.folded` would hold it, once that is fit to be searched for it.
@@ -99,13 +125,13 @@ class Database:
         Older files lack today's keys. Working them out costs a scan, so plain titles do without.
         """
         if not self._has_todays_keys:
-            if self.is_ours and title.isascii() and not converts_script(self._wiki):
+            if self.is_ours and title.isascii() and not converts_script(self.wiki):
                 return fold(title)
             self._index_sources()
-        return search_key(title, self._wiki)
+        return search_key(title, self.wiki)
 
     def _index_sources(self) -> None:
-        self._db.create_function("search_key", 1, lambda text: search_key(str(text), self._wiki))
+        self._db.create_function("search_key", 1, lambda text: search_key(str(text), self.wiki))
         titles = (
             "SELECT title, count FROM main.sources"
             if self.is_ours
@@ -123,7 +149,7 @@ class Database:
 
     @cached_property
     def _old_layout(self) -> tuple[str, str, str, str]:
-        for table in self._tables:
+        for table in self.tables:
             columns = {
                 row[0].lower() for row in self.query("SELECT name FROM pragma_table_info(?)", table)
             }

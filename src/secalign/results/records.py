@@ -13,6 +13,8 @@ class Alignment:
     rank: int
     level: int | None = None  # of the heading at which the target wiki usually puts its title
     pattern: str | None = None  # the known title, if the answer is that one's with other numbers
+    corrected: bool = False  # whether a person vouched for it
+    guessed: bool = False  # whether the title asked for is unknown, and was taken for a typo
 
 
 @dataclass(frozen=True)
@@ -53,21 +55,39 @@ class Evidence:
 
 @dataclass(frozen=True)
 class SectionMatch:
-    """A section of the source article: `target` if the other article has it, else `suggestion`."""
+    """A top-level section of the source article, and what the target article has of it."""
 
     source: str
-    target: str | None
-    suggestion: str | None
-    probability: float | None  # None if the two titles are simply the same, or nothing is known
+    target: str | None  # the top-level section that covers it
+    suggestion: str | None  # a title for it, if it is missing
+    probability: float | None  # of the title that matched or is suggested, if the database has it
     generated: bool = False  # whether a translator wrote the suggestion
     pattern: str | None = None  # as in `Alignment`
+    state: str = ""  # present, subsection, unsure or missing; by default, as `target` implies
+    subsection: str | None = None  # the one inside `target` that covers it
+    confidence: float | None = None  # that `target` covers it, or that nothing does
+    reasons: tuple[str, ...] = ()
+    also_in: tuple[str, ...] = ()  # further top-level sections that cover a part of it
+    source_position: int | None = None  # among the top-level sections, from 1
+    target_position: int | None = None
+    source_size: int | None = None  # in bytes of wikitext, with subsections
+    target_size: int | None = None  # of `subsection`, if there is one
+    source_empty: bool = False
+    target_empty: bool = False  # the heading is there, but its text is still to be written
+    images: tuple[str, ...] = ()  # the section's, which the target article has nowhere
+    corrected: bool = False  # as in `Alignment`
+
+    def __post_init__(self) -> None:
+        if not self.state:
+            object.__setattr__(self, "state", "missing" if self.target is None else "present")
 
 
 @dataclass(frozen=True)
 class Comparison:
     sections: tuple[SectionMatch, ...]
     only_in_target: tuple[str, ...]
+    warnings: tuple[str, ...] = ()  # why the result may mislead
 
     @property
     def missing(self) -> tuple[SectionMatch, ...]:
-        return tuple(section for section in self.sections if section.target is None)
+        return tuple(section for section in self.sections if section.state == "missing")

@@ -2,6 +2,7 @@
 
 FORMAT_VERSION = 2
 CONFIDENT = 0.6  # cxserver's threshold
+MAX_QUERY_CHARACTERS = 500
 LICENCE = "CC BY-SA 4.0; titles by Wikipedia contributors"
 
 # `evidence.drivers` holds one signed byte for each of these, in steps of log-odds.
@@ -23,22 +24,29 @@ CREATE TABLE targets(
 );
 CREATE TABLE hubs(target_language TEXT, hub TEXT, PRIMARY KEY (target_language, hub)) WITHOUT ROWID;
 CREATE TABLE articles(item INTEGER PRIMARY KEY, title TEXT);
+CREATE TABLE corrections(
+    target_language TEXT, source TEXT, target TEXT, verdict TEXT, applied INTEGER
+);
+
 CREATE TABLE _wikis(id INTEGER PRIMARY KEY, target_language TEXT UNIQUE, source_language TEXT);
 CREATE TABLE _sources(
     id INTEGER PRIMARY KEY, title TEXT, folded TEXT, count INTEGER, level INTEGER, pattern TEXT
 );
 CREATE TABLE _targets(id INTEGER PRIMARY KEY, title TEXT, level INTEGER);
 CREATE TABLE _hub_titles(id INTEGER PRIMARY KEY, hub TEXT, title TEXT);
+CREATE TABLE _spellings(
+    wiki TEXT, main INTEGER, spelling TEXT, count INTEGER, PRIMARY KEY (wiki, main, spelling)
+) WITHOUT ROWID;
 CREATE TABLE _rows(
     wiki INTEGER, source INTEGER, rank INTEGER, target INTEGER, millionths INTEGER,
     co_occurrences INTEGER, link_overlap INTEGER, similarity INTEGER,
     oldest_item INTEGER, items_apart INTEGER, drivers BLOB, first_via INTEGER, second_via INTEGER,
-    PRIMARY KEY (wiki, source, rank)
+    corrected INTEGER DEFAULT 0, PRIMARY KEY (wiki, source, rank)
 ) WITHOUT ROWID;
 
 CREATE VIEW answers AS
     SELECT s.title AS source, t.title AS target, w.source_language, w.target_language,
-           CAST(r.millionths / 1e6 AS REAL) AS probability, r.rank, t.level
+           CAST(r.millionths / 1e6 AS REAL) AS probability, r.rank, t.level, r.corrected
     FROM {_ROWS} CROSS JOIN _targets AS t ON t.id = r.target;
 CREATE VIEW alignments AS
     SELECT source, target, source_language, target_language, probability, rank FROM answers;
@@ -48,6 +56,9 @@ CREATE VIEW titles AS
     FROM answers;
 CREATE VIEW sources AS SELECT title, folded, count FROM _sources;
 CREATE VIEW levels AS SELECT title, level FROM _sources WHERE level IS NOT NULL;
+CREATE VIEW spellings AS
+    SELECT a.wiki, a.spelling AS title, b.spelling, b.count
+    FROM _spellings AS a JOIN _spellings AS b USING (wiki, main);
 CREATE VIEW evidence AS
     SELECT w.target_language, s.title AS source, r.rank, r.co_occurrences, r.link_overlap,
            r.similarity, nullif(r.oldest_item, 0) AS oldest_item,
@@ -62,4 +73,5 @@ INDEXES = """
 CREATE UNIQUE INDEX IF NOT EXISTS sources_by_title ON _sources(title);
 CREATE INDEX IF NOT EXISTS sources_by_folded ON _sources(folded);
 CREATE INDEX IF NOT EXISTS sources_by_pattern ON _sources(pattern) WHERE pattern IS NOT NULL;
+CREATE INDEX IF NOT EXISTS corrections_by_source ON corrections(source);
 """

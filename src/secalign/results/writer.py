@@ -4,35 +4,57 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
 from secalign import __version__
 from secalign.errors import SecalignError, TransientError
-from secalign.results import schema
+from secalign.results import manifest, schema
 from secalign.results.filling import Origin, Source, Target, fill
 from secalign.results.merging import keep_other_targets
+from secalign.wikimedia.wikis import database_name
 
 SHRINK_LIMIT = 0.5
 
 Stored = Mapping[str, sqlite3.Row]  # the table `targets`
 
 
-def stored_targets(path: Path) -> Stored:
+class Present(NamedTuple):
+    """The database that is to be replaced."""
+
+    targets: Stored
+    is_altered: bool = False  # no longer as it was exported
+    lost: tuple[str, ...] = ()  # if it is damaged, the targets that it held
+
+
+def stored_targets(path: Path, check: bool = False) -> Stored:
     if not path.exists():
         return {}
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+        db.row_factory = sqlite3.Row
+        if db.execute("PRAGMA user_version").fetchone()[0] > schema.FORMAT_VERSION:
+            raise SecalignError(f"{path} was made by a newer secalign. Upgrade, or change --out.")
+        if check and db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+            raise sqlite3.DatabaseError("it fails its integrity check")
+        return {row["target_language"]: row for row in db.execute("SELECT * FROM targets")}
+
+
+def inspect(path: Path, entry: manifest.Entry | None, thorough: bool) -> Present:
+    """A file that neither the manifest nor its own tables show to be ours is refused."""
+    if not path.exists():
+        return Present({})
+    is_sound = entry is not None and manifest.is_as_listed(path, entry, thorough)
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
-            db.row_factory = sqlite3.Row
-            if db.execute("PRAGMA user_version").fetchone()[0] > schema.FORMAT_VERSION:
-                raise SecalignError(
-                    f"{path} was made by a newer secalign. Upgrade, or change --out."
-                )
-            return {row["target_language"]: row for row in db.execute("SELECT * FROM targets")}
+        return Present(stored_targets(path, check=not is_sound), bool(entry) and not is_sound)
     except sqlite3.DatabaseError as error:
-        raise _unusable(path, error) from error
+        with suppress(sqlite3.DatabaseError):
+            entry = entry or {"targets": stored_targets(path)}
+        if not entry:
+            raise _unusable(path, error) from error
+        return Present({}, True, tuple(entry.get("targets", ())))
 
 
 def is_superseded(origin: Origin, stored: Stored) -> bool:
@@ -50,39 +72,86 @@ def write_database(
     targets: Sequence[Target],
     force: bool,
     ready_made: Path | None = None,
+    review: Callable[[Path, Path], None] = lambda old, new: None,
 ) -> None:
     """Writers take turns, and readers see the old file or the new one.
 
-    `ready_made` is taken instead if it holds exactly what would be written.
+    `ready_made` is taken instead if it holds exactly what would be written. `review` may refuse.
     """
-    private = path.parent / ".secalign"
-    private.mkdir(parents=True, exist_ok=True)
-    draft = private / f"{path.stem}.draft"
-    with FileLock(private / f"{path.stem}.lock"):
-        stored = stored_targets(path)
-        targets = [t for t in targets if force or not is_superseded(t.origin, stored)]
+    draft = path.parent / manifest.PRIVATE / f"{path.stem}.draft"
+    with _turn(path):
+        present = inspect(path, manifest.read_manifest(path.parent).get(path.name), force)
+        targets = [t for t in targets if force or not is_superseded(t.origin, present.targets)]
         if not targets:
             return
-        wanted = _fingerprints(stored) | {
-            t.origin.target_language: t.origin.fingerprint for t in targets
-        }
+        ours = {t.origin.target_language: t.origin.fingerprint for t in targets}
+        if not force and (others := sorted(set(present.lost) - ours.keys())):
+            raise SecalignError(
+                f"{path} is damaged, and also held {', '.join(others)}. Add those to --targets "
+                "to rebuild it whole, or add --force to do without them."
+            )
         try:
             draft.unlink(missing_ok=True)
-            if ready_made and _fingerprints(stored_targets(ready_made)) == wanted:
+            if ready_made and _holds(ready_made, _fingerprints(present.targets) | ours):
                 _link(ready_made, draft)
             else:
-                _build(draft, path, read_source(), targets)
-            if not force:
-                _refuse_shrinking(path, stored, stored_targets(draft))
-            with draft.open("rb") as file:
-                os.fsync(file.fileno())
-            draft.replace(path)
+                _build(draft, path if present.targets else None, read_source(), targets)
+            if present.targets:
+                if not force:
+                    _refuse_shrinking(path, present.targets, stored_targets(draft))
+                review(path, draft)
+            if present.is_altered:
+                set_aside(path).unlink(missing_ok=True)
+                _link(path, set_aside(path))
+            _publish(draft, path)
         except sqlite3.OperationalError as error:
             raise TransientError(f"{path} can't be written: {error}. Check the disk.") from error
         except sqlite3.DatabaseError as error:
             raise _unusable(path, error) from error
         finally:
             draft.unlink(missing_ok=True)
+
+
+def set_aside(path: Path) -> Path:
+    return path.parent / manifest.PRIVATE / f"{path.stem}.altered"
+
+
+def complete_manifest(folder: Path) -> None:
+    """Lists what a killed run or an earlier release left unlisted, and drops what is gone."""
+    if not folder.is_dir():
+        return
+    listed = manifest.read_manifest(folder)
+    found = {path.name for path in folder.glob("*.sqlite") if database_name(path.stem) == path.stem}
+    for path in (folder / name for name in sorted(found ^ listed.keys())):
+        with _turn(path), suppress(SecalignError, sqlite3.DatabaseError):
+            entry = manifest.describe(path) if stored_targets(path, check=True) else None
+            with manifest.editing(folder) as entries:
+                entries.pop(path.name, None)
+                entries |= {path.name: entry} if entry else {}
+
+
+def _turn(path: Path) -> FileLock:
+    (path.parent / manifest.PRIVATE).mkdir(parents=True, exist_ok=True)
+    return FileLock(path.parent / manifest.PRIVATE / f"{path.stem}.lock")
+
+
+def _publish(draft: Path, path: Path) -> None:
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
+    entry = manifest.describe(draft)
+    with manifest.editing(path.parent) as entries:
+        entries.pop(path.name, None)
+    draft.replace(path)
+    with manifest.editing(path.parent) as entries:
+        entries[path.name] = entry
+    manifest.note_checked(path, entry)
+
+
+def _holds(path: Path, fingerprints: Mapping[str, str]) -> bool:
+    with suppress(SecalignError):
+        found = inspect(path, manifest.read_manifest(path.parent).get(path.name), False)
+        return not found.is_altered and _fingerprints(found.targets) == fingerprints
+    return False
 
 
 def _fingerprints(stored: Stored) -> dict[str, str]:
@@ -103,10 +172,10 @@ def _unusable(path: Path, error: sqlite3.Error) -> SecalignError:
     )
 
 
-def _build(draft: Path, old: Path, source: Source, targets: Sequence[Target]) -> None:
+def _build(draft: Path, old: Path | None, source: Source, targets: Sequence[Target]) -> None:
     with closing(sqlite3.connect(draft.as_uri(), uri=True)) as db:
         fill(db, source, targets)
-        if old.exists():
+        if old:
             db.execute("ATTACH ? AS old", [f"{old.as_uri()}?mode=ro"])
             keep_other_targets(db, source.wiki)
         _insert_metadata(db, source.wiki)

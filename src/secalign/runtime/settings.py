@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     method: Literal["hub", "extended", "published"] = "hub"
     hubs: str | None = None
     floor: float = Field(0.03, ge=0, le=1)
+    corrections: Path | None = None
     model: str | None = None
     encoder: str = LABSE
     top: int = Field(5, ge=1, le=100)
@@ -56,6 +57,11 @@ class Settings(BaseSettings):
         if path.exists() and not path.is_dir():
             raise ValueError(f"{path} is a file; name a folder")
         return path
+
+    @field_validator("corrections")
+    @classmethod
+    def _file(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
 
     @field_validator("dumps", "dumps_other")
     @classmethod

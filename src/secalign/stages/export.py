@@ -1,13 +1,15 @@
 """The export stage: one SQLite database per source wiki."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from secalign.arrays import Columns, expand, look_up, take
 from secalign.errors import SecalignError
@@ -15,14 +17,23 @@ from secalign.learning.model import Model
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.placing import HUB_SHIFT
 from secalign.progress import log
+from secalign.results.corrections import Correction
 from secalign.results.filling import Origin, Source
-from secalign.results.writer import Stored, is_superseded, stored_targets, write_database
+from secalign.results.manifest import Entry, read_manifest
+from secalign.results.writer import (
+    Present,
+    complete_manifest,
+    inspect,
+    is_superseded,
+    set_aside,
+    write_database,
+)
 from secalign.runtime.direction import Direction
-from secalign.stages import score
+from secalign.stages import release, score
 from secalign.stages.directions import direction, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import fingerprint
-from secalign.store.tables import ARTICLES, SCORES
+from secalign.store.tables import ARTICLES, SCORES, SPELLINGS
 from secalign.store.wiki import Wiki
 
 
@@ -32,6 +43,7 @@ class _Target:
     scores: Path
     origin: Origin
     measured: tuple[float | None, int | None]  # open precision at 1, and its number of sources
+    corrections: Sequence[Correction]
 
     @property
     def hubs(self) -> list[str]:
@@ -56,41 +68,46 @@ class _Rows:
 
     path: Path
     target: _Target
-    stored: Stored
+    present: Present
     is_older: bool
 
     def is_ready(self) -> bool:
         origin = self.target.origin
-        old = self.stored.get(origin.target_language)
-        return self.is_older or (old is not None and old["fingerprint"] == origin.fingerprint)
+        old = self.present.targets.get(origin.target_language)
+        is_same = old is not None and old["fingerprint"] == origin.fingerprint
+        return self.is_older or (is_same and not self.present.is_altered)
 
 
 @once_per_run
-def _stored(run: Run, path: Path) -> Stored:
+def _listed(run: Run, folder: Path) -> dict[str, Entry]:
+    return read_manifest(folder)
+
+
+@once_per_run
+def _present(run: Run, path: Path) -> Present:
     with suppress(SecalignError):  # writing the database reports it
-        return stored_targets(path)
-    return {}
+        return inspect(path, _listed(run, path.parent).get(path.name), run.settings.force)
+    return Present({})
 
 
 def job(run: Run, source: str, target: str) -> Job:
     way, model = direction(run, source, target), run.require_model()
     scores, path = score.artifact(run, way), run.settings.out / f"{source}.sqlite"
-    months, key = (
-        (way.source.snapshot, way.target.snapshot),
-        fingerprint([scores.key, model.version]),
+    corrections, present = run.corrections.get((source, target), []), _present(run, path)
+    key = fingerprint([scores.key, model.version, *(one[:3] for one in corrections)])
+    origin = Origin(
+        target, way.source.snapshot, way.target.snapshot, way.method_name, model.version, key
     )
-    origin = Origin(target, *months, way.method_name, model.version, key)
-    is_older = not run.settings.force and is_superseded(origin, _stored(run, path))
+    is_older = not run.settings.force and is_superseded(origin, present.targets)
     if is_older:
-        _warn_of_later_month(run, path)
-    exported = _Target(way, scores.path, origin, _measured(way, model))
-    return Job(
-        source, _Rows(path, exported, _stored(run, path), is_older), None, way.weight, [scores]
-    )
+        _note_later_month(run, path)
+    exported = _Target(way, scores.path, origin, _measured(way, model), corrections)
+    return Job(source, _Rows(path, exported, present, is_older), None, way.weight, [scores])
 
 
 @once_per_run
-def _warn_of_later_month(run: Run, path: Path) -> None:
+def _note_later_month(run: Run, path: Path) -> None:
+    run.left_newer.add(path)
     log.warning(
         "%s keeps its targets from a later snapshot. To go back, add --force or change --out.", path
     )
@@ -105,14 +122,47 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
     for wiki, rows in by_source.items():
         path, targets = rows[0].path, [some.target for some in rows]
         ready_made = run.exported_to and run.exported_to / path.name
-        read = partial(_source, targets[0].way)
-        make = partial(write_database, path, read, targets, run.settings.force, ready_made)
+        read = partial(_source, [target.way for target in targets])
+        review = release.reviewer(run, wiki)
+        make = partial(write_database, path, read, targets, run.settings.force, ready_made, review)
         databases.append(Job(wiki, rows[0], make, len(targets) * (100 + run.size(wiki).titles)))
-    return on_spark(run, databases)
+    failed = on_spark(run, databases)
+    for wiki, (rows, *_) in by_source.items():
+        if wiki not in failed:
+            _say_what_was_replaced(run, rows)
+    return failed
 
 
-def _source(way: Direction) -> Source:
-    wiki, _ = way.wikis()
+def _say_what_was_replaced(run: Run, rows: _Rows) -> None:
+    if rows.present.is_altered:
+        log.warning(
+            "%s was damaged or edited, so it was rebuilt; the old file is %s. "
+            "Edits last in --corrections.",
+            rows.path,
+            set_aside(rows.path),
+        )
+    was = _listed(run, rows.path.parent).get(rows.path.name, {})
+    if was.get("corrections") and not run.settings.corrections:
+        log.warning("%s had corrections, but this run has none. Give --corrections.", rows.path)
+
+
+def conclude(run: Run) -> None:
+    complete_manifest(run.settings.out)
+    for message in release.unmatched_corrections(run):
+        run.notices.append(message)
+        log.warning("%s", message)
+
+
+def _source(ways: Sequence[Direction]) -> Source:
+    wiki, _ = ways[0].wikis()
+    extractions = {one.name: one.extraction for way in ways for one in way.unread}
+
+    def spellings(name: str, titles: Collection[str]) -> Iterator[tuple[int, str, int]]:
+        if SPELLINGS.path(extractions[name]).exists():
+            table = SPELLINGS.read(extractions[name])
+            wanted = table.filter(pc.is_in(table["spelling"], pa.array(titles, pa.string())))
+            table = table.filter(pc.is_in(table["main_spelling"], wanted["main_spelling"]))
+            yield from zip(*table.to_pydict().values(), strict=True)
 
     def articles(items: np.ndarray) -> Iterator[tuple[int, str]]:
         for batch in ARTICLES.batches(wiki.extraction):
@@ -124,7 +174,7 @@ def _source(way: Direction) -> Source:
         for number, title in zip(*np.divmod(anchors, 2**HUB_SHIFT), strict=True):
             yield hubs[number].name, hubs[number].titles["title"][title]
 
-    return Source(wiki.name, wiki.titles, way.method.has_floor, articles, hub_titles)
+    return Source(wiki.name, wiki.titles, ways[0].method.has_floor, articles, hub_titles, spellings)
 
 
 def _hubs_of(wiki: Wiki) -> Sequence[Wiki]:
@@ -144,4 +194,4 @@ def cost(run: Run, source: str, target: str) -> Cost:
     return Cost(6e-6 * rows, 48 * rows)
 
 
-STAGE = Stage(job, cost, build)
+STAGE = Stage(job, cost, build, conclude)

@@ -12,6 +12,7 @@ from secalign.learning.labels import Labels
 from secalign.learning.model import Model
 from secalign.methods import METHODS
 from secalign.methods.method import Method
+from secalign.results.corrections import Corrections, read_corrections
 from secalign.runtime import downloads
 from secalign.runtime.context import Context
 from secalign.runtime.encoder import encoder_id
@@ -82,6 +83,10 @@ class Run:
     fetch_only: bool = False  # whether the dumps are wanted for their own sake
     renews: bool = False  # whether an earlier release's extraction is to be replaced
     exported_to: Path | None = None  # a folder that has this run's databases already
+    diffs: Path | None = None  # a folder for each replaced database's difference
+    max_changed: float | None = None  # past which a database is then held back
+    left_newer: set[Path] = field(default_factory=set)  # databases that keep a later month
+    notices: list[str] = field(default_factory=list)
     outputs: list[Path] = field(default_factory=list)  # of the latest stage
     mlflow_path: str | None = None  # of what the run has logged
     memo: dict[Any, Any] = field(default_factory=dict)
@@ -104,7 +109,12 @@ class Run:
 
     @cached_property
     def labels(self) -> Labels:
-        return load_labels(self.context, self.labels_origin or "", self.selection.wikis)
+        labels = load_labels(self.context, self.labels_origin or "", self.selection.wikis)
+        return labels.with_corrections(self.corrections)
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return read_corrections(self.settings.corrections) if self.settings.corrections else {}
 
     @property
     def named_hubs(self) -> list[str]:

@@ -127,6 +127,7 @@ OUTLINES = Table.of(
     parent=pa.int16(),  # its number among the article's rows, or -1
     place=pa.float32(),
     size=pa.int32(),  # bytes up to the next heading; links and marks end there too
+    prose=pa.int32(),  # those of them in paragraphs; since version 3
     links=pa.list_(pa.int64()),
     marks=pa.list_(pa.uint32()),
 )
@@ -141,6 +142,17 @@ SECTIONS = Table.of(
     links=pa.list_(pa.int64()),
 )
 ARTICLES = Table.of("articles", item=pa.int64(), title=pa.string())
+
+# Since version 3: articles that have an item and text, but no heading.
+STUBS = Table.of("stubs", item=pa.int64(), title=pa.string(), size=pa.int32())
+
+# Since version 3: each way in which a title is typed, markup included, if there is more than one.
+SPELLINGS = Table.of(
+    "spellings",
+    main_spelling=pa.int32(),  # in HEADINGS
+    spelling=pa.string(),
+    count=pa.int64(),  # of its uses at the top level, which may be 0
+)
 # The best targets of each source title, with the evidence that an export keeps.
 SCORES = Table.of(
     "scores",

@@ -87,9 +87,10 @@ class OutlinedWiki(Wiki):
     def outlines(self, items: np.ndarray) -> pa.Table:
         """Of these sorted items, in their order. The whole wiki is never held."""
         present = np.ones(len(items), bool)
+        columns = "item", "title", "depth", "parent", "size", "links", "marks"
         table = pa.Table.from_batches(
             batch.filter(look_up(items, present, batch["item"].to_numpy(), False))
-            for batch in self.outline_batches()
+            for batch in self.outline_batches(*columns)
         )
         return table.take(np.argsort(table["item"].to_numpy(), kind="stable"))
 

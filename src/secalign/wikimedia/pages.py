@@ -140,6 +140,8 @@ def _latest_text(xml: bytes, dropped: Counter[str]) -> bytes:
         dropped["text deleted or absent"] += 1
         return b""
     end = tag.end() if tag[0].endswith(b"/>") else xml.index(b"<", tag.end())
+    if end == tag.end():  # as exports have given for moved pages
+        dropped["page with empty text"] += 1
     if xml.find(b"<content>", end) >= 0:
         dropped["extra content slot"] += 1
     return _unescape(xml[tag.end() : end])

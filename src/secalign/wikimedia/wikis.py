@@ -55,10 +55,21 @@ def database_name(name: str) -> str | None:
 def parse_wiki(name: str) -> str:
     if wiki := database_name(name):
         return wiki
-    codes = [cx_code(wiki) for wiki in wikis_in("all")]
-    nearest = difflib.get_close_matches(name.strip().lower(), codes, cutoff=0.5)
-    hint = f" Nearest: {', '.join(nearest)}." if nearest else ""
-    raise SecalignError(f"{name!r} is not a Wikipedia. Name one like frwiki or fr.{hint}")
+    raise not_a_wiki(name)
+
+
+def not_a_wiki(name: str) -> SecalignError:
+    """Names the nearest, by code or by language."""
+    typed = re.sub(r"wi+k+i*$", "", name.strip().lower())
+    wikis = {key: w for w in wikis_in("all") for key in (cx_code(w), language_name(w).lower())}
+    near = difflib.get_close_matches(typed, wikis, cutoff=0.5)
+    listed = ", ".join(dict.fromkeys(f"{wikis[key]} ({language_name(wikis[key])})" for key in near))
+    hint = f" Nearest: {listed}." if near else ""
+    return SecalignError(f"{name[:40]!r} is not a Wikipedia. Name one like frwiki or fr.{hint}")
+
+
+def language_name(wiki: str) -> str:
+    return bundled("names").get(wiki, wiki)
 
 
 def parse_wikis(names: str | Iterable[str]) -> list[str]:

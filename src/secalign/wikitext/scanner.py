@@ -26,6 +26,9 @@ _HEADING_OR_TEMPLATE_LINE = re.compile(
 LINK = re.compile(
     rb"\[\[(?<!\[{3})([^\[\]|\n]{1,2000}+)(?:\]\]|\|(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+\]\])"
 )
+# A line that is no list item, table row, template, tag, file or category.
+_PROSE_LINE = re.compile(rb"\n(?![\s*#:;|!{}<=]|\[\[[^\]|:\n]{1,40}:|\[http)[^\n]++")
+_HEADING_WITH_TAG = re.compile(rb"\n(==[^\n<]*+<[^\n]*==)")
 
 
 class Piece(NamedTuple):
@@ -64,6 +67,17 @@ def pieces(wikitext: bytes, template_lines: bool = False) -> list[Piece]:
         Piece(level, markup, text[start:end])
         for (level, markup, start), end in zip(found, ends, strict=False)
     ]
+
+
+def prose_bytes(text: bytes) -> int:
+    """How much of a piece's text is paragraphs, with their footnotes."""
+    return sum(map(len, _PROSE_LINE.findall(text)))
+
+
+def typed_markups(wikitext: bytes) -> dict[bytes, bytes]:
+    """Level-2 headings with comments or tags: as `pieces` gives them, and as they were typed."""
+    lines = _HEADING_WITH_TAG.findall(wikitext)[:MAX_SECTIONS]
+    return {preprocess(line)[2:-2]: line[2:-2] for line in lines if len(line) <= MAX_HEADING_BYTES}
 
 
 def _heads(text: bytes, pattern: re.Pattern[bytes]) -> Iterator[tuple[int, bytes, int]]:

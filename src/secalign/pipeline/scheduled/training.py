@@ -5,7 +5,7 @@ from typing import Any
 
 from secalign.errors import SecalignError
 from secalign.learning import promotion, registry
-from secalign.learning.label_sources import load_labels
+from secalign.learning.label_sources import load_test_labels
 from secalign.learning.labels import Labels
 from secalign.pipeline.scheduled.common import check_room, settled
 from secalign.pipeline.scheduled.step import Request, Step, read_reports
@@ -51,4 +51,4 @@ def translation_selection(step: Step) -> Selection:
 
 
 def _test_labels(step: Step) -> Labels:
-    return load_labels(step.run.context, step.request["test_labels"], step.run.selection.wikis)
+    return load_test_labels(step.run.context, step.request["test_labels"], step.run.selection.wikis)

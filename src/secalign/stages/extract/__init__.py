@@ -18,7 +18,8 @@ from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
-VERSION = 2
+VERSION = 3
+_WITHOUT_SPELLINGS = 2  # nor stubs and sizes of prose
 _WITHOUT_OUTLINES = 1  # the version that holds level-2 sections only
 WAVE_BYTES = 2 * 10**9
 _SMALLEST_RANGE, _LARGEST_RANGE = 4 * 2**20, 32 * 2**20
@@ -41,7 +42,8 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
                 f"again; --method extended doesn't. {failed[wiki]}"
             )
     _note_extracted(run)
-    if old := [w for w in run.refs if run.extraction(w).manifest()["version"] != VERSION]:
+    versions = {wiki: run.extraction(wiki).manifest()["version"] for wiki in run.refs}
+    if old := [wiki for wiki in versions if versions[wiki] == _WITHOUT_OUTLINES]:
         log.warning(
             "An earlier release extracted %s, and read some headings wrongly. "
             "`secalign extract` renews that.",
@@ -51,7 +53,9 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
 
 def _versions(run: Run) -> list[int]:
     """Those that will do, best first. A dump is too dear to fetch again unless that is needed."""
-    return [VERSION] if run.needs_outlines else [VERSION, _WITHOUT_OUTLINES]
+    if run.renews:
+        return [VERSION]
+    return [VERSION, _WITHOUT_SPELLINGS, *[_WITHOUT_OUTLINES] * (not run.needs_outlines)]
 
 
 def _artifact(context: Context, dump: Dump, version: int = VERSION) -> Artifact:

@@ -16,8 +16,18 @@ from secalign.stages.extract.items import NO_ITEM, PageIndex, index_pages
 from secalign.stages.extract.outline import NO_ROW, Outline
 from secalign.stages.extract.scan import PAGES, PIECES
 from secalign.stages.extract.titles import Tally, Uses
+from secalign.stages.extract.typed import spellings
 from secalign.store.artifact import Artifact, Draft
-from secalign.store.tables import ARTICLES, HEADINGS, ITEM_BITS, OUTLINES, SECTIONS, TITLES
+from secalign.store.tables import (
+    ARTICLES,
+    HEADINGS,
+    ITEM_BITS,
+    OUTLINES,
+    SECTIONS,
+    SPELLINGS,
+    STUBS,
+    TITLES,
+)
 from secalign.wikitext.links import Site
 from secalign.wikitext.marks import bounded
 
@@ -48,6 +58,7 @@ def assemble(wiki: str, parts_folder: Path, target: Artifact, scratch: Path) -> 
         titles.forget_all_but_ids()
         headings = Tally(wiki, map(_heading_uses, parts()))
         HEADINGS.write(draft.path, headings.with_means("place"))
+        SPELLINGS.write(draft.path, spellings(headings, map(_typed_uses, parts())))
         headings.forget_all_but_ids()
         draft.counts = {"pages": len(index.names), "titles": len(titles)}
         draft.counts |= _write_articles(draft, parts(), index, titles.ids, headings.ids)
@@ -81,6 +92,13 @@ def _heading_uses(part: _Part) -> Uses:
     return part.outline.title.filter(part.counted), numbers
 
 
+def _typed_uses(part: _Part) -> pa.Table:
+    typed = PIECES.read(part.folder, "typed")["typed"].combine_chunks()
+    typed = typed.take(part.outline.piece_of_row)
+    uses = pa.table({"title": part.outline.title, "spelling": typed})
+    return uses.filter(part.counted & typed.is_valid().to_numpy(zero_copy_only=False))
+
+
 def _write_articles(
     draft: Draft,
     parts: Iterator[_Part],
@@ -93,6 +111,7 @@ def _write_articles(
         ARTICLES.writer(draft.path) as articles,
         SECTIONS.writer(draft.path) as sections,
         OUTLINES.writer(draft.path) as outlines,
+        STUBS.writer(draft.path) as stubs,
     ):
         for part in parts:
             owners, links = _owned(part, "links")
@@ -107,8 +126,12 @@ def _write_articles(
             outlines.write_table(every, 2**16)
             pages = distinct(part.outline.page)
             pages = pages[part.page_items[pages] != NO_ITEM]
-            names = PAGES.read(part.folder, "title")["title"].take(pages)
-            articles.write_table(ARTICLES.build({"item": part.page_items[pages], "title": names}))
+            named = PAGES.read(part.folder, "title", "size").add_column(
+                0, "item", [part.page_items]
+            )
+            articles.write_table(named.take(pages).select(ARTICLES.schema.names))
+            has_text = (part.page_items != NO_ITEM) & (named["size"].to_numpy() > 0)
+            stubs.write_table(named.take(np.setdiff1d(np.flatnonzero(has_text), pages)))
             counts.update(articles=len(pages), sections=len(top), headings=len(every))
             counts["links"] += len(pc.list_flatten(top["links"]))
             counts["marks"] += len(pc.list_flatten(every["marks"]))
@@ -146,6 +169,7 @@ def _outlines(
     part: _Part, owners: np.ndarray, links: np.ndarray, ids: Callable[[pa.Array], np.ndarray]
 ) -> dict[str, Any]:
     outline, rows = part.outline, len(part.outline.page)
+    prose = PIECES.columns(part.folder, "prose")["prose"]
     return {
         "item": part.page_items[outline.page],
         "title": ids(outline.title),
@@ -154,6 +178,7 @@ def _outlines(
         "parent": np.where(outline.parent == NO_ROW, NO_ROW, outline.parent - outline.first_row),
         "place": outline.place.astype(np.float32),
         "size": outline.size,
+        "prose": np.bincount(outline.row_of_piece + 1, prose, rows + 1)[1:].astype(np.int32),
         "links": _as_lists(owners, links, rows),
         "marks": _as_lists(*bounded(*_owned(part, "marks")), rows),
     }

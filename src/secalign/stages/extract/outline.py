@@ -40,6 +40,10 @@ class Outline:
         return pc.binary_length(self.title).to_numpy() > 0
 
     @cached_property
+    def piece_of_row(self) -> np.ndarray:
+        return np.flatnonzero(is_first(self.row_of_piece) & (self.row_of_piece != NO_ROW))
+
+    @cached_property
     def first_row(self) -> np.ndarray:
         return np.maximum.accumulate(np.where(is_first(self.page), np.arange(len(self.page)), 0))
 

@@ -18,7 +18,15 @@ from secalign.wikimedia.pages import TEMPLATE_NAMESPACE, Page, read_articles, re
 from secalign.wikimedia.sql import read_items
 from secalign.wikitext.links import Site, article_title
 from secalign.wikitext.marks import find_marks
-from secalign.wikitext.scanner import LINK, PastLimitError, Piece, Scanner, pieces
+from secalign.wikitext.scanner import (
+    LINK,
+    PastLimitError,
+    Piece,
+    Scanner,
+    pieces,
+    prose_bytes,
+    typed_markups,
+)
 from secalign.wikitext.templates import has_too_many_brackets, template_key, transcluded
 
 NO_TITLE = 0
@@ -27,6 +35,7 @@ _IS_NORMAL = re.compile(
     rb"[A-Z0-9][A-Za-z0-9(),.'-]{0,30}+(?: [A-Za-z0-9(),.'-]{1,30}+){0,6}+"
 ).fullmatch
 _MAX_TEMPLATE_PAGE_BYTES, _MAX_DEFINITION_CHARACTERS = 20_000, 1_000
+_MAX_TYPED_CHARACTERS = 500
 _TEXT_BYTES_AT_ONCE = 2**18  # for marks, whose arrays then stay in the processor's cache
 
 PAGES = Table.of(
@@ -37,6 +46,7 @@ PAGES = Table.of(
     is_redirect=pa.bool_(),
     redirect=pa.uint64(),
     pieces=pa.int32(),
+    size=pa.int32(),
 )
 # In the order of PAGES, as many rows for each page as its `pieces` says.
 PIECES = Table.of(
@@ -45,6 +55,8 @@ PIECES = Table.of(
     heading=pa.string(),  # its title, or its markup while that waits for the wiki's templates
     waits=pa.bool_(),
     size=pa.int32(),
+    prose=pa.int32(),
+    typed=pa.string(),  # of a level-2 heading that was not typed as its title
     links=pa.list_(pa.uint64()),
     marks=pa.list_(pa.uint32()),
 )
@@ -74,9 +86,9 @@ def scan_pages(pages: Iterable[Page], site: Site, draft: Draft) -> None:
             continue
         found = _pieces(page, draft.dropped)
         redirect = _hash(page.redirect and article_title(page.redirect, site))
-        name = _hash(page.title)
-        rows.append((page.id, page.title, name, page.redirect is not None, redirect, len(found)))
-        collected.add(found)
+        name, is_redirect = _hash(page.title), page.redirect is not None
+        rows.append((page.id, page.title, name, is_redirect, redirect, len(found), len(page.text)))
+        collected.add(found, typed_markups(page.text) if found else {})
     PAGES.write_rows(draft.path, rows)
     PIECES.write(draft.path, collected.columns())
     TEMPLATES.write_rows(draft.path, templates)
@@ -87,7 +99,7 @@ class _Pieces:
     def __init__(self, scanner: Scanner, dropped: Counter[str]) -> None:
         self._scanner, self._dropped = scanner, dropped
         self._read_title = lru_cache(maxsize=2**16)(scanner.read_title)
-        self._rows: list[tuple[int, str, bool, int]] = []
+        self._rows: list[tuple[int, str, bool, int, int, str | None]] = []
         # Each distinct target is normalised once, at the end; until then a link is its number.
         self._numbers: defaultdict[bytes, int] = defaultdict()
         self._numbers.default_factory = self._numbers.__len__
@@ -97,7 +109,7 @@ class _Pieces:
         self._unmarked_bytes = 0
         self._marks: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def add(self, found: list[Piece]) -> None:
+    def add(self, found: list[Piece], typed: dict[bytes, bytes]) -> None:
         number_of = self._numbers.__getitem__
         for level, markup, text in found:
             waits = b"{{" in markup
@@ -106,7 +118,10 @@ class _Pieces:
             )
             if reason:
                 self._dropped[reason] += 1
-            self._rows.append((level, title, waits, len(text)))
+            raw = typed.get(markup, markup).strip().decode(errors="replace")
+            differs = level == 2 and (waits or raw != title) and len(raw) <= _MAX_TYPED_CHARACTERS
+            sizes = len(text), prose_bytes(text)
+            self._rows.append((level, title, waits, *sizes, raw if differs else None))
             self._links += map(number_of, LINK.findall(text))
             self._link_ends.append(len(self._links))
             self._unmarked.append(text)
@@ -129,7 +144,7 @@ class _Pieces:
         )
         hashes = np.fromiter(names, np.uint64, len(self._numbers))
         counts, marks = map(np.concatenate, zip(*self._marks, strict=True))
-        plain = enumerate(("level", "heading", "waits", "size"))
+        plain = enumerate(("level", "heading", "waits", "size", "prose", "typed"))
         return {name: [row[at] for row in self._rows] for at, name in plain} | {
             "links": pa.ListArray.from_arrays(self._link_ends, hashes[np.array(self._links, int)]),
             "marks": pa.ListArray.from_arrays(np.r_[0, counts.cumsum()].astype(np.int32), marks),

@@ -1,0 +1,130 @@
+"""Commands about the sections that articles lack."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from secalign.cli import options
+from secalign.results.alignments import Alignments
+from secalign.results.gap_lists import FORMATS, MAX_GAPS, save_gaps
+from secalign.results.records import SectionMatch
+from secalign.translation.translator import Translator
+
+
+@click.command()
+@click.argument("source_article")
+@click.argument("target_article")
+@options.source_wiki
+@options.target_wiki
+@click.option(
+    "--titles", is_flag=True, help="The articles are titles to read through the API, not files."
+)
+@click.option("--api", metavar="URL", help="[https://{language}.wikipedia.org/w/api.php]")
+@click.option(
+    "--contact", envvar="SECALIGN_CONTACT", help="Your e-mail address or URL, for the API."
+)
+@options.fallback
+@options.threshold
+@options.databases
+@options.as_json
+def missing(
+    source_article: str,
+    target_article: str,
+    source: str,
+    target: str,
+    titles: bool,
+    api: str | None,
+    contact: str | None,
+    translator: str | None,
+    threshold: float,
+    out: Path,
+    as_json: bool,
+) -> None:
+    """List the sections of SOURCE_ARTICLE that TARGET_ARTICLE lacks, with a title for each."""
+
+    def wikitext(article: str, wiki: str) -> str:
+        if not titles:
+            return options.read_text(options.text_file(article, None, click.get_current_context()))
+        from secalign.wikimedia.api import API, read_article
+        from secalign.wikimedia.http import Client
+        from secalign.wikimedia.wikis import parse_wiki
+
+        return read_article(Client(contact, tries=3), parse_wiki(wiki), article, api or API)
+
+    writer = Translator(translator) if translator else None
+    if writer:
+        writer.translate([], source, target)  # refuses a language that it lacks
+    with Alignments(out, writer, threshold) as alignments:
+        compared = alignments.compare(
+            wikitext(source_article, source), wikitext(target_article, target), source, target
+        )
+    for warning in compared.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    if as_json:
+        options.echo_json(asdict(compared))
+        return
+    for section in compared.sections:
+        click.echo("\n            ".join(_lines(section)))
+    states = Counter(section.state for section in compared.sections)
+    unsure = f", and {states['unsure']} unsure" if states["unsure"] else ""
+    click.echo(f"{states['missing']} of {states.total()} sections are missing{unsure}.")
+
+
+def _lines(section: SectionMatch) -> Iterator[str]:
+    state = "MISSING" if section.state == "missing" else section.state
+    found = " › ".join(filter(None, (section.target, section.subsection)))
+    found = ", ".join(filter(None, (found, *section.also_in)))
+    notes = [f"{section.probability:.2f}"] if section.suggestion and section.probability else []
+    notes += ["generated"] * section.generated + ["corrected"] * section.corrected
+    notes += [f"by the pattern of {section.pattern!r}"] * bool(section.pattern)
+    notes += ["empty in the source"] * section.source_empty
+    notes += ["EMPTY in the target"] * section.target_empty
+    title = found or section.suggestion or "no suggestion"
+    yield f"{state:10}  {section.source} → {title}" + (f" ({', '.join(notes)})" if notes else "")
+    sizes = f"section {section.source_position}, {section.source_size:,} bytes"
+    if section.target:
+        sizes += f" → section {section.target_position}, {section.target_size:,} bytes"
+    yield "; ".join([sizes, *(section.reasons if section.state != "missing" else ())])
+    if section.images:
+        yield f"images only here: {' | '.join(section.images)}"
+
+
+@click.command()
+@options.source_wiki
+@options.target_wiki
+@click.option("--limit", type=click.IntRange(1, MAX_GAPS), default=100, help="[100]")
+@click.option("--format", "kind", type=click.Choice(list(FORMATS)), default="tsv", help="[tsv]")
+@click.option("--save", is_flag=True, help="Also keep the list in --out, for the explorer.")
+@options.settings("workdir", "snapshot")
+@options.databases
+@options.as_json
+def gaps(
+    source: str,
+    target: str,
+    limit: int,
+    kind: str,
+    save: bool,
+    out: Path,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """List the sections most worth translating from one wiki into another, best first."""
+    from secalign.pipeline.gaps import find_gaps
+    from secalign.runtime.settings import load_settings
+    from secalign.wikimedia.wikis import parse_wiki
+
+    settings = load_settings(**given)
+    found = find_gaps(
+        settings.workdir, out, *map(parse_wiki, (source, target)), limit, settings.snapshot
+    )
+    if save:
+        save_gaps(out, found)
+    FORMATS["json" if as_json else kind](sys.stdout, found)
+
+
+COMMANDS = [missing, gaps]

@@ -1,0 +1,1 @@
+"""Which sections of an article its counterpart in another language has, and which it lacks."""

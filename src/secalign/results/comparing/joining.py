@@ -1,0 +1,99 @@
+"""Decide which part of the target, if any, covers each section of the source.
+
+A section chooses among its candidates and "nothing", with odds that are log-linear in their
+affinity. `benchmarks.accuracy articles` fits the weights.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from operator import mul
+
+from secalign.results.comparing.affinity import Affinity, Pairing, pairings
+from secalign.results.comparing.layout import Layout, Part
+from secalign.results.comparing.offers import Offers
+
+WEIGHTS = Affinity(
+    title=5.3,
+    title_words=2.4,
+    subsections=2.1,
+    clues=2.7,
+    clues_of_section=1.9,
+    clues_of_part=1.7,
+    part_is_taken=-3.3,
+    section_is_taken=-1.0,
+    is_subsection=-1.5,
+    in_order=0.6,
+    place_gap=-0.7,
+    both_prose=1.2,
+    prose_gap=-1.3,
+    both_bare=1.9,
+    articles_alike=1.6,
+    constant=-3.5,
+)
+SURE = 0.8  # the chance from which a match is no longer unsure
+MISSING = 0.5  # and that from which a section is missing
+
+
+@dataclass
+class Join:
+    section: Part
+    pairing: Pairing | None  # None if the section is missing
+    chance: float  # that the pairing's top-level section covers it, or that nothing does
+    also_in: list[Part] = field(default_factory=list)
+
+
+def join(
+    source: Layout, target: Layout, offers: Offers, weights: Sequence[float] = WEIGHTS
+) -> list[Join]:
+    """The surest sections choose first. Only a sure match may share a part with a better one."""
+    candidates = pairings(source, target, offers.links(source.parts, target.parts))
+    odds = [
+        {one: math.exp(sum(map(mul, weights, one.affinity))) for one in found}
+        for found in candidates
+    ]
+    takers: dict[Part, set[str]] = {}
+    joins: dict[Part, Join] = {}
+    for section in sorted(source.tops, key=lambda s: -max(odds[s.number].values(), default=0)):
+        # A repeated heading is a further section, so it can't share with its namesake.
+        own = {
+            p: o
+            for p, o in odds[section.number].items()
+            if section.key not in takers.get(p.part, ())
+        }
+        chosen = _choose(section, own)
+        while chosen.pairing and chosen.pairing.part in takers and chosen.chance < SURE:
+            del own[chosen.pairing]
+            chosen = _choose(section, own)
+        if chosen.pairing:
+            takers.setdefault(chosen.pairing.part, set()).add(section.key)
+        joins[section] = chosen
+    _share_out([joins[section] for section in source.tops], odds, {part.top for part in takers})
+    return [joins[section] for section in source.tops]
+
+
+def _choose(section: Part, odds: dict[Pairing, float]) -> Join:
+    total, by_top = 1 + sum(odds.values()), Counter[Part]()
+    if 1 / total >= MISSING:
+        return Join(section, None, 1 / total)
+    for pairing, own in odds.items():
+        by_top.update({pairing.part.top: own})
+    [(top, own)] = by_top.most_common(1)
+    best = max((pairing for pairing in odds if pairing.part.top is top), key=odds.__getitem__)
+    # A rival that covers another piece of the section casts no doubt on this one.
+    return Join(section, best, own / (1 + own))
+
+
+def _share_out(joins: list[Join], odds: list[dict[Pairing, float]], used: set[Part]) -> None:
+    """A top-level section that none chose goes to the section that it surely covers a part of."""
+    claims = [
+        (own, number, pairing.part)
+        for number, found in enumerate(odds)
+        for pairing, own in found.items()
+        if joins[number].pairing and not pairing.part.above and own / (1 + own) >= SURE
+    ]
+    for _, number, part in sorted(claims, key=lambda claim: -claim[0]):
+        if part not in used:
+            used.add(part)
+            joins[number].also_in.append(part)

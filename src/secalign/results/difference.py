@@ -1,0 +1,178 @@
+"""What changed between two exports. Both are read once, in order, and never held."""
+
+import heapq
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import astuple, dataclass, field
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from secalign.progress import log
+from secalign.results.reader import Database, locate_databases
+from secalign.results.schema import CONFIDENT
+
+EXAMPLES = 100
+_COUNTED = ("answered", "changed", "lost", "gained", "rose", "fell")
+
+
+@dataclass
+class Change:
+    uses: int
+    source_language: str
+    target_language: str
+    source: str
+    old_target: str | None
+    new_target: str | None
+    old_probability: float | None  # None if there is no such row
+    new_probability: float | None
+    corrected: bool
+
+    def __lt__(self, other: "Change") -> bool:
+        return self.uses < other.uses
+
+
+class _Answers(NamedTuple):
+    """Of one title in one target wiki."""
+
+    key: tuple[str, str]  # target wiki, title
+    uses: int
+    probabilities: dict[str, float]  # by target, best first
+    corrected: bool
+
+
+@dataclass
+class PairDifference:
+    source_language: str
+    target_language: str
+    old_coverage: float | None
+    new_coverage: float | None
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_COUNTED, 0))
+    uses: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_COUNTED, 0))
+
+    def count(self, kind: str, uses: int) -> None:
+        self.counts[kind] += 1
+        self.uses[kind] += uses
+
+
+@dataclass
+class Difference:
+    pairs: list[PairDifference] = field(default_factory=list)
+    changed: list[Change] = field(default_factory=list)  # heaps of the most used
+    crossed: list[Change] = field(default_factory=list)
+
+    def add(self, old: Database | None, new: Database | None) -> None:
+        """One source wiki's."""
+        wiki = next(side.wiki for side in (old, new) if side)
+        targets = sorted({target for side in (old, new) if side for target in side.targets})
+        pairs = {t: PairDifference(wiki, t, _coverage(old, t), _coverage(new, t)) for t in targets}
+        self.pairs += pairs.values()
+        for was, now in _side_by_side(_answers(old), _answers(new)):
+            target, title = (was if was.uses else now).key
+            self._compare(pairs[target], title, was, now)
+
+    def _compare(self, pair: PairDifference, title: str, was: _Answers, now: _Answers) -> None:
+        uses, before, after = was.uses or now.uses, was.probabilities, now.probabilities
+
+        def note(kind: str, examples: list[Change] | None, old: Any, new: Any) -> None:
+            pair.count(kind, uses)
+            if examples is not None and (len(examples) < EXAMPLES or uses > examples[0].uses):
+                wikis, corrected = (pair.source_language, pair.target_language), now.corrected
+                change = Change(
+                    uses,
+                    *wikis,
+                    title,
+                    old,
+                    new,
+                    before.get(old),
+                    after.get(new),
+                    corrected and after.get(new) == 1,
+                )
+                (heapq.heappush if len(examples) < EXAMPLES else heapq.heapreplace)(
+                    examples, change
+                )
+
+        first, second = next(iter(before), None), next(iter(after), None)
+        pair.count("answered" if before else "gained", uses)
+        if before and first != second:
+            note("changed" if after else "lost", self.changed, first, second)
+        for target in before | after:
+            is_sure = after.get(target, 0) > CONFIDENT
+            if is_sure != (before.get(target, 0) > CONFIDENT):
+                note("rose" if is_sure else "fell", self.crossed, target, target)
+
+    def as_json(self) -> dict[str, Any]:
+        def examples(changes: list[Change]) -> list[dict[str, Any]]:
+            return [vars(one) for one in sorted(changes, key=lambda c: (-c.uses, *astuple(c)[1:4]))]
+
+        totals = {
+            name: {kind: sum(getattr(pair, name)[kind] for pair in self.pairs) for kind in _COUNTED}
+            for name in ("counts", "uses")
+        }
+        pairs = sorted(self.pairs, key=lambda pair: -pair.uses["answered"] - pair.uses["gained"])
+        return {
+            "changed_share": _share(totals["uses"]),
+            **totals,
+            "changed": examples(self.changed),
+            "crossed": examples(self.crossed),
+            "pairs": [vars(pair) | {"changed_share": _share(pair.uses)} for pair in pairs],
+        }
+
+
+def _share(uses: dict[str, int]) -> float:
+    """Of the uses of titles that had an answer, those whose first answer is another, or gone."""
+    return (uses["changed"] + uses["lost"]) / max(uses["answered"], 1)
+
+
+def diff(old: Path, new: Path) -> dict[str, Any]:
+    """A single file is compared with its own wikis in a folder."""
+    files, found = [locate_databases(place, {}) for place in (old, new)], Difference()
+    named = [side for side, place in zip(files, (old, new), strict=True) if place.is_file()]
+    wikis = sorted({wiki for side in named or files for wiki in side})
+    for number, wiki in enumerate(wikis, 1):
+        log.info("%s (%d of %d)", wiki, number, len(wikis))
+        compare_files(wiki, files[0].get(wiki), files[1].get(wiki), found)
+    return found.as_json()
+
+
+def compare_files(wiki: str, old: Path | None, new: Path | None, found: Difference) -> None:
+    with ExitStack() as stack:
+        found.add(
+            *(p and stack.enter_context(closing(Database(p).select(wiki))) for p in (old, new))
+        )
+
+
+def _coverage(database: Database | None, target: str) -> float | None:
+    return database.targets.get(target, {}).get("coverage") if database else None
+
+
+def _answers(database: Database | None) -> Iterator[_Answers]:
+    """SQLite sorts on disk if it has to. Its order of UTF-8 bytes is Python's of characters."""
+    if database is None:
+        return
+    rows = "alignments"
+    if database.is_ours:
+        rows = f"{'answers' if database.has_hubs else rows} JOIN sources ON title = source"
+    uses, corrected = "max(count, 1)" if database.is_ours else 1, "corrections" in database.tables
+    sql = f"""SELECT target_language, CAST(source AS TEXT), {uses}, CAST(target AS TEXT),
+                     probability, {"corrected" if corrected else 0}
+              FROM {rows} WHERE source IS NOT NULL AND target IS NOT NULL ORDER BY 1, 2, rank"""
+    for key, group in groupby(database.query(sql), itemgetter(0, 1)):
+        found = list(group)
+        yield _Answers(key, found[0][2], {row[3]: row[4] for row in found}, bool(found[0][5]))
+
+
+def _side_by_side(
+    old: Iterator[_Answers], new: Iterator[_Answers]
+) -> Iterator[tuple[_Answers, _Answers]]:
+    nothing = _Answers(("", ""), 0, {}, False)
+    was, now = next(old, nothing), next(new, nothing)
+    while was.uses or now.uses:
+        takes_old = was.uses and (not now.uses or was.key <= now.key)
+        takes_new = now.uses and (not was.uses or now.key <= was.key)
+        yield was if takes_old else nothing, now if takes_new else nothing
+        was, now = (
+            next(old, nothing) if takes_old else was,
+            next(new, nothing) if takes_new else now,
+        )

@@ -1,0 +1,111 @@
+"""Lists of sections worth translating: their formats, and those kept with the databases."""
+
+import json
+import re
+import tempfile
+from collections.abc import Callable
+from dataclasses import asdict, astuple, dataclass, fields
+from pathlib import Path
+from typing import TextIO
+
+from secalign.errors import NotFoundError, SecalignError
+from secalign.results.sheets import write_table
+from secalign.wikimedia.wikis import subdomain
+
+FORMAT_VERSION = 1
+MAX_GAPS = 5_000
+_NO_ANCHOR = re.compile(r"[<>\[\]{}|]")  # would make a link invalid, even as entities
+
+
+@dataclass(frozen=True)
+class Gap:
+    article: str
+    target_article: str
+    item: str
+    section: str
+    suggestion: str | None
+    probability: float | None  # of the suggestion
+    corrected: bool
+    size: int  # bytes of wikitext, with subsections
+    prose: int  # those of them in paragraphs
+    wikis: int  # other wikis whose article has such a section
+    wikis_with_article: int
+    confidence: float  # that the target article lacks it
+    score: float
+
+
+@dataclass(frozen=True)
+class GapList:
+    source_language: str
+    target_language: str
+    snapshots: dict[str, str]
+    gaps: list[Gap]
+
+
+def _write_json(file: TextIO, found: GapList) -> None:
+    print(json.dumps(asdict(found)["gaps"], ensure_ascii=False, indent=2), file=file)
+
+
+def _write_tsv(file: TextIO, found: GapList) -> None:
+    write_table(file, [[field.name for field in fields(Gap)], *map(astuple, found.gaps)])
+
+
+def _write_wikitable(file: TextIO, found: GapList) -> None:
+    source, target = subdomain(found.source_language), subdomain(found.target_language)
+    file.write('{| class="wikitable sortable"\n')
+    file.write("! Article !! Section !! Suggested title !! Bytes !! Other wikis with it !! Sure\n")
+    for gap in found.gaps:
+        here, there, section = map(_as_text, (gap.target_article, gap.article, gap.section))
+        anchor = "" if _NO_ANCHOR.search(gap.section) else f"#{section}"
+        cells = (
+            f"[[:{target}:{here}|{here}]]",
+            f"[[:{source}:{there}{anchor}|{section}]]",
+            _as_text(gap.suggestion or ""),
+            gap.size,
+            f"{gap.wikis} of {gap.wikis_with_article}",
+            f"{gap.confidence:.0%}",
+        )
+        file.write(f"|-\n| {' || '.join(map(str, cells))}\n")
+    file.write("|}\n")
+
+
+def _as_text(title: str) -> str:
+    return re.sub(r"[&<>\[\]{}|'~_!=:]", lambda sign: f"&#{ord(sign[0])};", title)
+
+
+FORMATS: dict[str, Callable[[TextIO, GapList], None]] = {
+    "tsv": _write_tsv,
+    "json": _write_json,
+    "wikitable": _write_wikitable,
+}
+
+
+def _folder(place: Path) -> Path:
+    return (place.parent if place.is_file() else place) / "gaps"
+
+
+def save_gaps(place: Path, found: GapList) -> Path:
+    path = _folder(place) / f"{found.source_language}-{found.target_language}.json"
+    path.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as aside:
+        content = json.dumps({"format": FORMAT_VERSION} | asdict(found), ensure_ascii=False)
+        Path(aside, "draft").write_text(content, "utf-8")
+        return Path(aside, "draft").replace(path)
+
+
+def saved_pairs(place: Path) -> list[list[str]]:
+    return [path.stem.split("-") for path in sorted(_folder(place).glob("*wiki-*wiki.json"))]
+
+
+def read_gaps(place: Path, source: str, target: str) -> GapList:
+    path = _folder(place) / f"{source}-{target}.json"
+    command = f"secalign gaps --from {source} --to {target} --save"
+    if not path.is_file():
+        raise NotFoundError(f"This pair has no list of gaps yet. Make one with: {command}")
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored.pop("format") > FORMAT_VERSION:
+            raise SecalignError(f"{path} was made by a newer secalign. Upgrade to read it.")
+        return GapList(**stored | {"gaps": [Gap(**gap) for gap in stored["gaps"]]})
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise SecalignError(f"{path} is damaged. Make it again with: {command}") from error

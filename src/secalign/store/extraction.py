@@ -1,0 +1,73 @@
+"""Chosen articles of one extraction, with their titles as text. The wiki is never held whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from secalign.arrays import add_up, distinct, is_first, look_up
+from secalign.store.tables import ARTICLES, HEADINGS, OUTLINES, STUBS, Table
+
+
+def is_among(items: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    return look_up(ordered, np.broadcast_to(True, len(ordered)), items, False)
+
+
+@dataclass
+class Extraction:
+    path: Path
+
+    def items(self) -> np.ndarray:
+        """Of all articles, sorted."""
+        tables = [table for table in (ARTICLES, STUBS) if table.path(self.path).exists()]
+        return np.sort(np.concatenate([t.columns(self.path, "item")["item"] for t in tables]))
+
+    def prose(self, items: np.ndarray) -> np.ndarray:
+        """The bytes of paragraphs under all of each article's headings."""
+        batches = (
+            {"key": batch["item"].to_numpy(), "prose": batch["prose"].to_numpy()}
+            for batch in self._batches(OUTLINES, items, "item", "prose")
+        )
+        totals = add_up(batches)
+        return look_up(totals["key"], totals["prose"], items, 0)
+
+    def rows(self, table: Table, items: np.ndarray, *columns: str) -> pa.Table:
+        return pa.Table.from_batches(self._batches(table, items, *columns))
+
+    def outlines(self, items: np.ndarray, *columns: str) -> "Outlines":
+        rows = self.rows(OUTLINES, items, "item", "title", *columns)
+        return Outlines(rows, self._titles(distinct(rows["title"].to_numpy())))
+
+    def _batches(self, table: Table, items: np.ndarray, *columns: str) -> Iterator[pa.RecordBatch]:
+        yield pa.RecordBatch.from_pylist([], table.schema).select(columns or table.schema.names)
+        for batch in table.batches(self.path, *columns):
+            yield batch.filter(is_among(batch["item"].to_numpy(), items))
+
+    def _titles(self, ids: np.ndarray) -> dict[int, str]:
+        found, start = {-1: ""}, 0
+        for batch in HEADINGS.batches(self.path, "title"):
+            here = ids[(ids >= start) & (ids < start + len(batch))]
+            found |= zip(here.tolist(), batch["title"].take(here - start).to_pylist(), strict=True)
+            start += len(batch)
+        return found
+
+
+@dataclass
+class Outlines:
+    rows: pa.Table
+    titles: dict[int, str]
+
+    @cached_property
+    def _spans(self) -> dict[int, slice]:
+        items = self.rows["item"].to_numpy()
+        starts = np.flatnonzero(is_first(items)).tolist()
+        return dict(
+            zip(items[starts].tolist(), map(slice, starts, [*starts[1:], None]), strict=False)
+        )
+
+    def of(self, item: int) -> list[dict]:
+        rows = self.rows[self._spans[item]].to_pylist() if item in self._spans else []
+        return [row | {"title": self.titles[row["title"]]} for row in rows]
