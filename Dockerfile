@@ -9,7 +9,10 @@ WORKDIR /opt/secalign
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
 COPY models models
-RUN pip install --no-cache-dir --constraint constraints.txt '.[airflow,postgres,translate]'
+# PyPI's torch would bring gigabytes of CUDA libraries that constraints.txt doesn't pin.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN pip install --no-cache-dir --no-deps --constraint constraints.txt --index-url "$TORCH_INDEX" torch \
+    && pip install --no-cache-dir --constraint constraints.txt '.[airflow,postgres,translate]'
 COPY dags dags
 COPY plugins plugins
 COPY scripts/compose_init.sh scripts/

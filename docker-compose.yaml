@@ -1,4 +1,5 @@
-# docs/cluster.md says which variables to set. Ports are published on loopback only.
+# Needs Docker Compose 2.23.1 or newer. docs/cluster.md says which variables to set.
+# Ports are published on loopback only.
 name: secalign
 
 x-service: &service
@@ -27,6 +28,7 @@ x-airflow-environment: &airflow-environment
   SECALIGN_CONTACT: ${SECALIGN_CONTACT:?an e-mail address or URL for Wikimedia}
   SECALIGN_DUMPS: ${SECALIGN_DUMPS:-}
   SECALIGN_WIKIS: ${SECALIGN_WIKIS:-}
+  SECALIGN_CORRECTIONS: ${SECALIGN_CORRECTIONS:-}
   SECALIGN_TRACKING_URI: http://mlflow:5000
   SECALIGN_MLFLOW_UI: ${MLFLOW_URL:-http://localhost:5000}
   SECALIGN_SPARK_MASTER: spark://spark-master:7077
@@ -60,6 +62,7 @@ services:
     environment:
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg2://secalign:${POSTGRES_PASSWORD:?}@postgres/mlflow
       MLFLOW_SERVER_ALLOWED_HOSTS: ${MLFLOW_ALLOWED_HOSTS:-mlflow:5000,localhost:5000,127.0.0.1:5000}
+      MLFLOW_SERVER_CORS_ALLOWED_ORIGINS: ${MLFLOW_URL:-http://localhost:5000}
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
       MLFLOW_DISABLE_TELEMETRY: "true"
     ports: ["127.0.0.1:5000:5000"]

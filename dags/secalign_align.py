@@ -5,9 +5,12 @@ its own month's dumps; a triggered run takes the latest, unless the form names a
 
 A wiki that fails holds back no other. `summary` then fails and names it, and running the month
 again computes only what is missing.
-"""
 
-import os
+- **Wikis and cost:** the Output link of `plan`, under the task's Details.
+- **Databases to download, and what changed in them:** the Output link of `summary`.
+- **Backfills** ignore the form unless "Override parameters on existing runs" is ticked. They then
+  take the wikis of the Variable `secalign_wikis`, like scheduled runs.
+"""
 
 from airflow.sdk import DAG, CronTriggerTimetable, Param
 from secalign_airflow import shared
@@ -15,13 +18,10 @@ from secalign_airflow.operator import StepOperator
 
 from secalign.pipeline import table
 
+WIKIS = "secalign_wikis", "default"  # a Variable, and what stands in for it
 FORM = {
-    "sources": shared.wikis_field(
-        os.environ.get("SECALIGN_WIKIS") or "default",
-        "Source wikis",
-        "default stands for 205 wikis.",
-    ),
-    "targets": shared.wikis_field(None, "Target wikis", "If empty, the source wikis."),
+    "sources": shared.sources_field("Source wikis", *WIKIS, shared.BACKFILL_WARNING),
+    "targets": shared.wikis_field("Target wikis", "If empty, the source wikis."),
     **shared.common_fields(),
     "model": Param(
         None,
@@ -39,7 +39,7 @@ FORM = {
         description="The hub method leaves out answers below this probability.",
     ),
     "wait_days": Param(
-        10,
+        20,
         type="integer",
         minimum=0,
         maximum=28,
@@ -51,6 +51,23 @@ FORM = {
         type="boolean",
         title="Keep the month",
         description="Also write a named month's databases to a folder of their own.",
+    ),
+    "max_changed": Param(
+        None,
+        type=["null", "number"],
+        minimum=0,
+        maximum=1,
+        title="Max changed",
+        description="Hold back a wiki whose first answers change for more than this share of uses.",
+    ),
+    "force": Param(
+        False,
+        type="boolean",
+        title="Force",
+        description="Replace an export that is newer or much larger.",
+    ),
+    "gaps_from": shared.wikis_field(
+        "Gaps from", "List the sections worth translating from these wikis. If empty, none."
     ),
 }
 
@@ -65,9 +82,27 @@ with DAG(
     tags=["secalign"],
 ):
     request = StepOperator(
-        task_id="plan", step="alignment.plan", request=shared.read_form(None)
+        task_id="plan",
+        step="alignment.plan",
+        request=shared.read_form(None, *WIKIS),
+        **shared.LABELLED,
     ).output
-    stages = shared.stage_tasks(request, [e for e in table.STAGES if not e.needs_labels])
-    stages >> StepOperator(
-        task_id="summary", step="alignment.summarise", request=request, trigger_rule="all_done"
+    export, state = shared.stage_tasks(request, [e for e in table.STAGES if not e.needs_labels])
+    gaps = StepOperator(
+        task_id="gaps",
+        step="publishing.gaps",
+        only_if="gaps_from",
+        request=request,
+        inputs={"state": state},
+        pool=shared.SPARK,
     )
+    summary = StepOperator(
+        task_id="summary",
+        step="alignment.summarise",
+        request=request,
+        inputs={"state": state},
+        trigger_rule="all_done",
+        **shared.LABELLED,
+    )
+    export >> gaps >> summary
+    export >> summary

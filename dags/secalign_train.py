@@ -1,8 +1,9 @@
 """### Train a model
 
 Trains on labels, registers the model in MLflow, and tests it beside the champion on sources that
-neither was trained on. The `champion` alias moves only if the new model is no worse. A rejected
-model stays registered, with the reason; see `secalign models list`.
+neither was trained on. The `champion` alias moves only if the new model is no worse, on enough
+sources and on the pairs that the champion was tested on. A rejected model stays registered,
+with the reason; see `secalign models list`.
 
 If the form names a translator, that is then tuned on the champion's alignments.
 """
@@ -15,14 +16,10 @@ from secalign_airflow import shared
 from secalign_airflow.operator import StepOperator
 
 from secalign.pipeline import table
-from secalign.wikimedia.wikis import wikis_in
 
+WIKIS = "secalign_training_wikis", "ar,en,es,fr,ja,ru"  # a Variable, and what stands in for it
 FORM = {
-    "sources": shared.wikis_field(
-        os.environ.get("SECALIGN_TRAINING_WIKIS") or "ar,en,es,fr,ja,ru",
-        "Wikis",
-        "Those that the labels cover.",
-    ),
+    "sources": shared.sources_field("Source wikis", *WIKIS, "Name those that the labels cover."),
     "labels": Param(
         os.environ.get("SECALIGN_LABELS") or "crowd",
         type="string",
@@ -41,8 +38,8 @@ FORM = {
         description="A seq2seq model, like facebook/m2m100_418M. If empty, none is tuned.",
         section="Translation",
     ),
-    "translate_from": Param("enwiki", enum=wikis_in("all"), title="From", section="Translation"),
-    "translate_to": Param("frwiki", enum=wikis_in("all"), title="Into", section="Translation"),
+    "translate_from": Param("enwiki", type="string", title="From", section="Translation"),
+    "translate_to": Param("frwiki", type="string", title="Into", section="Translation"),
 }
 
 
@@ -63,10 +60,10 @@ with DAG(
     request = StepOperator(
         task_id="labels",
         step="training.plan",
-        request=shared.read_form("train"),
+        request=shared.read_form("train", *WIKIS),
         pool=shared.DOWNLOADS,
     ).output
-    trained = {"state": shared.stage_tasks(request, table.leading_to("train")).output}
+    trained = {"state": shared.stage_tasks(request, table.leading_to("train"))[0].output}
     evaluate = StepOperator(
         task_id="evaluate", step="training.evaluate", request=request, inputs=trained
     )

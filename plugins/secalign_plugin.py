@@ -1,7 +1,7 @@
 from typing import ClassVar
 
 from airflow.plugins_manager import AirflowPlugin
-from secalign_airflow.operator import MlflowLink, OutputLink, base_url
+from secalign_airflow.operator import MlflowLink, OutputLink, base_path
 from secalign_airflow.pages import app
 
 
@@ -12,7 +12,7 @@ class SecalignPlugin(AirflowPlugin):
     external_views: ClassVar = [
         {
             "name": "Alignments",
-            "href": f"{base_url()}/secalign/",
+            "href": f"{base_path()}/secalign/",
             "destination": "nav",
             "url_route": "alignments",
         }

@@ -6,7 +6,7 @@ from typing import Any
 import click
 import numpy as np
 
-from benchmarks.accuracy import ablation, confidence, data
+from benchmarks.accuracy import ablation, articles, confidence, data
 from benchmarks.accuracy.neighbours import neighbour_ranks
 from benchmarks.accuracy.study import CIPHER, CROWD, SMALL, Study, precision
 from benchmarks.mirrors import wikis_of
@@ -20,7 +20,7 @@ from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 
 Rows = list[dict[str, Any]]
-PARTS = ("methods", "confidence", "ablation")
+PARTS = ("methods", "confidence", "ablation", "articles")
 
 
 def compare_methods(report: Report, studies: dict[str, Study]) -> None:
@@ -138,6 +138,19 @@ def ablate(report: Report, hub: Study) -> None:
     report.table("placing", rows)
 
 
+def compare_articles(report: Report, dumps: Path, workdir: Path) -> None:
+    out = workdir / "out/hub"
+    with open_context(
+        load_settings(dumps=str(dumps), workdir=workdir, out=out, model="shipped")
+    ) as context:
+        run_to(context, Selection.parse(wikis_of(dumps)))
+    cases = list(articles.read_cases(dumps, out))
+    print("For joining.py:", articles.fit([case for case in cases if case.half == "tuning"]))
+    report.table(
+        "articles", list(articles.measure([case for case in cases if case.half == "test"]))
+    )
+
+
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--dumps", required=True, type=click.Path(exists=True, path_type=Path))
@@ -150,6 +163,10 @@ def main(parts: tuple[str, ...], dumps: Path, labels_file: Path, workdir: str, d
     logging.getLogger("secalign").setLevel(logging.INFO)
     labels, report, wikis = read_labels(labels_file), Report(docs / "accuracy.md"), wikis_of(dumps)
     parts = parts or PARTS
+    if "articles" in parts:
+        compare_articles(report, dumps, Path(workdir))
+    if not (parts := tuple(part for part in parts if part != "articles")):
+        return
     methods = ("hub",) if parts == ("ablation",) else ("published", "extended", "hub")
     with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
         studies = {method: Study(context, wikis, labels, method) for method in methods}

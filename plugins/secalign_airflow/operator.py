@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
+from urllib.parse import urlsplit
 
 from airflow.sdk import BaseOperator, BaseOperatorLink, Context, conf
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
@@ -15,8 +16,9 @@ from secalign.pipeline import table
 STEPS = "secalign.pipeline.scheduled"
 
 
-def base_url() -> str:
-    return conf.get("api", "base_url", fallback="").rstrip("/")
+def base_path() -> str:
+    """Without a host, since the login holds only for the one in the browser's address."""
+    return urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
 
 
 class OutputLink(BaseOperatorLink):
@@ -43,10 +45,12 @@ class StepOperator(BaseOperator):
         request: Any,
         inputs: dict[str, Any] | None = None,
         wikis: Any = None,
+        only_if: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.step, self.request, self.inputs, self.wikis = step, request, inputs or {}, wikis
+        self.only_if = only_if  # a field of the form
         self.links: dict[str, str | None] = {}
 
     def render_template(self, content: Any, *args: Any, **kwargs: Any) -> Any:
@@ -58,11 +62,21 @@ class StepOperator(BaseOperator):
         )
 
     def execute(self, context: Context) -> Any:
+        from secalign.pipeline.scheduled.form import in_the_forms_words
         from secalign.pipeline.scheduled.step import perform
 
+        def reword(record: logging.LogRecord) -> bool:
+            record.msg, record.args = in_the_forms_words(record.getMessage()), ()
+            return True
+
         logging.getLogger("secalign").setLevel(logging.INFO)
+        logging.getLogger("secalign").addFilter(reword)
         if self.request is None:
-            raise AirflowFailException("The run was not planned. See the log of its first tasks.")
+            raise AirflowFailException(
+                "The run was not planned. See the logs of its first two tasks."
+            )
+        if self.only_if and not self.request[self.only_if]:
+            raise AirflowSkipException(f"The form's {self.only_if} is empty.")
         instance = context["ti"]
         run = hashlib.sha256(f"{instance.dag_id}/{instance.run_id}".encode()).hexdigest()[:16]
         name = f"{run}/{instance.task_id}_{max(instance.map_index or 0, 0)}"
@@ -71,17 +85,17 @@ class StepOperator(BaseOperator):
             value, report = perform(
                 resolve_name(f"{STEPS}.{self.step}"), self.request, inputs, name
             )
-        except TransientError:
-            raise
+        except TransientError as error:
+            raise TransientError(in_the_forms_words(error)) from None
         except SecalignError as error:
-            raise AirflowFailException(str(error)) from None
+            raise AirflowFailException(in_the_forms_words(error)) from None
 
         self.links = {
-            "Output": f"{base_url()}/secalign/reports/{name}",
+            "Output": f"{base_path()}/secalign/reports/{name}",
             "MLflow run": report.mlflow_url,
         }
         context["label"] = report.label
-        self.log.info("%s %s", report.label, report.note)
+        self.log.info("%s. %s", report.about, report.note or report.label)
         failures = [f"{wiki}: {cause}" for wiki, cause in report.failed.items()]
         for failure in failures:
             self.log.error(failure)

@@ -1,18 +1,28 @@
 """The explorer, and the pages behind a task's Output link. All need Airflow's login."""
 
 import json
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import urlencode
 
 from airflow.api_fastapi.core_api.security import requires_access_dag
-from fastapi import Depends, HTTPException
+from fastapi import Depends, HTTPException, Request, Response
 from fastapi import Path as Segment
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import (
+    FileResponse,
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+)
 from jinja2 import Environment, FileSystemLoader
 
 from secalign import Translator
+from secalign.results.manifest import is_as_listed, read_manifest
 from secalign.results.server import create_app
 from secalign.runtime.settings import load_settings
+from secalign_airflow.operator import base_path
 
 _SHOWN_OUTPUTS = 500
 _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
@@ -27,19 +37,37 @@ app = create_app(
 )
 
 
+@app.exception_handler(401)
+def _to_the_login(request: Request, error: Any) -> Response:
+    """For a person. A program gets the 401."""
+    if "text/html" not in request.headers.get("accept", ""):
+        return JSONResponse({"detail": error.detail}, 401)
+    return RedirectResponse(f"{base_path()}/auth/login?{urlencode({'next': request.url.path})}")
+
+
 @app.get("/reports/{run}/{task}", response_class=HTMLResponse)
 def report(run: Name, task: Name) -> str:
     found = _read_report(run, task)
     outputs = [(Path(path), _manifest(Path(path))) for path in found["outputs"][:_SHOWN_OUTPUTS]]
+    listed = cache(read_manifest)
+    for one in found.get("databases", ()):
+        path = Path(one["path"])
+        one["is_there"] = one["sha256"] == listed(path.parent).get(path.name, {}).get("sha256", "")
     return _TEMPLATES.get_template("report.html").render(task=task, report=found, outputs=outputs)
 
 
 @app.get("/reports/{run}/{task}/{number}")
-def database(run: Name, task: Name, number: int) -> FileResponse:
-    outputs = _read_report(run, task)["outputs"]
-    if not 0 <= number < len(outputs) or not Path(outputs[number]).is_file():
-        raise HTTPException(404, "This task wrote no such database, or it has been removed.")
-    return FileResponse(outputs[number], filename=Path(outputs[number]).name)
+def database(run: Name, task: Name, number: int) -> Response:
+    """Only the very file that this run wrote or confirmed."""
+    for one in _read_report(run, task).get("databases", [])[max(number, 0) : number + 1]:
+        path = Path(one["path"])
+        if one["sha256"] and path.is_file() and is_as_listed(path, one):
+            return FileResponse(path, filename=path.name)
+    return PlainTextResponse(
+        "This run's database has been replaced or removed since. The newest is in the Output of "
+        "the latest run's summary, and a month that was kept is in its own folder.",
+        410,
+    )
 
 
 def _read_report(run: str, task: str) -> dict:

@@ -1,15 +1,15 @@
 """The form fields, assets and tasks that both DAGs have."""
 
+import logging
 import os
 from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import Asset, Param, task, task_group
+from airflow.sdk import Asset, Param, Variable, task, task_group
 from airflow.sdk.exceptions import AirflowFailException
 
 from secalign.errors import SecalignError
 from secalign.pipeline import table
-from secalign.wikimedia.wikis import cx_code, parse_wikis, wikis_in
 from secalign_airflow.operator import StageOperator, StepOperator
 
 DOWNLOADS, SPARK = "secalign_downloads", "secalign_spark"
@@ -25,22 +25,27 @@ _OUTLETS = {
     table.entry("export"): [DATABASES],
 }
 
+BACKFILL_WARNING = (
+    "In a backfill, Airflow ignores this whole form unless "
+    '"Override parameters on existing runs" is ticked.'
+)
 DEFAULT_ARGS = {"retries": 3, "retry_delay": timedelta(minutes=1), "retry_exponential_backoff": 2}
 LABELLED = {"map_index_template": "{{ label | default('') }}"}
 
 
-def wikis_field(default: str | None, title: str, description: str) -> Param:
-    """`default` is in the command line's syntax. Without one, the field may stay empty."""
-    choices = ["default", "all", *wikis_in("all")]
-    names = choices + [cx_code(wiki) for wiki in wikis_in("all")]
+def wikis_field(title: str, description: str, **more: Any) -> Param:
+    """Free text: Airflow's picker drops what it doesn't know, and its errors print every choice."""
+    kinds = ["null", "array", "string"]
     return Param(
-        default and ([default] if default in choices else parse_wikis(default)),
-        type="array" if default else ["null", "array"],
-        items={"type": "string", "enum": names},
-        examples=choices,
-        minItems=1 if default else 0,
-        title=title,
-        description=description,
+        None, type=kinds, items={"type": "string"}, title=title, description=description, **more
+    )
+
+
+def sources_field(title: str, variable: str, fallback: str, warning: str = "") -> Param:
+    return wikis_field(
+        title,
+        f"Like en, frwiki or Welsh; default stands for 205 wikis. If empty, the Variable "
+        f"{variable}, else {os.environ.get(variable.upper()) or fallback}. {warning}",
     )
 
 
@@ -60,33 +65,43 @@ def common_fields() -> dict[str, Param]:
             title="Method",
             description="If empty, hub; or extended, where only that has the model or a champion.",
         ),
-        "hubs": wikis_field(None, "Hubs", "If empty, up to 8 of the run's own wikis."),
+        "hubs": wikis_field("Hubs", "If empty, up to 8 of the run's own wikis."),
+        "corrections": Param(
+            None,
+            type=["null", "string"],
+            title="Corrections",
+            description="The path of a corrections file. If empty, SECALIGN_CORRECTIONS.",
+        ),
     }
 
 
 @task(retries=0)
 def read_form(
-    goal: str | None, params: Any = None, dag_run: Any = None, logical_date: Any = None
+    goal: str | None,
+    variable: str,
+    fallback: str,
+    params: Any = None,
+    dag_run: Any = None,
+    logical_date: Any = None,
 ) -> dict[str, Any]:
-    from secalign.pipeline.scheduled.common import draft_request
+    from secalign.pipeline.scheduled import form
 
+    given = dict(params) | {"goal": goal, "wikis_from": "the form"}
+    if not given["sources"]:
+        chosen = Variable.get(variable, default=None)
+        given["sources"], given["wikis_from"] = form.default_wikis(variable, chosen, fallback)
+    if dag_run.run_type == "backfill" and not dag_run.conf:
+        given["wikis_from"] += ", as the backfill sent no parameters"
+        logging.getLogger(__name__).warning(BACKFILL_WARNING)
     stands_for_a_month = dag_run.run_type in ("scheduled", "backfill")
     try:
-        return draft_request(
-            dict(params) | {"goal": goal}, f"{logical_date:%Y-%m}" if stands_for_a_month else None
-        )
+        return form.draft_request(given, f"{logical_date:%Y-%m}" if stands_for_a_month else None)
     except SecalignError as error:
-        raise AirflowFailException(str(error)) from None
+        source = f" The source wikis come from {given['wikis_from']}."
+        raise AirflowFailException(form.in_the_forms_words(error) + source) from None
 
 
-@task
-def group_wikis(request: dict[str, Any]) -> list[list[str]]:
-    from secalign.pipeline.scheduled.common import wiki_groups
-
-    return wiki_groups(request)
-
-
-@task.sensor(mode="reschedule", poke_interval=3600, timeout=32 * 86_400)
+@task.sensor(pool=DOWNLOADS, mode="reschedule", poke_interval=3600, timeout=32 * 86_400)
 def wait_for_dumps(request: dict[str, Any], wikis: list[str]) -> bool:
     from secalign.pipeline.scheduled.common import done_waiting
 
@@ -98,8 +113,8 @@ def later_groups(state: dict[str, Any]) -> list[list[str]]:
     return state["groups"]
 
 
-def stage_tasks(request: Any, entries: list[table.Entry]) -> Any:
-    """A task for each stage, in order. Returns the last."""
+def stage_tasks(request: Any, entries: list[table.Entry]) -> tuple[Any, Any]:
+    """A task for each stage, in order. Returns the last, and the run's state."""
     early = [entry for entry in entries if entry.scope is table.Scope.DUMP]
 
     def options(entry: table.Entry) -> dict[str, Any]:
@@ -120,11 +135,12 @@ def stage_tasks(request: Any, entries: list[table.Entry]) -> Any:
             step = StageOperator(wikis=wikis, state=step.output, **options(entry))
         return step.output
 
+    grouped = StepOperator(task_id="group_wikis", step="common.group", request=request)
     last = StepOperator(
         task_id="gather",
         step="common.gather",
         request=request,
-        inputs={"extracted": phase_1.expand(wikis=group_wikis(request))},
+        inputs={"extracted": phase_1.expand(wikis=grouped.output)},
         trigger_rule="all_done",
     )
     state, groups = last.output, later_groups(last.output)
@@ -134,4 +150,4 @@ def stage_tasks(request: Any, entries: list[table.Entry]) -> Any:
             last = last >> StageOperator(**given)
         else:
             last = last >> StageOperator.partial(**given).expand(wikis=groups)
-    return last
+    return last, state

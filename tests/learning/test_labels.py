@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 from secalign.errors import SecalignError
+from secalign.learning.examples import _numbers_of
 from secalign.learning.labels import read_labels
 
 CLEAN = """\
@@ -69,3 +70,17 @@ def test_rows_marked_as_no_translation_are_not_labels(tmp_path):
 def test_a_refusal_names_the_file_and_the_cause(tmp_path, content, cause):
     with pytest.raises(SecalignError, match=f"labels.csv.*{cause}"):
         read(tmp_path, content)
+
+
+def test_quotation_marks_in_a_tsv_label_match_the_title_that_has_them(tmp_path):
+    labels = read(
+        tmp_path, CLEAN + 'en\tes\t"Bloody Sunday"\tA\nen\tes\t"Cast"\tB\nen\tes\t"Yes, we"\tC\n'
+    )
+    titles = ["Bloody Sunday", '"Bloody Sunday"', "Cast", '"Yes, we"']
+    found = _numbers_of(titles, set(labels.answers["enwiki", "eswiki"]))
+    assert sorted(found.values()) == [[1], [2], [3]]
+
+
+def test_wrong_rows_of_a_corrections_file_are_no_labels(tmp_path):
+    text = "source_language,target_language,source,target,verdict\nen,fr,A,B,right\nen,fr,A,C,wrong"
+    assert read(tmp_path, text).answers == {("enwiki", "frwiki"): {"a": {"b"}}}

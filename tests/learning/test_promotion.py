@@ -90,3 +90,22 @@ def test_a_champion_of_older_features_is_refused_for_runs_but_can_be_challenged(
         str(project / "labels.tsv"),
     )
     assert "by the champion's recorded test" in invoke("models", "promote", 3, *test).stdout
+
+
+def test_a_narrow_test_replaces_no_champion_and_a_repeated_one_keeps_its_reason(context, project):
+    store = ["--workdir", project / "work", "--method", "published"]
+
+    def promote(version, wikis):
+        return invoke(
+            "models", "promote", version, *store, "--wikis", wikis, "--dumps", project / "dumps"
+        ).output
+
+    for wikis in ("en,es,fr,ru", "en,es,fr"):
+        run(context(method="published"), wikis, labels=project / "labels.tsv")
+    assert "but promotion needs 50" in promote(1, "en,fr")
+    assert "promoted: there was no champion" in promote(1, "en,es,fr,ru")
+    for _ in range(2):
+        assert "rejected" in (said := promote(2, "en,es,fr")) and "not on 6 of the 12 pairs" in said
+    assert "champion already" in promote(1, "en,es,fr,ru")
+    listed = json.loads(invoke("models", "list", "--json", *store[:2]).stdout)
+    assert listed[0]["decision"].startswith("promoted: there was no champion")

@@ -95,3 +95,11 @@ def test_the_hub_method_trains_is_tested_against_cx_and_becomes_champion(context
     assert result["scores"]["all"]["open"]["p_at_5"]["value"] > 0.9
     assert "secalign-hub/1 promoted" in invoke("models", "promote", 1, *options).stdout
     assert "shipped-hub" in invoke("models", "compare", 1, "shipped", *options).stdout
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_model_survives_gits_change_of_line_ends(tmp_path, method):
+    shipped = shipped_model(method)
+    for path in shipped.folder.iterdir():
+        (tmp_path / path.name).write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert Model(tmp_path, "").booster.model_to_string() == shipped.booster.model_to_string()

@@ -1,14 +1,22 @@
 """The steps behind the DAGs, without Airflow."""
 
+import re
 import shutil
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
+from support import alignments
 
+from secalign.demo.dumps import write_dump
+from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
-from secalign.pipeline.scheduled import alignment, common
+from secalign.pipeline.scheduled import alignment, common, publishing, training
+from secalign.pipeline.scheduled import step as steps
+from secalign.pipeline.scheduled.form import draft_request, in_the_forms_words
 from secalign.pipeline.scheduled.step import Step, perform, resume
+from secalign.pipeline.table import leading_to
 from secalign.wikimedia.http import Client
 
 
@@ -16,7 +24,7 @@ from secalign.wikimedia.http import Client
 def plan(project, monkeypatch):
     for name in ("workdir", "dumps"):
         monkeypatch.setenv(f"SECALIGN_{name.upper()}", str(project / name.removesuffix("dir")))
-    return common.draft_request({"sources": ["en", "fr"], "wait_days": 10}, "2026-12")
+    return draft_request({"sources": ["en", "fr"], "wait_days": 10}, "2026-12")
 
 
 def test_a_run_waits_for_its_month_until_the_deadline(plan):
@@ -33,18 +41,18 @@ def test_a_run_waits_for_its_month_until_the_deadline(plan):
 
 
 def test_all_wikis_fit_airflows_map_and_large_ones_go_alone(plan):
-    groups = common.wiki_groups(common.draft_request({"sources": ["all"]}, None))
+    groups, _ = perform(common.group, draft_request({"sources": ["all"]}, None), {}, "run/group")
     assert len({wiki for group in groups for wiki in group}) == sum(map(len, groups)) == 348
     assert len(groups) < 50
     assert ["dewiki"] in groups
     assert ["enwiki"] not in groups  # its dump here is known to be small
 
 
-def test_each_job_is_done_by_one_task(context, monkeypatch):
+def test_each_job_is_done_by_one_task(context, monkeypatch, tmp_path):
     monkeypatch.setattr(common, "_WIKIS_PER_WORKER", 0)
     form = {"sources": ["en", "ru", "fr"], "targets": ["es", "fr", "en"], "method": "extended"}
-    request = common.draft_request(form, None)
-    step = Step(resume(context(method="extended"), request, {}), request, None)
+    request = draft_request(form, None)
+    step = Step(resume(context(method="extended"), request, {}), request, tmp_path)
     common.stage(step, "download", step.run.selection.wikis)
     groups = common.gather(step, [common.stage(step, "extract"), None])["groups"]
     assert len(groups) == 4
@@ -68,7 +76,7 @@ def test_only_transient_faults_are_worth_retrying(plan, server, monkeypatch):
         1
     ].worth_retrying
     monkeypatch.setenv("SECALIGN_DUMPS", server.url)
-    monkeypatch.setattr("secalign.runtime.context.Client", lambda contact: Client(tries=1))
+    monkeypatch.setattr("secalign.runtime.context.Client", lambda *_, **__: Client(tries=1))
     server.faults["/enwiki/"] = [lambda handler, body: handler.answer(503)]
     _, report = perform(common.stage, plan, {"name": "download", "wikis": ["enwiki"]}, "run/fetch")
     assert report.worth_retrying
@@ -80,3 +88,124 @@ def test_the_summary_notices_a_task_that_left_no_report(plan, context, tmp_path)
         SecalignError, match=r"0 of 2 databases[\s\S]*enwiki: A task that it needed"
     ):
         alignment.summarise(Step(resume(context(), plan, {}), plan, tmp_path / "no reports"))
+
+
+@pytest.fixture
+def align(context, monkeypatch):
+    """The steps in the DAG's order, on the tests' Spark. Returns each one's report."""
+    monkeypatch.setattr(
+        steps,
+        "open_context",
+        lambda given: nullcontext(
+            context(**{name: getattr(given, name) for name in given.model_fields_set})
+        ),
+    )
+
+    def run(month, **form):
+        request, reports = draft_request({"sources": ["en", "fr"]} | form, month), {}
+
+        def do(name, action, **inputs):
+            value, reports[name] = perform(action, request, inputs, f"{month}/{name}")
+            return value
+
+        request, extracted = do("plan_0", alignment.plan), []
+        for n, wikis in enumerate(do("group_wikis_0", common.group)):
+            found = do(f"phase_1.fetch_{n}", common.stage, name="download", wikis=wikis)
+            extracted.append(
+                do(f"phase_1.extract_{n}", common.stage, name="extract", state=found, wikis=wikis)
+            )
+        state = do("gather_0", common.gather, extracted=extracted)
+        for entry in leading_to("export")[2:] if state else ():
+            if entry.is_used_by("hub") and not entry.needs_labels:
+                do(f"{entry.command}_0", common.stage, name=entry.name, state=state)
+        if form.get("gaps_from"):
+            do("gaps_0", publishing.gaps, state=state)
+        do("summary_0", alignment.summarise, state=state)
+        return reports
+
+    return run
+
+
+def test_the_plan_says_which_wikis_from_where_and_at_what_cost(plan):
+    request = draft_request({"sources": "en, French", "wikis_from": "the Variable v"}, "2026-11")
+    note = perform(alignment.plan, request, {}, "run/plan")[1].note
+    assert re.match(
+        r"2 source wikis \(enwiki, frwiki\), from the Variable v.*about \d+ s and .*B of disk", note
+    )
+
+
+def test_a_month_that_had_no_dumps_turns_green_once_it_has(plan, align, project):
+    failed = align("2025-01")["summary_0"].stopped_by
+    assert "“Snapshot”" in failed and "--" not in failed
+    write_dump(project / "dumps", "enwiki", "2025-01", sample_pages("en", 30))
+    assert "enwiki is sound, but waits for frwiki" in align("2025-01")["summary_0"].stopped_by
+    write_dump(project / "dumps", "frwiki", "2025-01", sample_pages("fr", 30))
+    summary = align("2025-01", gaps_from=["en"])["summary_0"]
+    assert (summary.stopped_by, summary.label) == (None, "2 of 2 databases")
+    assert summary.about.startswith("Month 2025-01, method hub, model shipped-hub")
+    assert (project / "out/gaps/enwiki-frwiki.json").exists()
+
+
+def test_an_older_month_says_that_it_wrote_nothing_and_offers_nothing(plan, align):
+    align("2026-11")
+    summary = align("2026-10", keep_month=False)["summary_0"]
+    assert re.match("0 of 2 databases .* 2 left at a later month.*Keep the month", summary.note)
+    assert [database["sha256"] for database in summary.databases] == [None, None]
+
+
+def test_a_wiki_that_changed_too_much_is_held_back_until_it_is_released(plan, align, project):
+    align("2026-10")
+    before = alignments(project / "out")
+    (project / "c.tsv").write_text(
+        "source_language,target_language,source,target,verdict\nen,fr,References,Sources,right"
+    )
+    form = {"keep_month": True, "corrections": str(project / "c.tsv")}
+    held = align("2026-11", max_changed=0.01, **form)["summary_0"]
+    assert re.search("enwiki: It was held back.*To release it.*“Max changed”", held.stopped_by)
+    assert "Sources (corrected)" in held.diffs["enwiki"]
+    assert alignments(project / "out")["enwiki.sqlite"] == before["enwiki.sqlite"]
+    assert not align("2026-11", **form)["summary_0"].stopped_by
+    assert alignments(project / "out") == alignments(project / "out/2026-11") != before
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (["de", "en,fr"], "de en fr"),
+        (["Scottish Gaelic", "FRENCH"], "gd fr"),
+        ("en; gawiki", "en ga"),
+    ],
+)
+def test_wikis_as_people_type_them(typed, meant):
+    assert draft_request({"sources": typed}, None)["sources"] == [
+        f"{code}wiki" for code in meant.split()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "nearest"), [("eswikki", "eswiki"), ("Frnch", "frwiki"), ("xxwiki", "")]
+)
+def test_an_unknown_wiki_gets_a_short_message_with_the_nearest(typed, nearest):
+    with pytest.raises(
+        SecalignError, match=f"^In targets: '{typed}' is not a Wikipedia.{{,50}}{nearest}.{{,90}}$"
+    ):
+        draft_request({"sources": ["en"], "targets": ["fr", typed]}, None)
+
+
+def test_remedies_name_fields_and_variables():
+    said = in_the_forms_words(
+        "Add --force, change --max-titles, or run `secalign extract --wikis a--b`."
+    )
+    assert (
+        said == "Set “Force”, change SECALIGN_MAX_TITLES, or run `secalign extract --wikis a--b`."
+    )
+
+
+def test_test_labels_that_were_trained_on_are_refused_before_any_work(plan, project):
+    labels = str(project / "labels.tsv")
+    request = draft_request(
+        {"sources": ["en", "fr"], "labels": labels, "test_labels": labels}, None
+    )
+    assert (
+        "leaves nothing to test" in perform(training.plan, request, {}, "run/labels")[1].stopped_by
+    )

@@ -13,6 +13,7 @@ from support import ROOT, invoke, run
 from secalign import stages
 from secalign.pipeline import table
 from secalign.pipeline.scheduled import common
+from secalign.pipeline.scheduled.form import draft_request
 from secalign.pipeline.scheduled.step import Step, resume
 from secalign.stages.stage import Stage
 
@@ -30,6 +31,7 @@ tasks = {{}}
 for task in (task for dag in bag.dags.values() for task in dag.tasks):
     if step := getattr(task, "step", None):
         pkgutil.resolve_name("secalign.pipeline.scheduled." + step)
+    assert "wait_for" not in task.task_id or task.pool == "secalign_downloads"
     tasks.setdefault(task.dag_id, {{}})[task.task_id] = sorted(task.upstream_task_ids)
 from secalign.cli import main
 print(json.dumps({{"heavy": heavy, "tasks": tasks, "commands": list(main.commands)}}))
@@ -90,7 +92,7 @@ def test_a_toy_stage_takes_one_module_and_one_line(context, project, tmp_path, m
     found = read_dags(tmp_path, TOY)
     assert "census" in found["commands"]
     assert "census" in found["tasks"]["secalign_align"]["embed"]
-    request = common.draft_request({"sources": ["en", "fr"]}, None)
+    request = draft_request({"sources": ["en", "fr"]}, None)
     step = Step(resume(context(snapshot="2026-10"), request, {}), request, None)
     for name in ("download", "extract", "census"):
         common.stage(step, name, ["enwiki", "frwiki"])

@@ -51,3 +51,15 @@ def site(out, translator):
     yield f"http://127.0.0.1:{server.config.port}"
     server.should_exit = True
     thread.join()
+
+
+@pytest.fixture
+def page(browser, site):
+    with browser.new_context(viewport={"width": 360, "height": 700}) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        page.on("request", lambda sent: sent.url.startswith(site) or faults.append(sent.url))
+        yield page
+        assert faults == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -9,6 +9,7 @@ from support import command, invoke, query
 
 from secalign import Alignments, SecalignError
 from secalign.results import title_search
+from secalign.wikitext.spelling import fold
 
 
 def best(alignments, title, source="en", target="fr"):
@@ -50,7 +51,9 @@ def test_every_spelling_is_a_source_and_the_commonest_is_the_target(alignments):
 
 def test_the_command_says_what_it_matched_or_what_is_near(out):
     options = ["--from", "en", "--to", "es", "--out", out]
-    assert "Matched 'Early life'" in invoke("lookup", "early lfie", *options).stderr
+    assert "Matched 'Early life'" in invoke("lookup", "early life", *options).stderr
+    said = "'Deception' is not a known title of enwiki. Showing 'Reception' instead"
+    assert said in invoke("lookup", "Deception", *options).stderr
     unknown = invoke("lookup", "Early years", *options, "--json")
     assert json.loads(unknown.stdout) == []
     assert "Nearest titles: 'Early life'" in unknown.stderr
@@ -72,7 +75,42 @@ def test_a_file_of_titles(out, tmp_path):
     )
     rows = list(csv.reader(io.StringIO(printed.stdout), delimiter="\t"))
     assert rows[1][:3] == ["climate", "Climate", "Clima"]
-    assert rows[-1] == ["'=1+1", "", "", "", "", ""]
+    assert rows[-1] == ["'=1+1", *[""] * 6]
+
+
+def test_lines_as_a_spreadsheet_quotes_them(out, tmp_path):
+    renamed = {"Climate": 'Life, "death"', "Economy": '"Bloody Sunday"', "History": "Bloody Sunday"}
+    for old, new in renamed.items():
+        sql = "UPDATE _sources SET title = ?, folded = ? WHERE title = ?"
+        query(out / "enwiki.sqlite", sql, new, fold(new), old)
+    line = [
+        "lookup",
+        "--file",
+        tmp_path / "titles",
+        "--from",
+        "en",
+        "--to",
+        "es",
+        "--out",
+        out,
+        "--json",
+    ]
+    (tmp_path / "titles").write_text('"Life, ""death"""\n"Bloody Sunday"\n"Cast"\n')
+    found = [entry["alignments"][0] for entry in json.loads(invoke(*line).stdout)]
+    assert [(a["target"], a["guessed"]) for a in found] == [
+        (t, False) for t in ("Clima", "Economía", "Reparto")
+    ]
+    (tmp_path / "titles").write_text("Cast\n\n" + "long " * 200)
+    assert "titles, line 3:" in invoke(*line).stderr
+
+
+def test_without_a_target_every_wiki_answers(out):
+    found = json.loads(invoke("lookup", "Climate", "--from", "en", "--out", out, "--json").stdout)
+    expected = Alignments(out).lookup("Climate", "en")
+    assert [(a["target_language"], a["target"]) for a in found] == [
+        (a.target_language, a.target) for a in expected
+    ]
+    assert "eswiki    1  0.9" in invoke("lookup", "Climate", "--from", "en", "--out", out).stdout
 
 
 def test_output_is_utf8_in_any_locale(out):

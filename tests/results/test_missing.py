@@ -1,9 +1,12 @@
 import json
+import tracemalloc
 from urllib.parse import parse_qs, urlsplit
 
-from support import invoke
+import pytest
+from support import invoke, query
 
-from secalign import Alignments
+from secalign import Alignments, SecalignError
+from secalign.wikitext.spelling import fold
 
 ENGLISH = (
     "==History==\n==Zorbex 1990==\n==Climate==\n==Economy==\n==Qwxz==\n==History==\n==References=="
@@ -11,19 +14,174 @@ ENGLISH = (
 FRENCH = "==économie==\n==Histoire==\n==Zorbex 1990==\n==Héraldique==\n==Références=="
 
 
-def test_sections_are_matched_one_to_one(out):
-    compared = Alignments(out).compare(ENGLISH, FRENCH, "en", "fr")
-    assert [(s.source, s.target) for s in compared.sections if s.target] == [
-        ("History", "Histoire"),
-        ("Zorbex 1990", "Zorbex 1990"),
-        ("Economy", "économie"),
-        ("References", "Références"),
+FACTS = (
+    "It grew in 1204, 1388 and 1517, as [[Zorbex]] and [[Qwxz]] tell.<ref>http://a.example/b</ref>"
+)
+PROSE = "Words that say nothing. " * 20
+
+
+@pytest.fixture
+def compare(out):
+    with Alignments(out) as alignments:
+        yield lambda source, target: alignments.compare(source, target, "en", "fr")
+
+
+def outcomes(compared):
+    return [(s.state, s.target, s.subsection, s.suggestion) for s in compared.sections]
+
+
+def test_sections_are_matched_and_titles_suggested(compare):
+    compared = compare(ENGLISH, FRENCH)
+    assert outcomes(compared) == [
+        ("present", "Histoire", None, None),
+        ("present", "Zorbex 1990", None, None),
+        ("missing", None, None, "Climat"),
+        ("present", "économie", None, None),
+        ("missing", None, None, None),
+        ("missing", None, None, None),
+        ("present", "Références", None, None),
     ]
-    climate, unknown, second_history = compared.missing
-    assert (climate.suggestion, unknown.suggestion) == ("Climat", None)
-    assert climate.probability > 0.6
-    assert second_history.suggestion != "Histoire"
     assert compared.only_in_target == ("Héraldique",)
+    assert (len(compared.missing), compared.warnings) == (3, ())
+
+
+MISSING = ("missing", None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        (
+            "External links",
+            "== Voir aussi ==\n=== Liens externes ===",
+            ("subsection", "Voir aussi", "Liens externes", None),
+        ),
+        ("Deception", "== Réception ==", MISSING),
+        ("Deception", "== Accueil ==", MISSING),
+        ("World War III", "== Personnages ==", MISSING),
+        ("History", "=== Histoire ===", ("present", "Histoire", None, None)),
+        ("History", "=== Histoire ===\n== Climat ==", ("present", "Histoire", None, None)),
+        ("Biographies of Orwell", "== Climat ==", MISSING),
+    ],
+)
+@pytest.mark.parametrize("text", ["", PROSE])
+def test_what_a_translator_would_try(compare, out, source, target, expected, text):
+    database, rename = out / "enwiki.sqlite", "UPDATE _sources SET title = ?, folded = ?"
+    for old, new in {"Plot": "World War II", "Diet": "Biographies of Orwell"}.items():
+        query(database, f"{rename} WHERE title = ?", new, fold(new), old)
+    orwell = "SELECT id FROM _sources WHERE title LIKE '%Orwell'"
+    query(database, f"UPDATE _rows SET millionths = 10000 WHERE source IN ({orwell})")
+    assert outcomes(compare(f"== {source} ==\n{text}", f"{target}\n{text}")) == [expected]
+
+
+def test_a_false_friend_is_no_match(compare):
+    assert outcomes(compare("==Distribution==", "==Distribution==")) == [
+        ("missing", None, None, "Répartition")
+    ]
+
+
+def test_unknown_titles_are_matched_by_what_their_sections_share(compare):
+    compared = compare(
+        f"==Qwxz==\n{FACTS}\n==Plugh==\n{PROSE}", f"==Xyzzy==\n{PROSE}\n==Frob==\n{FACTS}"
+    )
+    first, second = compared.sections
+    assert (first.target, first.target_position, first.source_size) == ("Frob", 2, len(FACTS))
+    assert "shared links, numbers, files or sources: 6" in first.reasons
+    assert second.state == "missing"
+
+
+def test_a_weak_match_is_unsure_and_yields_to_a_better_one(compare):
+    weak, target = f"==Qwxz==\n{PROSE} 1204 1388", f"==Histoire==\n{PROSE} 1204 1388"
+    assert outcomes(compare(weak, target)) == [("unsure", "Histoire", None, None)]
+    assert [s.state for s in compare(f"{weak}\n==History==\n{PROSE}", target).sections] == [
+        "missing",
+        "present",
+    ]
+
+
+def test_one_section_may_be_covered_by_several(compare):
+    source = f"==Qwxz==\n{FACTS}\n===Climate===\n{PROSE}\n===Economy===\n2001 2002 2003 2004 2005"
+    compared = compare(
+        source, f"==Climat==\n{FACTS}\n==Économie==\nEn 2001, 2002, 2003, 2004, 2005."
+    )
+    [section] = compared.sections
+    assert {section.target, *section.also_in} == {"Climat", "Économie"}
+    assert compared.only_in_target == ()
+
+
+def test_no_title_is_suggested_twice(compare):
+    suggested = [
+        s.suggestion
+        for s in compare(
+            "==Population==\n==Demographics==\n==Demographics==", "==Climat=="
+        ).sections
+    ]
+    assert suggested.count("Démographie") == 1
+
+
+def test_empty_sections_and_images_are_told(compare):
+    source = (
+        f"==History==\n{PROSE}[[File:Old_town.jpg|thumb]] [[Image:b.PNG]] http://a.example/c.jpg\n"
+        f"<gallery>\nFile:Quay.jpg|A quay\n</gallery>\n==Climate==\n{PROSE}\n"
+        "==Economy==\n<!-- soon -->\n==References==\n{{Reflist}}"
+    )
+    target = (
+        "[[Fichier:B.PNG]]\n==Histoire==\n{{Section vide}}\n"
+        "==Références==\n{{Références}}\n==Climat==\n[[Catégorie:A]]"
+    )
+    sections = compare(source, target).sections
+    assert [(s.source_empty, s.target_empty) for s in sections] == [
+        (False, True),
+        (False, True),
+        (True, False),
+        (False, False),
+    ]
+    assert sections[0].images == ("Old town.jpg", "Quay.jpg")
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "said", "states"),
+    [
+        (
+            "==History==",
+            "#REDIRECTION [[Ailleurs]]",
+            "target is a redirect to 'Ailleurs'",
+            ["unsure"],
+        ),
+        ("#redirect[[Elsewhere]]", "==Histoire==", "source is a redirect", []),
+        ("==History==", "Histoire\nDu texte.", "target has no headings", ["missing"]),
+        ("History", "==Histoire==", "source has no headings", []),
+        (
+            "==History==\n==Climate==",
+            "==История==\n==Климат==",
+            "from ruwiki, not frwiki",
+            ["missing"] * 2,
+        ),
+    ],
+)
+def test_an_article_that_is_not_what_it_seems_is_named(compare, source, target, said, states):
+    compared = compare(source, target)
+    assert said in " ".join(compared.warnings)
+    assert [section.state for section in compared.sections] == states
+
+
+def test_memory_is_linear_in_identical_headings(compare):
+    def peak(count):
+        tracemalloc.start()
+        compared = compare(f"==History==\n{FACTS}\n" * count, f"==Histoire==\n{FACTS}\n" * count)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert not compared.missing
+        return most
+
+    assert peak(400) < 6 * peak(100)
+    with pytest.raises(SecalignError, match="more than 2000 sections"):
+        compare("==A==\n" * 2001, "")
+
+
+def test_a_damaged_target_database_is_done_without(compare, out):
+    (out / "frwiki.sqlite").write_text("damaged")
+    assert outcomes(compare("==History==", "==Histoire==")) == [("present", "Histoire", None, None)]
 
 
 def test_from_files_and_through_the_api(out, server, tmp_path):
@@ -39,7 +197,7 @@ def test_from_files_and_through_the_api(out, server, tmp_path):
         (tmp_path / name).write_text(text)
     options = ["--from", "en", "--to", "fr", "--out", out]
     from_files = invoke("missing", tmp_path / "a", tmp_path / "b", *options).stdout
-    assert "MISSING  Climate → Climat" in from_files
+    assert "MISSING     Climate → Climat" in from_files
 
     server.faults[""] = [page(ENGLISH), page(FRENCH), page(None)]
     options += ["--titles", "--api", server.url + "/{language}/api.php"]

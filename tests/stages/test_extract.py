@@ -114,3 +114,13 @@ def test_the_dumps_templates_give_titles_and_whole_headings(tmp_path, bare_conte
         (1, "Referências", 2, 1, [1]),
         (2, "Notas", 1, 1, []),
     ]
+
+
+def test_a_month_from_the_legacy_dump_is_kept_when_its_export_appears(bare_context, tmp_path):
+    pages = [SamplePage("A", "==History==", 1), SamplePage("Moved", "", 2)]
+    write_dump(tmp_path / "dumps", "gdwiki", "2026-11", pages, legacy=True)
+    before, *_ = extraction(bare_context(), "gdwiki")
+    assert before["dropped"]["page with empty text"] == 1
+    write_dump(tmp_path / "dumps", "gdwiki", "2026-11", pages)
+    assert extraction(again := bare_context(), "gdwiki")[0] == before
+    assert again.reports["extract"].cached == ["gdwiki"]

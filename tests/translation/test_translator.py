@@ -1,10 +1,12 @@
 import io
 import json
+from types import SimpleNamespace
 
 import pytest
 from support import invoke
 
 from secalign import Alignments, SecalignError, Translator
+from secalign.translation.languages import prompt_for
 from secalign.translation.seq2seq import Seq2Seq
 
 T5 = "google-t5/t5-small"
@@ -124,3 +126,16 @@ def test_the_fallback_is_used_only_below_the_threshold_and_is_marked(sample, t5)
     [answer] = json.loads(invoke("lookup", UNKNOWN, *arguments, "--json").stdout)
     assert (answer["generated"], answer["probability"], answer["rank"]) == (True, None, None)
     assert (sample / "out/enwiki.sqlite").read_bytes() == before
+
+
+def test_nllb_gets_each_wikis_own_code():
+    from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
+
+    tokenizer = SimpleNamespace(
+        src_lang="", all_special_tokens=FAIRSEQ_LANGUAGE_CODES, convert_tokens_to_ids=len
+    )
+    codes = [
+        prompt_for("NLLB", None, tokenizer, "enwiki", f"{code}wiki").target_code[:3]
+        for code in "ko azb crh ps qu ff sat tw sh sr".split()
+    ]
+    assert codes == "kor azb crh pbt quy fuv sat twi bos srp".split()

@@ -1,10 +1,14 @@
 import gzip
 import json
+import shutil
+from types import SimpleNamespace
 
 import pytest
 from support import invoke
 
-from secalign.errors import DumpError
+from secalign.demo.dumps import write_cx_corpus
+from secalign.errors import DumpError, SecalignError
+from secalign.learning.label_sources import cx_translations
 from secalign.learning.labels import read_labels
 from secalign.wikimedia import crowd
 from secalign.wikimedia.cx import find_corpora, read_translations
@@ -76,3 +80,17 @@ def test_the_crowdsourced_set_downloads_as_a_labels_file(tmp_path, server):
     result = invoke("labels", "--to", path, "--origin", server.url, "--workdir", tmp_path / "work")
     assert "Wrote 28 labels" in result.output
     assert read_labels(path).answers["enwiki", "frwiki"] == {'say"a"': {"b"}}
+
+
+def test_copies_are_no_labels_old_corpora_go_and_the_disk_is_checked(
+    server, bare_context, tmp_path, monkeypatch
+):
+    rows = [("enwiki", "eswiki", "Early life", target) for target in ("Early life", "Infancia")]
+    for date in ("20261030", "20261106"):
+        write_cx_corpus(tmp_path / "dumps", date, rows)
+        assert cx_translations(bare_context(dumps=server.url), ["enwiki", "eswiki"]) == rows[1:]
+        assert [path.name[:8] for path in tmp_path.glob("work/downloads/cx/*")] == [date]
+    write_cx_corpus(tmp_path / "dumps", "20261113", rows)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10))
+    with pytest.raises(SecalignError, match="This needs about"):
+        cx_translations(bare_context(dumps=server.url), ["enwiki", "eswiki"])

@@ -3,6 +3,8 @@
 import random
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from email.utils import formatdate
 from types import SimpleNamespace
 
@@ -23,6 +25,16 @@ def status(code, **headers):
 
 def dropped(handler, body):
     handler.answer(200, body[:100_000], Content_Length=len(body))
+
+
+def trickling(handler, body):
+    """Never silent for as long as the timeout."""
+    dropped(handler, body)
+    with suppress(OSError):
+        for at in range(100_000, 100_200):
+            handler.wfile.write(body[at : at + 1])
+            threading.Event().wait(0.1)
+        handler.server.trickled_to_the_end = True
 
 
 def stalled(handler, body):
@@ -121,3 +133,25 @@ def test_a_permanent_refusal_is_not_retried(download, server, code):
         download(status(code))
     assert not isinstance(caught.value, TransientError)
     assert len(server.requests) == 1
+
+
+def test_a_trickle_is_cut_off_and_resumed(download, server):
+    assert download(trickling).read_bytes() == CONTENT
+    assert not hasattr(server, "trickled_to_the_end")
+
+
+def test_all_runs_in_a_work_directory_share_three_connections(server, bare_context):
+    open_now, most = [], []
+
+    def slow(handler, _):
+        open_now.append(handler)
+        most.append(len(open_now))
+        threading.Event().wait(0.2)
+        open_now.remove(handler)
+        handler.answer(200)
+
+    server.faults["/"] = [slow] * 8
+    clients = [bare_context().client for _ in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda client: client.read(f"{server.url}/"), clients))
+    assert (len(most), max(most) <= 3) == (8, True)

@@ -11,7 +11,7 @@ import click
 
 from secalign.cli import options
 from secalign.results.alignments import Alignments
-from secalign.results.gap_lists import FORMATS, MAX_GAPS, save_gaps
+from secalign.results.gap_lists import DEFAULT_GAPS, FORMATS, MAX_GAPS, save_gaps
 from secalign.results.records import SectionMatch
 from secalign.translation.translator import Translator
 
@@ -97,7 +97,9 @@ def _lines(section: SectionMatch) -> Iterator[str]:
 @click.command()
 @options.source_wiki
 @options.target_wiki
-@click.option("--limit", type=click.IntRange(1, MAX_GAPS), default=100, help="[100]")
+@click.option(
+    "--limit", type=click.IntRange(1, MAX_GAPS), default=DEFAULT_GAPS, help=f"[{DEFAULT_GAPS}]"
+)
 @click.option("--format", "kind", type=click.Choice(list(FORMATS)), default="tsv", help="[tsv]")
 @click.option("--save", is_flag=True, help="Also keep the list in --out, for the explorer.")
 @options.settings("workdir", "snapshot")

@@ -44,6 +44,7 @@ def demo(folder: Path, **given: Any) -> None:
         "\nThe sample is invented, so this shows the pipeline, not its accuracy. Next:\n"
         f'  secalign lookup "Early life" --from en --to ja --out {folder / "out"}\n'
         f"  secalign serve --out {folder / 'out'}\n"
+        "  secalign doctor --contact YOUR_EMAIL\n"
         "  secalign run --wikis gd,ga,cy --contact YOUR_EMAIL    # real wikis"
     )
 

@@ -1,4 +1,4 @@
-"""Commands about disk and time: what a run would take, and giving room back."""
+"""Commands around a run: whether it can work, what it would take, and giving room back."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -63,9 +63,38 @@ def clean(keep: int, dry_run: bool, **given: Any) -> None:
     click.echo(f"{verb} {format_bytes(freed.total())}." if freed else "There is nothing to delete.")
 
 
+@click.command()
+@click.option("--wiki", help="The wiki whose dump to try. [a small one]")
+@options.settings(
+    "workdir",
+    "out",
+    "dumps",
+    "dumps-other",
+    "snapshot",
+    "contact",
+    "encoder",
+    "tracking-uri",
+    "model",
+    "memory-gb",
+)
+def doctor(wiki: str | None, **given: Any) -> None:
+    """Check this machine and the mirror, in under a minute."""
+    from secalign.pipeline.doctor import FAILED, examine
+    from secalign.wikimedia.wikis import parse_wiki
+
+    with options.running(given) as context:
+        failed = []
+        for check, state, message in examine(context, wiki and parse_wiki(wiki)):
+            click.echo(f"{state:8}{check:10} {message}")
+            failed += [check] * (state == FAILED)
+    if failed:
+        raise SecalignError(f"Mend these before a run: {', '.join(failed)}.")
+
+
 def _as_text(found: "Plan") -> str:
     from tabulate import tabulate
 
+    from secalign.pipeline.planner import format_duration
     from secalign.store.disk import format_bytes
 
     wikis = [
@@ -74,7 +103,7 @@ def _as_text(found: "Plan") -> str:
     ]
     stages: list[Any] = [(name, *asdict(stage).values()) for name, stage in found.stages.items()]
     stages.append(("all", "", "", *(sum(row[column] for row in stages) for column in (3, 4))))
-    rows = [(*row[:3], format_bytes(row[3]), _duration(row[4])) for row in stages]
+    rows = [(*row[:3], format_bytes(row[3]), format_duration(row[4])) for row in stages]
     return "\n\n".join(
         [
             tabulate(wikis, ("wiki", "snapshot", "extraction", "to download")),
@@ -85,10 +114,4 @@ def _as_text(found: "Plan") -> str:
     )
 
 
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
-COMMANDS = [plan, clean]
+COMMANDS = [doctor, plan, clean]

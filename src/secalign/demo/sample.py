@@ -12,6 +12,7 @@ from secalign.learning.labels import Translation, write_labels
 
 _TABLE = tomllib.loads(files(__package__).joinpath("titles.toml").read_text("utf-8"))
 _OUTLINES = {kind: rows + _TABLE["shared"]["ending"] for kind, rows in _TABLE["kinds"].items()}
+_RARE = _TABLE["shared"]["rare"]
 _TOPICS = 120
 
 LANGUAGES: list[str] = _TABLE["languages"]
@@ -39,6 +40,7 @@ def sample_pages(language: str, subjects: int, seed: str = "") -> list[SamplePag
             if editor.random() < 0.8
         ]
         if editor.random() < 0.9:
+            sections[-3:-3] = _rare_sections(LANGUAGES.index(language), subject, editor)
             text = "An invented article.\n\n" + "\n".join(sections)
             pages.append(SamplePage(f"Invented {kind} {subject}", text, item=1 + subject))
     return pages
@@ -46,14 +48,23 @@ def sample_pages(language: str, subjects: int, seed: str = "") -> list[SamplePag
 
 def translations(held_out: bool) -> Iterator[Translation]:
     """Every third title is held out, in all languages."""
-    rows = {row[0]: row for outline in _OUTLINES.values() for row in outline}.values()
-    for number, row in enumerate(rows):
+    rows = {row[0]: row for outline in _OUTLINES.values() for row in outline}
+    rows |= {row[0]: row for row in _RARE}
+    for number, row in enumerate(rows.values()):
         if (number % 3 == 0) == held_out:
             for (source, titles), (target, answers) in permutations(
                 zip(LANGUAGES, row, strict=True), 2
             ):
                 for title, answer in product(titles.split("/"), answers.split("/")):
                     yield f"{source}wiki", f"{target}wiki", title, answer
+
+
+def _rare_sections(column: int, subject: int, editor: random.Random) -> list[str]:
+    """A subject lends itself to two of them, and a wiki seldom has either."""
+    rows = random.Random(subject).sample(_RARE, 2)
+    return [
+        _section([r[column]], f"{subject}{r[0]}", editor) for r in rows if editor.random() < 0.35
+    ]
 
 
 def _section(titles: list[str], content: str, editor: random.Random) -> str:

@@ -7,11 +7,12 @@ from pathlib import Path
 from secalign.learning.labels import Labels, Translation, read_labels
 from secalign.progress import progress_bar
 from secalign.results.corrections import read_corrections
-from secalign.runtime.context import Context
+from secalign.runtime.context import Context, require_space
 from secalign.runtime.downloads import download_file
 from secalign.store.artifact import Artifact
 from secalign.store.tables import TRANSLATIONS
 from secalign.wikimedia import crowd, cx
+from secalign.wikimedia.mirror import is_url
 from secalign.wikitext.spelling import fold
 
 CX, CROWD = "cx", "crowd"
@@ -43,9 +44,15 @@ def load_test_labels(context: Context, origin: str, wikis: Sequence[str]) -> Lab
 def cx_translations(context: Context, wikis: Sequence[str]) -> list[Translation]:
     corpora = cx.find_corpora(context.mirror, wikis, wikis)
     chosen, translations = set(wikis), []
+    folder = context.workdir.downloads / CX
+    latest = max((corpus.name[:8] for corpus in corpora), default="")
+    for old in (path for path in folder.glob("*-cx-corpora.*") if path.name[:8] < latest):
+        old.unlink(missing_ok=True)
+    absent = [c.location for c in corpora if is_url(c.location) and not (folder / c.name).exists()]
+    require_space(context.settings, {folder: sum(context.client.size(url) or 0 for url in absent)})
     with progress_bar("labels", len(corpora), " corpora") as bar:
         for corpus in corpora:
-            path = download_file(context, corpus, context.workdir.downloads / CX / corpus.name)
+            path = download_file(context, corpus, folder / corpus.name)
             translations += [row for row in _translations(context, path) if chosen >= set(row[:2])]
             bar.update()
     return translations
@@ -54,7 +61,9 @@ def cx_translations(context: Context, wikis: Sequence[str]) -> list[Translation]
 def _translations(context: Context, corpus: Path) -> list[Translation]:
     """A corpus runs to gigabytes and its headings to kilobytes, so they are kept."""
     artifact = context.workdir.artifact("labels", CX, VERSION, context.workdir.digest(corpus))
-    return _kept(context, artifact, partial(cx.read_translations, corpus))
+    rows = _kept(context, artifact, partial(cx.read_translations, corpus))
+    # Most such headings were simply left untranslated. Wikimedia drops them too.
+    return [row for row in rows if row[2].casefold() != row[3].casefold()]
 
 
 def _kept(

@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from secalign.learning.forest import Forest
 from secalign.methods import METHODS
 from secalign.methods.method import Method
 from secalign.results.schema import DRIVERS
-from secalign.store.artifact import file_digest, fingerprint
+from secalign.store.artifact import fingerprint
 
 FORMAT_VERSION = 1
 BOOSTER, CARD = "model.txt", "model.json"
@@ -40,7 +41,9 @@ class Model:
         try:
             card = json.loads((self.folder / CARD).read_bytes())
             newer = card["format"] > FORMAT_VERSION or card["method"] not in METHODS
-            intact = card["booster_sha256"] == file_digest(self.folder / BOOSTER)
+            text = (self.folder / BOOSTER).read_bytes()
+            forms = text, text.replace(b"\r\n", b"\n")  # git may have changed the line ends
+            intact = card["booster_sha256"] in (sha256(form).hexdigest() for form in forms)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise SecalignError(
                 f"{self.folder} is not a model ({error}). It needs {BOOSTER} and {CARD}."

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -164,6 +165,20 @@ def recorded_scores(settings: Settings, version: str, like: Evaluation) -> Score
             path = client.download_artifacts(run.info.run_id, "evaluation.json", folder)
             return json.loads(Path(path).read_bytes())["scores"]
     return None
+
+
+def tested_pairs(settings: Settings, version: str) -> dict[str, int]:
+    """Each pair's most sources in any of a model's evaluations."""
+    found: Counter[str] = Counter()
+    wanted = f"params.model = '{version}' and tags.kind = 'evaluation'"
+    with connect(settings) as client:
+        experiment = client.get_experiment_by_name(EXPERIMENT).experiment_id
+        for run in client.search_runs([experiment], wanted):
+            metrics = run.data.metrics.items()
+            found |= Counter(
+                {k.split("/")[1]: int(n) for k, n in metrics if k.endswith("/open_sources")}
+            )
+    return found
 
 
 def run_path(run: Any) -> str:

@@ -79,3 +79,9 @@ def _wiki_plan(run: Run, wiki: str) -> WikiPlan:
         return WikiPlan(wiki, run.refs[wiki].snapshot, True, 0)
     dump = run.dumps[wiki]
     return WikiPlan(wiki, dump.snapshot, False, bytes_to_download(run.context, dump))
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -13,7 +13,7 @@ from secalign.results.sheets import write_table
 from secalign.wikimedia.wikis import subdomain
 
 FORMAT_VERSION = 1
-MAX_GAPS = 5_000
+DEFAULT_GAPS, MAX_GAPS = 100, 5_000
 _NO_ANCHOR = re.compile(r"[<>\[\]{}|]")  # would make a link invalid, even as entities
 
 

@@ -2,30 +2,35 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import FileResponse, JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from secalign import __version__
 from secalign.errors import NotFoundError, SecalignError
-from secalign.results.alignments import MAX_QUERY_CHARACTERS, Alignments, Translating, no_alignment
+from secalign.results.alignments import Alignments, Translating, known_wiki, no_alignment
+from secalign.results.gap_lists import GapList, read_gaps, saved_pairs
 from secalign.results.records import Alignment, Comparison, Evidence, GeneratedTitle
-from secalign.wikimedia.wikis import cx_code
+from secalign.results.review import Review, review
+from secalign.results.schema import CONFIDENT, MAX_QUERY_CHARACTERS
+from secalign.wikimedia.wikis import cx_code, language_name, parse_wiki, subdomain
 
 MAX_REQUEST_BYTES = 16 * 2**20
 _WEB = Path(__file__).with_name("web")
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src 'self' data:"}
 
 Title = Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS)]
+Share = Annotated[float, Query(ge=0, le=1)]
 Wiki = Annotated[str, Query(max_length=40, description="Like frwiki or fr")]
 
 
 class Articles(BaseModel):
-    source: str
-    target: str
+    source: str = Field(max_length=40)
+    target: str = Field(max_length=40)
     source_wikitext: str
     target_wikitext: str
 
@@ -44,6 +49,10 @@ class Overview(BaseModel):
     language_codes: dict[str, str]
     pairs: list[Pair]
     has_translator: bool
+    language_names: dict[str, str]
+    subdomains: dict[str, str]
+    gap_lists: list[list[str]]  # source and target
+    problems: list[str]  # databases that can't be read
 
 
 def create_app(
@@ -56,25 +65,32 @@ def create_app(
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.middleware("http")(_limit_size)
     app.exception_handler(SecalignError)(_refusal)
+    app.exception_handler(RequestValidationError)(_invalid)
     alignments = Alignments(place, translator)
 
     @app.get("/api/pairs")
     def pairs() -> Overview:
         """Every direction, with its coverage and precision."""
-        found = [
-            Pair(source_language=source, **row)
-            for source in alignments.sources()
-            for row in alignments.summary(source).values()
-        ]
-        wikis = {wiki for pair in found for wiki in (pair.source_language, pair.target_language)}
+        found, problems = [], []
+        for source in alignments.sources():
+            try:
+                rows = alignments.summary(source).values()
+                found += [Pair(source_language=source, **row) for row in rows]
+            except SecalignError as error:
+                problems.append(str(error))
+        wikis = sorted({w for pair in found for w in (pair.source_language, pair.target_language)})
         return Overview(
-            language_codes={wiki: cx_code(wiki) for wiki in sorted(wikis)},
+            language_codes={wiki: cx_code(wiki) for wiki in wikis},
             pairs=found,
             has_translator=bool(translator),
+            language_names={wiki: language_name(wiki) for wiki in wikis},
+            subdomains={wiki: subdomain(wiki) for wiki in wikis},
+            gap_lists=saved_pairs(place),
+            problems=problems,
         )
 
     @app.get("/api/lookup")
-    def lookup(title: Title, source: Wiki, target: str | None = None) -> list[Alignment]:
+    def lookup(title: Title, source: Wiki, target: Wiki | None = None) -> list[Alignment]:
         """A title's ranked targets in one wiki, or in all. An unknown title gets a 404."""
         if found := alignments.lookup(title, source, target):
             return found
@@ -102,6 +118,17 @@ def create_app(
             given.source_wikitext, given.target_wikitext, given.source, given.target
         )
 
+    @app.get("/api/gaps")
+    def gaps(source: Wiki, target: Wiki) -> GapList:
+        """The sections most worth translating, as `secalign gaps --save` kept them."""
+        return read_gaps(place, parse_wiki(source), parse_wiki(target))
+
+    @app.get("/api/review")
+    def doubts(source: Wiki, target: Wiki, threshold: Share = CONFIDENT) -> Review:
+        """A pair's most used titles that have no answer above the threshold."""
+        with alignments._opened(source) as database:
+            return review(database, known_wiki(target, database.targets, database.path), threshold)
+
     @app.get("/openapi.json", include_in_schema=False)
     def openapi() -> dict[str, Any]:
         return app.openapi()
@@ -111,11 +138,9 @@ def create_app(
         return FileResponse(_WEB / "index.html", headers=_PAGE_HEADERS)
 
     @app.get("/web/{name}", include_in_schema=False)
-    def asset(
-        name: Literal[
-            "style.css", "main.js", "shared.js", "search.js", "generate.js", "compare.js", "map.js"
-        ],
-    ) -> FileResponse:
+    def asset(name: str) -> FileResponse:
+        if name not in {path.name for path in _WEB.iterdir()}:
+            raise NotFoundError("The page has no such file.")
         return FileResponse(_WEB / name)
 
     return app
@@ -123,6 +148,12 @@ def create_app(
 
 def _refusal(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFoundError) else 422)
+
+
+def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+    """Without what was sent, which may be large, or no JSON that can be written back."""
+    mistakes = [{key: one[key] for key in ("loc", "msg", "type")} for one in error.errors()]
+    return JSONResponse({"detail": mistakes}, 422)
 
 
 async def _limit_size(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from secalign.runtime.spark import Engine, system_fault
 from secalign.store.disk import shortage
 from secalign.store.scratch import scratch_folder
 from secalign.store.workdir import Workdir
-from secalign.wikimedia.http import Client
+from secalign.wikimedia.http import MAX_CONNECTIONS, Client
 from secalign.wikimedia.mirror import WIKIMEDIA, Mirror
 
 
@@ -49,7 +49,8 @@ class Context:
 
     @cached_property
     def client(self) -> Client:
-        return Client(self.settings.contact)
+        slot = partial(self.workdir.one_of, "connection", MAX_CONNECTIONS)
+        return Client(self.settings.contact, slot=slot)
 
     @cached_property
     def mirror(self) -> Mirror:

@@ -1,6 +1,7 @@
 """Find each wiki's dump, and bring verified files to this machine."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TypeVar
@@ -55,7 +56,7 @@ def is_downloaded(context: Context, dump: Dump) -> bool:
 
 
 def _is_intact(context: Context, file: DumpFile, path: Path) -> bool:
-    return path.exists() and not _fault(file, path, context.workdir.digest)
+    return path.exists() and not fault_of(file, path, context.workdir.digest)
 
 
 def dump_bytes(context: Context, dump: Dump) -> int:
@@ -95,7 +96,7 @@ def download_file(context: Context, file: DumpFile, path: Path) -> Path:
         return Path(file.location)
     with context.workdir.lock(f"download-{fingerprint(str(path))}"):
         if not _is_intact(context, file, path):
-            context.client.download(file.location, path, lambda new: _fault(file, new, file_digest))
+            context.client.download(file.location, path, partial(fault_of, file))
     return path
 
 
@@ -105,12 +106,14 @@ def _verified_in_place(context: Context, file: DumpFile) -> DumpFile:
     path = Path(file.location)
     if not path.is_file():
         raise DumpError(f"{path} is listed as part of the dump, but is missing. Copy it there.")
-    if fault := _fault(file, path, context.workdir.digest):
+    if fault := fault_of(file, path, context.workdir.digest):
         raise DumpError(f"{path} has {fault}. Copy or download it again.")
     return file.model_copy(update={"digest": context.workdir.digest(path, file.algorithm)})
 
 
-def _fault(file: DumpFile, path: Path, digest: Callable[[Path, str], str]) -> str | None:
+def fault_of(
+    file: DumpFile, path: Path, digest: Callable[[Path, str], str] = file_digest
+) -> str | None:
     signature = _SIGNATURES.get(Path(file.name).suffix)
     with path.open("rb") as opened:
         start = opened.read(64)

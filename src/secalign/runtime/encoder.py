@@ -23,7 +23,7 @@ class EncoderChangedError(TransientError):
 
 def encoder_id(context: Context) -> str:
     """The encoder's name, with a number once another encoder has had that name."""
-    known, revision = _record(context)["revisions"], _downloaded_revision(context.settings.encoder)
+    known, revision = _record(context)["revisions"], downloaded_revision(context.settings.encoder)
     if revision and not known:
         _note_revision(context)
     elif revision and revision not in known:
@@ -88,20 +88,23 @@ def _run_encoder(context: Context, store: VectorStore, titles: set[str]) -> None
         raise EncoderChangedError(f"The encoder {name} has changed. Run again to embed anew.")
     if child.returncode:
         cause = (log_path.read_text(errors="replace").strip().splitlines() or ["killed"])[-1]
+        remedy = "Check --encoder, the network and the disk"
+        if cause.startswith(("AttributeError", "ImportError", "ModuleNotFoundError", "TypeError")):
+            remedy = "Its packages don't fit together: install those of constraints.txt"
         raise SecalignError(
-            f"The encoder {name} failed: {cause} (see {log_path}). Check --encoder, the network "
-            "and the disk, then run again: finished vectors are kept."
+            f"The encoder {name} failed: {cause} (see {log_path}). {remedy}, "
+            "then run again: finished vectors are kept."
         )
     _note_revision(context)
 
 
 def _note_revision(context: Context) -> None:
     """That the revision on this machine gives the store's vectors."""
-    if revision := _downloaded_revision(context.settings.encoder):
+    if revision := downloaded_revision(context.settings.encoder):
         _save_record(context, revisions=sorted({*_record(context)["revisions"], revision}))
 
 
-def _downloaded_revision(name: str) -> str | None:
+def downloaded_revision(name: str) -> str | None:
     """Of a hub model, in the local cache. A folder is known by its content instead."""
     from huggingface_hub import try_to_load_from_cache
 

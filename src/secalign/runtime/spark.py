@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
@@ -63,39 +64,50 @@ class Engine:
 
     @property
     def slots(self) -> int:
-        return self.spark.defaultParallelism
+        with self._explaining_failures():
+            return self.spark.defaultParallelism
 
     def run(self, tasks: Sequence[Task]) -> list[Any]:
         """Each task's result, or its expected failure: one bad task holds back no other."""
         if not tasks:
             return []
         bundles = _bundle([weight for _, weight in tasks], self.slots)
-        done = self.spark.accumulator(0)
-
         notes = Path(mkdtemp(dir=self._scratch))
         numbered = [[(number, tasks[number][0]) for number in bundle] for bundle in bundles]
-        work = partial(_run_bundle, notes=notes, done=done, log=self._log)
-        job = self.spark.parallelize(numbered, len(numbered)).flatMap(work)
+        with self._explaining_failures():
+            done = self.spark.accumulator(0)
+            work = partial(_run_bundle, notes=notes, done=done, log=self._log)
+            job = self.spark.parallelize(numbered, len(numbered)).flatMap(work)
         with progress_bar(self.description, len(tasks), " tasks") as bar:
             results = dict(self.wait_for(job.collect, lambda: bar.update(done.value - bar.n)))
         return [results[number] for number in range(len(tasks))]
 
     def wait_for(self, action: Callable[[], Result], tick: Callable[[], Any]) -> Result:
-        from py4j.protocol import Py4JError
-
         pool = ThreadPoolExecutor(1)
         try:
-            future = pool.submit(action)
-            while not wait([future], timeout=0.2).done:
-                tick()
-            return future.result()
-        except Py4JError as error:
-            raise TransientError(
-                f"A Spark job failed; {self._log} says why. Finished work is kept: run again, "
-                "with a lower --memory-gb if a worker was killed."
-            ) from error
+            with self._explaining_failures():
+                future = pool.submit(action)
+                while not wait([future], timeout=0.2).done:
+                    tick()
+                return future.result()
         finally:
             pool.shutdown(wait=False)
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        from py4j.protocol import Py4JError
+
+        try:
+            yield
+        except (Py4JError, ConnectionError, EOFError) as error:
+            cause, victim = "A Spark job failed", "a worker was killed"
+            with suppress(subprocess.TimeoutExpired):
+                status = self._gateway.proc.wait(timeout=1)
+                cause, victim = f"Spark's JVM ended (status {status})", "the system killed it"
+            raise TransientError(
+                f"{cause}; {self._log} may say why. Finished work is kept: run again, "
+                f"with a lower --memory-gb if {victim} for lack of memory."
+            ) from error
 
     def _start(self) -> None:
         check_java()

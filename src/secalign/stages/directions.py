@@ -6,7 +6,7 @@ from secalign.stages.stage import Run, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.wiki import Wiki
 
-_ROWS_ABOVE_FLOOR = 2  # for a source title, in the sample of real articles
+_ROWS_ABOVE_FLOOR = 1.6  # for a source title, on average over the sample of real articles
 _SECTION_PAIRS_PER_SECTION = 3  # of the smaller of two wikis
 
 
@@ -64,4 +64,4 @@ def expected_candidates(run: Run, source: str, target: str) -> int:
 def expected_rows(run: Run, source: str, target: str) -> int:
     floored = run.method.has_floor and run.settings.floor > 0
     each = min(run.settings.top, _ROWS_ABOVE_FLOOR) if floored else run.settings.top
-    return min(run.size(source).titles * each, expected_candidates(run, source, target))
+    return min(int(run.size(source).titles * each), expected_candidates(run, source, target))

@@ -1,6 +1,8 @@
 """The embed stage: a matrix of each wiki's titles' vectors. Only new titles meet the encoder."""
 
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -65,7 +67,14 @@ def _titles(run: Run, wiki: str) -> tuple[list[str], Columns | None]:
 def cost(run: Run, wiki: str) -> Cost:
     """Every title counts as new, though an earlier month may have left its vector."""
     titles = run.size(wiki).titles
-    return Cost(8e-3 * titles, 3700 * titles)
+    return Cost((8e-3 if _has_bfloat16() else 2e-2) * titles, 3700 * titles)
+
+
+@cache
+def _has_bfloat16() -> bool:
+    """Only Linux tells without torch, which takes seconds to import."""
+    processors = Path("/proc/cpuinfo")
+    return processors.exists() and b"_bf16" in processors.read_bytes()
 
 
 STAGE = Stage(job, cost, build)

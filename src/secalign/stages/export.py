@@ -191,7 +191,8 @@ def _measured(way: Direction, model: Model) -> tuple[float | None, int | None]:
 
 def cost(run: Run, source: str, target: str) -> Cost:
     rows = expected_rows(run, source, target)
-    return Cost(6e-6 * rows, 48 * rows)
+    titles = run.size(source).titles / max(len(run.selection.targets) - 1, 1)  # stored once for all
+    return Cost(6e-6 * rows + 1.6e-5 * titles, 46 * rows + 170 * titles)
 
 
 STAGE = Stage(job, cost, build, conclude)

@@ -1,12 +1,14 @@
 """Where each thing lies in a work directory."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from secalign.errors import SecalignError
 from secalign.store.artifact import MANIFEST, Artifact, file_digest, fingerprint
@@ -73,6 +75,16 @@ class Workdir:
     def lock(self, name: str) -> FileLock:
         (self.root / "locks").mkdir(exist_ok=True)
         return FileLock(self.root / "locks" / f"{name}.lock")
+
+    @contextmanager
+    def one_of(self, name: str, count: int) -> Iterator[None]:
+        """Waits for one of `count` places, which all runs and tasks in this directory share."""
+        with ExitStack() as stack:
+            for number in cycle(range(count)):
+                with suppress(Timeout):
+                    stack.enter_context(self.lock(f"{name}-{number}").acquire(timeout=0.02))
+                    break
+            yield
 
     def digest(self, path: Path, algorithm: str = "sha256") -> str:
         """A file's checksum, computed again only if its size or its time has changed."""

@@ -10,6 +10,18 @@ from secalign.wikimedia.wikis import cx_code
 
 _SAME_LANGUAGE = 5  # in CLDR's distances: another region, but not another script or language
 _USUAL_CODES = {"simple": "en", "ns": "nso"}
+# NLLB's codes, where CLDR's nearest is none or another language. shwiki writes in Latin letters.
+_NLLB_CODES = {
+    "azb": "azb_Arab",
+    "crh": "crh_Latn",
+    "ff": "fuv_Latn",
+    "ko": "kor_Hang",
+    "ps": "pbt_Arab",
+    "qu": "quy_Latn",
+    "sat": "sat_Olck sat_Beng",  # the first models misnamed its script
+    "sh": "bos_Latn",
+    "tw": "twi_Latn",
+}
 _LANGUAGE_TOKEN = re.compile(r"__([a-z]{2,3})__|([a-z]{2,3}_[A-Z][A-Za-z]{1,3})")
 
 
@@ -64,6 +76,8 @@ def _language_tokens(tokenizer: Any) -> dict[str, str]:
 def _closest(code: str, known: list[str]) -> str | None:
     from langcodes import closest_supported_match
 
+    for exact in filter(known.__contains__, _NLLB_CODES.get(code, "").split()):
+        return exact
     usual = {_USUAL_CODES.get(name, name): name for name in known}
     with suppress(ValueError):  # some wikis' codes are not language tags
         match = closest_supported_match(_USUAL_CODES.get(code, code), list(usual), _SAME_LANGUAGE)

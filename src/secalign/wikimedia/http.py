@@ -2,19 +2,22 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import TypeVar
 
 import requests
 import tenacity
+import urllib3
 
 from secalign import __version__
 from secalign.errors import NotFoundError, SecalignError, TransientError
 from secalign.progress import log, progress_bar
 
 MAX_WAIT_SECONDS = 600
+MAX_CONNECTIONS = 3  # that Wikimedia allows one client
+_LEAST_BYTES_PER_SECOND = 1_000
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 
 T = TypeVar("T")
@@ -31,25 +34,43 @@ def user_agent(contact: str | None) -> str:
 
 
 class Client:
-    """One connection at a time, with a bounded number of tries per request."""
+    """One connection at a time, with a bounded number of tries, each in a `slot`."""
 
     def __init__(
-        self, contact: str | None = None, tries: int = 6, timeout: float = 60, pause: float = 2
+        self,
+        contact: str | None = None,
+        tries: int = 6,
+        timeout: float = 60,
+        pause: float = 2,
+        slot: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         self._headers = {"User-Agent": user_agent(contact), "Accept-Encoding": "identity"}
         self._tries, self._timeout, self._pause = tries, timeout, pause
+        self._slot = slot
 
     def read(self, url: str) -> bytes:
         def attempt() -> bytes:
             with self._get(url, {}) as response:
-                return response.content
+                return b"".join(self._chunks(response))
 
         return self._retrying(attempt)
+
+    def read_range(self, url: str, start: int, limit: int) -> tuple[int, bytes]:
+        """One try's status, and at most `limit` bytes."""
+        content = b""
+        with self._get(url, {"Range": f"bytes={start}-"} if start else {}) as response:
+            for chunk in self._chunks(response):
+                if len(content := content + chunk) >= limit:
+                    break
+            return response.status_code, content[:limit]
 
     def size(self, url: str) -> int | None:
         """Asked once, since only estimates depend on it."""
         try:
-            response = requests.head(url, headers=self._headers, timeout=10, allow_redirects=True)
+            with self._slot():
+                response = requests.head(
+                    url, headers=self._headers, timeout=10, allow_redirects=True
+                )
             return int(response.headers["Content-Length"]) if response.ok else None
         except (requests.RequestException, KeyError, ValueError):
             return None
@@ -88,15 +109,31 @@ class Client:
                 partial.open("ab" if response.status_code == 206 else "wb") as file,
                 progress_bar(partial.stem, size, "B") as bar,
             ):
-                for chunk in response.iter_content(2**14):
+                for chunk in self._chunks(response):
                     bar.update(file.write(chunk))
+
+    def _chunks(self, response: requests.Response) -> Iterator[bytes]:
+        """A socket's timeout notices silence, but not a trickle."""
+        began, received = time.monotonic(), 0
+        while chunk := response.raw.read1(2**16, decode_content=True):
+            yield chunk
+            received, seconds = received + len(chunk), time.monotonic() - began
+            if seconds > self._timeout:
+                if received < _LEAST_BYTES_PER_SECOND * seconds:
+                    raise TransientError(
+                        f"{response.url} sent only {received} bytes in {seconds:.0f} s."
+                    )
+                began, received = time.monotonic(), 0
 
     @contextmanager
     def _get(self, url: str, headers: dict[str, str]) -> Iterator[requests.Response]:
         try:
-            with requests.get(
-                url, headers=self._headers | headers, stream=True, timeout=self._timeout
-            ) as response:
+            with (
+                self._slot(),
+                requests.get(
+                    url, headers=self._headers | headers, stream=True, timeout=self._timeout
+                ) as response,
+            ):
                 answer = f"{url} answered {response.status_code} {response.reason}."
                 if response.status_code in _PASSING_STATUSES:
                     raise _BusyError(answer, _retry_after(response))
@@ -105,7 +142,7 @@ class Client:
                 if not response.ok and response.status_code != 416:
                     raise SecalignError(f"{answer} Check the address, and set --contact.")
                 yield response
-        except requests.RequestException as error:
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             raise TransientError(f"{url} could not be read ({type(error).__name__}).") from error
 
     def _retrying(self, attempt: Callable[[], T]) -> T:

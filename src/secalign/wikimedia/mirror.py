@@ -44,5 +44,5 @@ class Mirror:
         location = self.locate(folder)
         if not is_url(location):
             return sorted(entry.name for entry in Path(location).glob("*"))
-        links = _HREF.findall((self.read(f"{folder}/") or b"").decode(errors="replace"))
+        links = _HREF.findall((self.read(f"{folder}/".lstrip("/")) or b"").decode(errors="replace"))
         return sorted({unquote(link).rstrip("/").rpartition("/")[2] for link in links})

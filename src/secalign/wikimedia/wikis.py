@@ -53,7 +53,7 @@ def database_name(name: str) -> str | None:
 
 
 def parse_wiki(name: str) -> str:
-    if wiki := database_name(name):
+    if wiki := database_name(name) or _by_language().get(name.strip().lower()):
         return wiki
     raise not_a_wiki(name)
 
@@ -61,11 +61,16 @@ def parse_wiki(name: str) -> str:
 def not_a_wiki(name: str) -> SecalignError:
     """Names the nearest, by code or by language."""
     typed = re.sub(r"wi+k+i*$", "", name.strip().lower())
-    wikis = {key: w for w in wikis_in("all") for key in (cx_code(w), language_name(w).lower())}
+    wikis = _by_language() | {cx_code(wiki): wiki for wiki in wikis_in("all")}
     near = difflib.get_close_matches(typed, wikis, cutoff=0.5)
     listed = ", ".join(dict.fromkeys(f"{wikis[key]} ({language_name(wikis[key])})" for key in near))
     hint = f" Nearest: {listed}." if near else ""
     return SecalignError(f"{name[:40]!r} is not a Wikipedia. Name one like frwiki or fr.{hint}")
+
+
+@cache
+def _by_language() -> dict[str, str]:
+    return {name.lower(): wiki for wiki, name in bundled("names").items()}
 
 
 def language_name(wiki: str) -> str:
@@ -73,10 +78,11 @@ def language_name(wiki: str) -> str:
 
 
 def parse_wikis(names: str | Iterable[str]) -> list[str]:
-    """Distinct wikis from a list or a comma-separated string; `default` and `all` expand."""
-    text = names if isinstance(names, str) else ",".join(names)
+    """Distinct wikis, by code or language, from a list or a string; `default` and `all` expand."""
+    entries = re.split(r"[,;\n]", (names if isinstance(names, str) else ",".join(names)).lower())
+    words = (word for e in entries for word in ([e] if e.strip() in _by_language() else e.split()))
     wikis: list[str] = []
-    for name in filter(None, re.split(r"[,;\s]+", text.lower())):
+    for name in words:
         wikis += wikis_in(name) if name in {"default", "all"} else [parse_wiki(name)]
     return list(dict.fromkeys(wikis))
 

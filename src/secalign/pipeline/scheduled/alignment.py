@@ -1,10 +1,22 @@
 """The first and the last step of a scheduled alignment run."""
 
+from collections import Counter
+from pathlib import Path
+
 from secalign.errors import SecalignError
 from secalign.learning import registry
 from secalign.pipeline import table
-from secalign.pipeline.scheduled.common import check_room, settled
-from secalign.pipeline.scheduled.step import Request, Step, read_reports, state_of
+from secalign.pipeline.scheduled.common import announce, settled
+from secalign.pipeline.scheduled.form import Request
+from secalign.pipeline.scheduled.step import (
+    KEPT_LATER,
+    UNCHANGED,
+    WRITTEN,
+    Report,
+    Step,
+    read_reports,
+    state_of,
+)
 
 
 def plan(step: Step) -> Request:
@@ -12,28 +24,63 @@ def plan(step: Step) -> Request:
     run, request = step.run, settled(step)
     run.model = registry.usable_model(run.context, run.settings.model)
     run.mlflow_path = registry.run_path(run.context, run.model)
-    step.note = f"Model {run.model.version}"
-    check_room(step)
+    run.corrections  # noqa: B018
+    announce(step)
     return request | {"resolved_model": state_of(run)["model"], "mlflow_path": run.mlflow_path}
 
 
 def summarise(step: Step) -> None:
-    """Fails the run if anything is missing from it, and names each such wiki."""
-    reports, selection = read_reports(step.reports), step.run.selection
+    """Says what the run did. Fails it if anything is missing, and names each such wiki."""
+    reports, settings, sources = (
+        read_reports(step.reports),
+        step.run.settings,
+        step.run.selection.sources,
+    )
+    failed = _causes(reports)
+    step.databases = [database for report in reports for database in report.databases]
+    step.diffs = {wiki: text for report in reports for wiki, text in report.diffs.items()}
+    step.run.notices += dict.fromkeys(notice for report in reports for notice in report.notices)
+    states = {
+        d["wiki"]: d["state"] for d in step.databases if Path(d["path"]).parent == settings.out
+    }
+    monthly = sum(Path(d["path"]).parent != settings.out for d in step.databases)
+    tally = Counter(states.values())
+    step.label = f"{tally[WRITTEN] + tally[UNCHANGED]} of {len(sources)} databases"
+    step.note = f"{step.label} in {settings.out} are this run's"
+    step.note += "".join(f"; {count} {state}" for state, count in tally.items()) + "."
+    if monthly:
+        step.note += f" {monthly} are in {settings.out / str(settings.snapshot)}."
+    elif tally[KEPT_LATER]:
+        step.note += " To keep an older month, turn on Keep the month."
+    lines = [f"{name}: {cause}" for name, cause in failed.items()]
+    lines += _without_a_cause(step, reports, failed, set(sources) - states.keys())
+    lines += sorted({report.stopped_by for report in reports if report.stopped_by})
+    if lines:
+        raise SecalignError("\n".join([f"{step.note} Missing:", *lines]))
+
+
+def _causes(reports: list[Report]) -> dict[str, str]:
     failed = {name: cause for report in reports for name, cause in report.failed.items()}
     for report in reversed(reports):
         failed |= {name: report.failed[name] for name in report.failed.keys() - report.held_back}
+    return failed
 
-    def finished(entries: list[table.Entry]) -> set[str]:
-        outcomes = (report.stages.get(entries[-1].name, {}).values() for report in reports)
-        return {wiki for outcome in outcomes for wikis in outcome for wiki in wikis}
 
-    extracted = finished([entry for entry in table.STAGES if entry.scope is table.Scope.DUMP])
-    exported = finished([entry for entry in table.STAGES if entry.writes_results]) - failed.keys()
-    lost = {*selection.wikis} - extracted | {*selection.sources} - exported
-    stops = sorted({report.stopped_by for report in reports if report.stopped_by})
-    failed = dict.fromkeys(sorted(lost), "A task that it needed did not finish.") | failed
-    step.note = f"{len(exported)} of {len(selection.sources)} databases are up to date."
-    if failed or stops:
-        causes = [f"{name}: {cause}" for name, cause in failed.items()]
-        raise SecalignError("\n".join([f"{step.note} Missing:", *causes, *stops]))
+def _without_a_cause(
+    step: Step, reports: list[Report], failed: dict[str, str], unexported: set[str]
+) -> list[str]:
+    """A sound wiki is not blamed for its partners."""
+    selection = step.run.selection
+    last = [entry for entry in table.STAGES if entry.scope is table.Scope.DUMP][-1]
+    outcomes = (report.stages.get(last.name, {}).values() for report in reports)
+    extracted = {wiki for outcome in outcomes for wikis in outcome for wiki in wikis}
+    lines = []
+    for wiki in sorted(({*selection.wikis} - extracted | unexported) - failed.keys()):
+        partners = [target for target in selection.targets if target != wiki]
+        if wiki in extracted and all(p in failed or f"{wiki}-{p}" in failed for p in partners):
+            lines.append(
+                f"{wiki} is sound, but waits for {' or '.join(partners[:3])} to be repaired."
+            )
+        else:
+            lines.append(f"{wiki}: A task that it needed did not finish.")
+    return lines

@@ -11,15 +11,17 @@ from secalign.errors import DumpNotReadyError, SecalignError, TransientError
 from secalign.learning import registry
 from secalign.packing import pack
 from secalign.pipeline import table
-from secalign.pipeline.planner import require_room
+from secalign.pipeline.planner import format_duration, make_plan, require_room
 from secalign.pipeline.runner import run_stage
-from secalign.pipeline.scheduled.step import Request, State, Step, resume, state_of
+from secalign.pipeline.scheduled.form import Request
+from secalign.pipeline.scheduled.publishing import publish
+from secalign.pipeline.scheduled.step import State, Step, state_of
 from secalign.runtime import downloads
-from secalign.runtime.context import Context, open_context
-from secalign.runtime.selection import Selection
+from secalign.runtime.context import Context, open_context, require_space
 from secalign.runtime.settings import load_settings
 from secalign.runtime.spark import local_workers
 from secalign.stages import extract
+from secalign.store.disk import format_bytes
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.snapshots import find_dump
@@ -30,23 +32,23 @@ _SMALL_WIKIS_PER_TASK = 25
 _WIKIS_PER_WORKER, _SECTIONS_OF_A_LARGE_WIKI = 3, 100_000
 
 
-def draft_request(form: dict[str, Any], month: str | None) -> Request:
-    """`month` is the one that a scheduled or backfilled run stands for; the form's comes first."""
-    selection = Selection.parse(form["sources"], form.get("targets"))
-    settings = {name: form.get(name) or None for name in ("method", "model")}
-    settings |= {"hubs": ",".join(form.get("hubs") or []) or None, "floor": form.get("floor")}
-    settings["snapshot"] = form.get("snapshot") or month
-    load_settings(**settings)
-    return form | {"sources": selection.sources, "targets": selection.targets, "settings": settings}
-
-
-def wiki_groups(request: Request) -> list[list[str]]:
+def group(step: Step) -> list[list[str]]:
     """A large wiki gets a task of its own. Others share one, and so one JVM."""
-    with open_context(load_settings(**request["settings"])) as context:
-        wikis = resume(context, request, {}).wanted_wikis
-        large = [w for w in wikis if w in wikis_in("large") and not _known_to_be_small(context, w)]
+    context, wikis = step.run.context, step.run.wanted_wikis
+    large = [w for w in wikis if w in wikis_in("large") and not _known_to_be_small(context, w)]
     small = [wiki for wiki in wikis if wiki not in large]
-    return [[wiki] for wiki in large] + pack(small, lambda _: 1, _SMALL_WIKIS_PER_TASK)
+    groups = [[wiki] for wiki in large] + pack(small, lambda _: 1, _SMALL_WIKIS_PER_TASK)
+    _forget_tasks(step, len(groups), early=True)
+    return groups
+
+
+def _forget_tasks(step: Step, count: int, early: bool) -> None:
+    """An earlier try may have had more groups, whose reports would now mislead."""
+    names = {e.command for e in table.STAGES if (e.scope is table.Scope.DUMP) == early}
+    for path in step.reports.glob("*.json"):
+        task, _, number = path.stem.rpartition(".")[2].rpartition("_")
+        if task in names and int(number) >= count:
+            path.unlink()
 
 
 def _known_to_be_small(context: Context, wiki: str) -> bool:
@@ -87,11 +89,25 @@ def settled(step: Step) -> Request:
     return step.request | {"settings": settings, "method": context.settings.method}
 
 
-def check_room(step: Step) -> None:
-    """By the dumps that are there already. Later tasks wait for the others, and name failures."""
+def announce(step: Step) -> None:
+    """Which wikis the run took, and their cost by the dumps that are there already."""
     run = replace(step.run, context=replace(step.run.context, reports={}), dumps={}, refs={})
+    sources, targets = (
+        f"{len(wikis)} {side} wikis ({', '.join(wikis)})"
+        for side, wikis in (("source", run.selection.sources), ("target", run.selection.targets))
+    )
+    step.note = f"{sources}, from {step.request.get('wikis_from', 'the form')}"
+    step.note += "." if run.selection.sources == run.selection.targets else f"; {targets}."
+    step.label = f"{len(run.selection.wikis)} wikis"
     extract.locate(run, run.wanted_wikis, look_for_newer=True)
-    require_room(run, step.request.get("goal"))
+    plan = make_plan(run, step.request.get("goal"))
+    seconds, needs = sum(stage.seconds for stage in plan.stages.values()), plan.needs(run.settings)
+    cost = f"about {format_duration(seconds)} and {format_bytes(sum(needs.values()))} of disk"
+    step.label += f", {cost}"
+    step.note += f" What is left to do takes {cost}, with {plan.workers} workers."
+    if late := [wiki for wiki in run.wanted_wikis if wiki not in run.wikis]:
+        step.note += f" That leaves out {', '.join(late)}, for which no dump was found yet."
+    require_space(run.settings, needs)
 
 
 def stage(step: Step, name: str, wikis: list[str] | None = None) -> State | None:
@@ -99,11 +115,10 @@ def stage(step: Step, name: str, wikis: list[str] | None = None) -> State | None
     run, entry = step.run, table.entry(name)
     if entry is table.STAGES[0]:
         extract.locate(run, wikis or [], look_for_newer=True)
-    if entry.writes_results and run.settings.snapshot and step.request.get("keep_month"):
-        monthly = run.context.with_settings(out=run.settings.out / run.settings.snapshot)
-        run_stage(replace(run, context=monthly), entry, wikis)
-        run.exported_to = monthly.settings.out
-    run_stage(run, entry, wikis)
+    if entry.writes_results:
+        publish(step, entry, wikis)
+    else:
+        run_stage(run, entry, wikis)
     if entry.scope is table.Scope.RUN:
         step.note = "; ".join(entry.load().describe(run))
     return state_of(run) if entry.scope in (table.Scope.DUMP, table.Scope.RUN) else None
@@ -116,9 +131,11 @@ def gather(step: Step, extracted: Any) -> State:
     run = step.run
     run.refs = {ref[0]: WikiRef(*ref) for state in states for ref in state["refs"]}
     if not run.selection.directions(run.wikis):
+        _forget_tasks(step, 0, early=False)
         raise SecalignError("No pair of wikis is left to align. See the tasks before this one.")
     require_room(run, step.request.get("goal"))
     # A source wiki's database is one job, so a group needs many wikis to keep every worker busy.
     limit = _WIKIS_PER_WORKER * local_workers(run.settings) * _SECTIONS_OF_A_LARGE_WIKI
     groups = pack(run.wikis, lambda w: min(run.size(w).sections, _SECTIONS_OF_A_LARGE_WIKI), limit)
+    _forget_tasks(step, len(groups), early=False)
     return state_of(run) | {"groups": groups}

@@ -9,6 +9,7 @@ from typing import Any
 from secalign.errors import MissingInputError, SecalignError, TransientError
 from secalign.learning.model import Model
 from secalign.learning.tracking import ui_link
+from secalign.pipeline.scheduled.form import Request, in_the_forms_words
 from secalign.runtime.context import Context, open_context
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
@@ -16,8 +17,9 @@ from secalign.stages.stage import Run
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
-Request = dict[str, Any]  # sources, targets, settings, and what else its DAG's form asked for
 State = dict[str, Any]  # what a `Run` has found so far, as JSON
+Published = dict[str, Any]  # a database: wiki, path, state, and what the manifest said of it then
+WRITTEN, UNCHANGED, KEPT_LATER = "written", "already up to date", "left at a later month"
 
 
 @dataclass
@@ -28,11 +30,18 @@ class Step:
     request: Request
     reports: Path
     note: str = ""
+    label: str = ""
+    databases: list[Published] = field(default_factory=list)
+    diffs: dict[str, str] = field(default_factory=dict)  # by wiki
 
 
 @dataclass
 class Report:
     label: str = ""
+    about: str = ""  # the run's month, method and model
+    notices: list[str] = field(default_factory=list)
+    databases: list[Published] = field(default_factory=list)
+    diffs: dict[str, str] = field(default_factory=dict)
     note: str = ""
     stages: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
@@ -79,16 +88,20 @@ def perform(
             stopped.append(error)
         stages, failures = context.reports, context.failures
         report = Report(
-            label=_label(context, inputs.get("wikis") or []),
+            about=_about(step.run),
+            notices=list(map(in_the_forms_words, step.run.notices)),
+            databases=step.databases,
+            diffs=step.diffs,
+            label=step.label or _label(context, inputs.get("wikis") or []),
             note=step.note,
             stages={
                 name: {"computed": r.computed, "cached": r.cached} for name, r in stages.items()
             },
-            failed={name: str(error) for name, error in failures.items()},
+            failed={name: in_the_forms_words(error) for name, error in failures.items()},
             held_back=[name for name in failures if isinstance(failures[name], MissingInputError)],
             outputs=list(map(str, step.run.outputs)),
             mlflow_url=ui_link(settings, step.run.mlflow_path or request.get("mlflow_path")),
-            stopped_by=str(stopped[0]) if stopped else None,
+            stopped_by=in_the_forms_words(stopped[0]) if stopped else None,
             worth_retrying=any(isinstance(e, TransientError) for e in stopped or failures.values()),
         )
         draft = context.scratch / "report.json"
@@ -99,6 +112,12 @@ def perform(
 
 def read_reports(folder: Path) -> list[Report]:
     return [Report(**json.loads(path.read_bytes())) for path in sorted(folder.glob("*.json"))]
+
+
+def _about(run: Run) -> str:
+    months = run.settings.snapshot or ", ".join(sorted({ref.snapshot for ref in run.refs.values()}))
+    model = f", model {run.model.version}" if run.model else ""
+    return f"Month {months or 'latest'}, method {run.settings.method}{model}"
 
 
 def _label(context: Context, wikis: Sequence[str]) -> str:

@@ -7,8 +7,9 @@ from secalign.errors import SecalignError
 from secalign.learning import promotion, registry
 from secalign.learning.label_sources import load_test_labels
 from secalign.learning.labels import Labels
-from secalign.pipeline.scheduled.common import check_room, settled
-from secalign.pipeline.scheduled.step import Request, Step, read_reports
+from secalign.pipeline.scheduled.common import announce, settled
+from secalign.pipeline.scheduled.form import Request
+from secalign.pipeline.scheduled.step import Step, read_reports
 from secalign.runtime.selection import Selection
 from secalign.stages.directions import ready_directions
 
@@ -18,11 +19,21 @@ def plan(step: Step) -> Request:
     request = settled(step)
     if request.get("translator"):
         translation_selection(step)
-    step.note = "; ".join(
-        f"{labels.origin}: {sum(map(len, labels.answers.values())):,} sources"
-        for labels in (step.run.labels, _test_labels(step))
+    training, test = step.run.labels, _test_labels(step)
+    taught, asked = (
+        {(pair[0], title) for pair, found in one.answers.items() for title in found}
+        for one in (training, test)
     )
-    check_room(step)
+    if asked <= taught:
+        raise SecalignError(
+            f"{test.origin} leaves nothing to test: all its sources are in the training labels. "
+            "Give other Test labels."
+        )
+    announce(step)
+    step.note += "".join(
+        f" {labels.origin}: {sum(map(len, labels.answers.values())):,} sources."
+        for labels in (training, test)
+    )
     return request
 
 

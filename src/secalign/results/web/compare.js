@@ -1,41 +1,80 @@
-import { api, element, fillWikis, generatedMark, title } from "./shared.js";
+import { api, correctedMark, count, element, generatedMark, note, remember, tickets, title, warning } from "./shared.js";
 
-export function setUpCompare(section, { pairs, language_codes: codes }) {
+// Browsers refuse a much longer address, so such a pair of texts stays out of it.
+const LONGEST_ADDRESS = 1_000_000;
+
+export function setUpCompare(section, wikis) {
   const form = section.querySelector("form");
-  const { source, target } = form.elements;
-  const status = section.querySelector("[role=status]");
-  const results = section.querySelector(".results");
-  fillWikis(source, pairs.map((pair) => pair.source_language), codes);
-  source.onchange = () => {
-    const from = pairs.filter((pair) => pair.source_language === source.value);
-    fillWikis(target, from.map((pair) => pair.target_language), codes);
-  };
-  source.onchange();
+  const { source, target, source_wikitext: sourceText, target_wikitext: targetText } = form.elements;
+  const [status, results, warnings] = ["[role=status]", ".results", ".warnings"].map((selector) => section.querySelector(selector));
+  const ticket = tickets();
 
-  const row = (className, left, joint, right) =>
-    element("li", { className }, element("span", {}, left), element("span", { className: "joint" }, joint), element("span", {}, ...right));
-
-  function sectionRow({ source: from, target: to, suggestion, probability, generated }) {
-    const left = title(from, codes[source.value]);
-    const chance = probability?.toFixed(2);
-    if (to) return row("joined", left, chance ?? "same title", [title(to, codes[target.value])]);
-    const offer = suggestion ? ["Suggested: ", element("strong", {}, title(suggestion, codes[target.value])), generated ? generatedMark() : ` (${chance})`] : ["No suggestion"];
-    return row("missing", left, "missing", offer);
+  function clear() {
+    for (const part of [status, results, warnings]) part.replaceChildren();
+    return ticket();
   }
 
-  form.onsubmit = async (event) => {
+  async function compare() {
+    const [isLatest, given] = [clear(), Object.fromEntries(new FormData(form))];
+    const pair = { source: source.value, target: target.value };
+    const isShort = `${new URLSearchParams(given)}`.length < LONGEST_ADDRESS;
+    remember("compare", given.source_wikitext && isShort ? given : pair);
+    if (!given.source_wikitext) return;
+    const found = await api("compare", {}, given).catch((error) => error);
+    if (!isLatest()) return;
+    if (found instanceof Error) return void (status.textContent = found.message);
+    const codes = [wikis.codes[pair.source], wikis.codes[pair.target]];
+    const [missing, unsure] = ["missing", "unsure"].map((state) => found.sections.filter((match) => match.state === state).length);
+    if (found.sections.length) status.textContent = `${missing} of ${count(found.sections.length, "section")} missing from the target${unsure ? `, and ${unsure} unsure` : ""}.`;
+    warnings.append(...found.warnings.map((text) => warning(text.replace(/\b\w+wiki\b(?!\.sqlite)/g, (wiki) => (wiki in wikis.codes ? wikis.name(wiki) : wiki)))));
+    const extra = found.only_in_target.map((text) => row("extra", [], "only in target", [title(text, codes[1])]));
+    results.append(...found.sections.map((match) => sectionRow(match, ...codes)), ...extra);
+  }
+
+  form.onsubmit = (event) => {
     event.preventDefault();
-    try {
-      const { sections, only_in_target: extra } = await api("compare", {}, Object.fromEntries(new FormData(form)));
-      const missing = sections.filter((match) => !match.target).length;
-      status.textContent = sections.length
-        ? `${missing} of ${sections.length} sections are missing from the target.`
-        : "The source has no level-2 headings. Paste wikitext, with lines like == History ==.";
-      const extraRows = extra.map((text) => row("extra", "", "only in target", [title(text, codes[target.value])]));
-      results.replaceChildren(...sections.map(sectionRow), ...extraRows);
-    } catch (error) {
-      status.textContent = error.message;
-      results.replaceChildren();
-    }
+    compare();
   };
+  source.onchange = target.onchange = () => {
+    wikis.selectPair(form.elements, new URLSearchParams());
+    compare();
+  };
+  return (query) => {
+    clear();
+    if (query.has("source_wikitext")) [sourceText.value, targetText.value] = [query.get("source_wikitext"), query.get("target_wikitext") ?? ""];
+    wikis.selectPair(form.elements, query);
+    return compare();
+  };
+}
+
+const row = (className, left, joint, right) =>
+  element("li", { className }, element("span", {}, ...left), element("span", { className: "joint" }, joint), element("span", {}, ...right));
+
+const small = (...text) => element("small", {}, ...text);
+
+function sectionRow(match, sourceCode, targetCode) {
+  const left = [
+    title(match.source, sourceCode),
+    match.source_empty ? note("empty") : "",
+    small(`section ${match.source_position}, ${count(match.source_size, "byte")}`),
+    match.images.length ? small("Images only here: ", ...match.images.flatMap((name) => [" · ", title(name)]).slice(1)) : "",
+  ];
+  const right = match.target ? cover(match, targetCode) : match.state === "missing" ? offer(match, targetCode) : [small(match.reasons.join("; "))];
+  return row(match.state === "present" ? "joined present" : match.state, left, match.state, right);
+}
+
+function cover(match, code) {
+  return [
+    title(match.target, code),
+    ...(match.subsection ? [" › ", title(match.subsection, code)] : []),
+    ...match.also_in.flatMap((text) => [", ", title(text, code)]),
+    match.target_empty ? element("span", { className: "note to-write" }, "empty") : "",
+    match.corrected ? correctedMark() : "",
+    small([`section ${match.target_position}, ${count(match.target_size, "byte")}`, ...match.reasons].join("; ")),
+  ];
+}
+
+function offer({ suggestion, probability, generated, corrected }, code) {
+  if (!suggestion) return ["No suggestion"];
+  return ["Suggested: ", element("strong", {}, title(suggestion, code)), generated ? generatedMark() : corrected ? correctedMark() : ` (${probability.toFixed(2)})`];
 }

@@ -1,24 +1,37 @@
 import { setUpCompare } from "./compare.js";
+import { setUpGaps } from "./gaps.js";
 import { setUpMap } from "./map.js";
+import { setUpReview } from "./review.js";
 import { setUpSearch } from "./search.js";
-import { api } from "./shared.js";
+import { api, element, warning } from "./shared.js";
+import { Wikis } from "./wikis.js";
 
-const SET_UP = { search: setUpSearch, compare: setUpCompare, map: setUpMap };
-const overview = api("pairs");
+const SET_UP = { search: setUpSearch, compare: setUpCompare, gaps: setUpGaps, review: setUpReview, map: setUpMap };
+const problems = document.getElementById("problems");
 const views = {};
+let loading;
+
+async function load() {
+  const overview = await api("pairs");
+  problems.replaceChildren(...overview.problems.map(warning));
+  return new Wikis(overview);
+}
 
 // The address holds the view and its query, so that links and the back button work.
 async function route() {
-  await overview.catch(() => {}); // a form shown earlier would lose what is typed into it
-  const [wanted, query] = location.hash.slice(1).split("?");
-  const name = Object.hasOwn(SET_UP, wanted) ? wanted : "search";
+  const wikis = await (loading ??= load()).catch((error) => {
+    loading = undefined;
+    problems.replaceChildren(warning(error.message), element("button", { onclick: route }, "Try again"));
+  });
+  if (!wikis) return;
+  const [, wanted, asked] = location.hash.match(/^#?([^?]*)\??(.*)$/);
+  const [name, query] = [Object.hasOwn(SET_UP, wanted) ? wanted : "search", new URLSearchParams(asked)];
   for (const section of document.querySelectorAll("main > section")) section.hidden = section.id !== name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   const section = document.getElementById(name);
+  wikis.offerChoice(document.getElementById("languages"), query);
   try {
-    const loaded = await overview;
-    views[name] ??= SET_UP[name](section, loaded) ?? (() => {});
-    views[name](new URLSearchParams(query));
+    await (views[name] ??= SET_UP[name](section, wikis))(query);
   } catch (error) {
     section.querySelector("[role=status]").textContent = error.message;
   }

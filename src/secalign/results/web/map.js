@@ -1,4 +1,4 @@
-import { element, languageName } from "./shared.js";
+import { count, element, remember } from "./shared.js";
 
 // Cells never shrink below a label's height: with many wikis the map scrolls under fixed labels.
 const SMALLEST_CELL = 13;
@@ -7,33 +7,76 @@ const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRi
 
 const shade = (value) => `hsl(${60 + 150 * value} ${70 - 20 * value}% ${92 - 70 * value}%)`;
 
-export function setUpMap(section, { pairs, language_codes: codes }) {
+const FEW_TITLES = 100;
+const RANKED = 100;
+const MEASURES = {
+  coverage: {
+    basis: "sources",
+    meaning: "Of all headings in the source wiki, each counted as often as it is used, the share whose first answer is above 0.6.",
+  },
+  mean_probability: {
+    basis: "sources",
+    meaning: "The mean probability of the first answers above 0.6, each title counted once. It is the model's own estimate, not a measurement.",
+  },
+  measured_precision: {
+    basis: "measured_sources",
+    meaning: "Of the labelled titles that have a right answer in the target wiki, the share whose first answer is one, in cross-validation. Only labelled pairs have it.",
+  },
+};
+
+const restsOnFew = (pair, measure) => pair[MEASURES[measure].basis] != null && pair[MEASURES[measure].basis] < FEW_TITLES;
+
+export function setUpMap(section, wikis) {
+  const { pairs, codes } = wikis;
   const [form, status, grid, canvas, cursor] = ["form", "[role=status]", ".grid", "canvas", ".cursor"].map((s) => section.querySelector(s));
   const byDirection = new Map(pairs.map((pair) => [`${pair.source_language} ${pair.target_language}`, pair]));
   const [allSources, allTargets] = ["source_language", "target_language"].map((side) => bestCoveredFirst(pairs, side));
   let sources, targets, cell, position;
 
   function draw() {
-    const wanted = form.elements.filter.value.toLowerCase().split(/[\s,]+/).filter(Boolean);
-    const isShown = (wiki) => !wanted.length || wanted.includes(wiki) || wanted.includes(codes[wiki]);
+    const measure = form.elements.measure.value;
+    const wanted = form.elements.filter.value.split(/[\s,]+/).filter(Boolean).map((name) => wikis.find(name));
+    const isShown = (wiki) => !wanted.length || wanted.includes(wiki);
     [sources, targets, position] = [allSources.filter(isShown), allTargets.filter(isShown), [0, 0]];
     const room = Math.min((section.clientWidth - 90) / targets.length, (0.7 * innerHeight - 40) / sources.length);
     cell = Math.max(SMALLEST_CELL, Math.min(LARGEST_CELL, Math.floor(room)));
     grid.style.setProperty("--cell", `${cell}px`);
-    for (const [selector, wikis] of [[".rows", sources], [".columns", targets]]) {
-      grid.querySelector(selector).replaceChildren(...wikis.map((wiki) => element("div", {}, codes[wiki])));
+    for (const [selector, side] of [[".rows", sources], [".columns", targets]]) {
+      grid.querySelector(selector).replaceChildren(...side.map((wiki) => element("div", { title: wikis.name(wiki) }, codes[wiki])));
     }
     [canvas.width, canvas.height] = [cell * targets.length, cell * sources.length];
     const paint = canvas.getContext("2d");
     sources.forEach((source, row) =>
       targets.forEach((target, column) => {
-        const value = byDirection.get(`${source} ${target}`)?.[form.elements.measure.value];
+        const pair = byDirection.get(`${source} ${target}`);
+        const value = pair?.[measure];
         paint.fillStyle = value == null ? "#8882" : shade(value);
         paint.fillRect(column * cell, row * cell, cell - 1, cell - 1);
+        paint.fillStyle = "#e8590c";
+        if (value != null && restsOnFew(pair, measure)) paint.fillRect((column + 0.5) * cell - 3, (row + 0.5) * cell - 3, 5, 5);
       }),
     );
     cursor.hidden = true;
+    section.querySelector(".meaning").textContent = MEASURES[measure].meaning;
+    rank(pairs.filter((pair) => pair[measure] != null && isShown(pair.source_language) && isShown(pair.target_language)), measure);
     status.textContent = `${sources.length} sources and ${targets.length} targets. Grey cells have no figure. Point at a cell, or use the arrow keys.`;
+  }
+
+  function rank(shown, measure) {
+    shown.sort((a, b) => b[measure] - a[measure]);
+    section.querySelector("h2").textContent = shown.length > RANKED ? `The best ${RANKED} of ${count(shown.length, "pair")}` : `${count(shown.length, "pair")}, best first`;
+    const rows = shown.slice(0, RANKED).map((pair, at) => {
+      const basis = pair[MEASURES[measure].basis];
+      const few = restsOnFew(pair, measure);
+      return element(
+        "li",
+        { className: few ? "few" : "" },
+        element("span", { className: "faint" }, `${at + 1}`),
+        element("span", {}, `${wikis.name(pair.source_language)} → ${wikis.name(pair.target_language)}`),
+        element("span", {}, pair[measure].toFixed(2), element("span", { className: few ? "few-titles" : "faint" }, basis == null ? "" : ` on ${few ? "only " : ""}${count(basis, "title")}`)),
+      );
+    });
+    section.querySelector(".results").replaceChildren(...rows);
   }
 
   function select(row, column) {
@@ -41,7 +84,7 @@ export function setUpMap(section, { pairs, language_codes: codes }) {
     position = [row, column];
     Object.assign(cursor.style, { top: `${row * cell}px`, left: `${column * cell}px` });
     cursor.hidden = false;
-    const names = [sources[row], targets[column]].map((wiki) => languageName(codes[wiki])).join(" → ");
+    const names = [sources[row], targets[column]].map((wiki) => wikis.name(wiki)).join(" → ");
     status.textContent = `${names}: ${describe(byDirection.get(`${sources[row]} ${targets[column]}`))}`;
   }
 
@@ -52,9 +95,16 @@ export function setUpMap(section, { pairs, language_codes: codes }) {
     select(position[0] + MOVES[event.key][0], position[1] + MOVES[event.key][1]);
     cursor.scrollIntoView({ block: "nearest", inline: "nearest" });
   };
-  form.oninput = draw;
+  form.oninput = () => {
+    remember("map", new FormData(form));
+    draw();
+  };
   form.onsubmit = (event) => event.preventDefault();
-  return draw;
+  return (query) => {
+    form.elements.measure.value = Object.hasOwn(MEASURES, query.get("measure")) ? query.get("measure") : "coverage";
+    form.elements.filter.value = query.get("filter") ?? "";
+    draw();
+  };
 }
 
 function bestCoveredFirst(pairs, side) {

@@ -1,81 +1,98 @@
 import { generateForm } from "./generate.js";
-import { api, element, fillWikis, languageName, probability, title } from "./shared.js";
+import { api, correctedMark, count, element, go, note, probability, tickets, title } from "./shared.js";
 
 const CONFIDENT = 0.6;
 
-export function setUpSearch(section, { pairs, language_codes: codes, has_translator: hasTranslator }) {
+export function setUpSearch(section, wikis) {
   const form = section.querySelector("form");
   const { title: input, source } = form.elements;
   const status = section.querySelector("[role=status]");
   const results = section.querySelector(".results");
-  fillWikis(source, pairs.map((pair) => pair.source_language), codes);
-  let latest = 0;
+  const ticket = tickets();
+  wikis.fill(source, wikis.sources);
 
+  const ask = () => go("search", { ...Object.fromEntries(new FormData(form)), ...wikis.chosenQuery() });
   form.onsubmit = (event) => {
     event.preventDefault();
-    location.hash = `search?${new URLSearchParams(new FormData(form))}`;
+    ask();
   };
+  source.onchange = ask;
+  addEventListener("languages", () => section.hidden || ask());
   input.oninput = async () => {
     const typed = input.value;
     const near = await api("titles", { title: typed, source: source.value }).catch(() => []);
     if (typed === input.value) input.list.replaceChildren(...near.map((text) => new Option("", text)));
   };
 
+  async function invite(asked, isLatest) {
+    const common = await api("titles", asked);
+    const link = (text) => element("a", { href: `#search?${new URLSearchParams({ ...asked, title: text })}` }, title(text));
+    if (!isLatest()) return;
+    status.replaceChildren("Try ", ...common.flatMap((text) => [link(text), " · "]).slice(0, -1));
+    if (document.activeElement !== source) input.focus();
+  }
+
+  async function answer(asked, isLatest) {
+    const reply = await api("lookup", asked).catch((error) => (error.status === 404 ? error : Promise.reject(error)));
+    if (!isLatest()) return;
+    const shown = wikis.chosenAmong(wikis.targetsOf(asked.source));
+    const found = reply instanceof Error ? [] : reply;
+    const byWiki = [...Map.groupBy(found.filter((one) => shown.includes(one.target_language)), (one) => one.target_language).values()];
+    byWiki.sort((a, b) => b[0].probability - a[0].probability);
+    const sure = byWiki.filter(([best]) => best.probability > CONFIDENT).map(([best]) => best.target_language);
+    status.replaceChildren(...(found.length ? verdict(asked, found[0], sure.length, shown.length, wikis) : [reply.message]));
+    results.append(...byWiki.map((ranked) => languageRow(ranked, wikis)));
+    const lacking = shown.filter((wiki) => found[0]?.guessed || !sure.includes(wiki));
+    if (wikis.hasTranslator && lacking.length) results.prepend(generateForm(asked, lacking, wikis));
+  }
+
   return async (query) => {
-    if (query.has("source")) source.value = query.get("source");
-    const asked = { title: (input.value = query.get("title") ?? ""), source: source.value };
-    const request = ++latest;
-    const common = asked.title ? null : await api("titles", asked).catch(() => []);
-    const found = common ? [] : await api("lookup", asked).catch((error) => error);
-    if (request !== latest) return;
+    const isLatest = ticket();
     results.replaceChildren();
-    if (common) {
-      const link = (text) => element("a", { href: `#search?${new URLSearchParams({ ...asked, title: text })}` }, title(text, ""));
-      status.replaceChildren("Try ", ...common.flatMap((text) => [link(text), " · "]).slice(0, -1));
-      input.focus();
-    } else if (found instanceof Error) {
-      status.textContent = found.message;
-    } else {
-      const byWiki = [...Map.groupBy(found, (alignment) => alignment.target_language).values()];
-      byWiki.sort((a, b) => b[0].probability - a[0].probability);
-      status.replaceChildren(
-        found[0].source === asked.title ? "" : "Matched ",
-        element("strong", {}, title(found[0].source, codes[asked.source])),
-        ` in ${byWiki.length} wikis. Open a row for its evidence.`,
-      );
-      results.append(...byWiki.map((ranked) => languageRow(ranked, codes)));
-    }
-    if (hasTranslator && !common) {
-      const sure = new Set(found.filter?.((one) => one.probability > CONFIDENT).map((one) => one.target_language));
-      const lacking = pairs.filter((pair) => pair.source_language === asked.source && !sure.has(pair.target_language));
-      if (lacking.length) results.prepend(generateForm(asked, lacking.map((pair) => pair.target_language), codes));
-    }
+    status.textContent = "";
+    input.value = query.get("title") ?? "";
+    wikis.select(source, query.get("source"));
+    const asked = { title: input.value, source: source.value };
+    await (asked.title ? answer : invite)(asked, isLatest).catch((error) => isLatest() && Promise.reject(error));
   };
 }
 
-function notes({ level, pattern }) {
-  const note = (...text) => element("span", { className: "note" }, ...text);
-  return [...(level > 2 ? [note(`level ${level}`)] : []), ...(pattern ? [note("like ", title(pattern, ""))] : [])];
+function verdict(asked, { source: matched, guessed }, sure, all, wikis) {
+  const shown = title(matched, wikis.codes[asked.source]);
+  const unknown = ["“", title(asked.title), `” is not a known title in ${wikis.name(asked.source)}. Showing “`, title(matched), "” instead."];
+  return [
+    ...(guessed ? [element("strong", { className: "warning" }, ...unknown)] : matched === asked.title ? [] : ["Matched "]),
+    element("strong", {}, shown),
+    sure ? `: a confident answer in ${sure} of ${count(all, "wiki")}. ` : `: no confident answer in any of ${count(all, "wiki")}. `,
+    `Each number is the model's estimate of the chance that the answer is right; above ${CONFIDENT} counts as confident. Open a row for its evidence.`,
+  ];
 }
 
-function languageRow([best, ...others], codes) {
-  const code = codes[best.target_language];
+function notes({ level, pattern, corrected }) {
+  return [level > 2 && note(`level ${level}`), pattern && note("like ", title(pattern)), corrected && correctedMark()].filter(Boolean);
+}
+
+function languageRow([best, ...others], wikis) {
+  const code = wikis.codes[best.target_language];
+  const isSure = best.probability > CONFIDENT;
   const summary = element(
     "summary",
-    { className: best.probability > CONFIDENT ? "" : "doubtful" },
-    element("span", { className: "faint" }, languageName(code)),
-    element("span", {}, element("strong", {}, title(best.target, code)), ...notes(best)),
+    { className: isSure ? "" : "doubtful" },
+    element("span", { className: "faint" }, wikis.name(best.target_language)),
+    element("span", {}, element(isSure && !best.guessed ? "strong" : "span", {}, title(best.target, code)), ...notes(best), isSure ? "" : note("unsure")),
     probability(best.probability),
     element("span", { className: "others" }, ...others.flatMap((other) => [" · ", title(other.target, code)]).slice(1)),
   );
   const row = element("details", {}, summary);
   const query = { title: best.source, source: best.source_language, target: best.target_language };
-  const load = () =>
-    api("explain", query).then(
-      (found) => row.append(...found.map((evidence) => evidenceRow(evidence, code))),
-      (error) => row.append(element("p", { className: "evidence" }, error.message)),
-    );
-  row.addEventListener("toggle", load, { once: true });
+  let isLoaded = false;
+  row.ontoggle = async () => {
+    if (!row.open || isLoaded) return;
+    const found = await api("explain", query).catch((error) => error);
+    isLoaded = !(found instanceof Error);
+    while (summary.nextSibling) summary.nextSibling.remove();
+    row.append(...(isLoaded ? found.map((evidence) => evidenceRow(evidence, code)) : [element("p", { className: "evidence" }, found.message)]));
+  };
   return row;
 }
 

@@ -5,7 +5,7 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-export const title = (text, lang) => element("bdi", { lang }, text);
+export const title = (text, lang = "") => element("bdi", { lang }, text);
 
 export const generatedMark = () => element("span", { className: "generated" }, "generated");
 
@@ -18,26 +18,50 @@ export function probability(value) {
 export async function api(path, query = {}, body = undefined) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" } };
   const options = body ? { ...post, body: JSON.stringify(body) } : {};
-  const reply = await fetch(`api/${path}?${new URLSearchParams(query)}`, options);
+  const reply = await fetch(`api/${path}?${new URLSearchParams(query)}`, options).catch(() => {
+    throw new Error("The server can't be reached. Try again.");
+  });
   const answer = await reply.json().catch(() => ({}));
   if (reply.ok) return answer;
-  throw new Error(typeof answer.detail === "string" ? answer.detail : `The server answered ${reply.status}.`);
+  const message = typeof answer.detail === "string" ? answer.detail : `The server answered ${reply.status}. Try again.`;
+  throw Object.assign(new Error(message), { status: reply.status });
 }
 
-const languages = new Intl.DisplayNames(["en"], { type: "language", fallback: "none" });
+export const note = (...text) => element("span", { className: "note" }, ...text);
 
-export function languageName(code) {
+export const correctedMark = () => element("span", { className: "note corrected" }, "corrected");
+
+export const warning = (text) => element("p", { className: "warning" }, text);
+
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+// Going to the address that is already shown fires no event, but must ask again.
+export function go(view, query) {
+  const before = location.hash;
+  location.hash = `${view}?${new URLSearchParams(query)}`;
+  if (location.hash === before) dispatchEvent(new Event("hashchange"));
+}
+
+// Puts a view's state in the address without showing the view anew.
+export function remember(view, query) {
+  history.replaceState(null, "", `#${view}?${new URLSearchParams(query)}`);
+}
+
+// Gives a ticket for each request. Only the latest ticket is valid, so a slow answer is dropped.
+export function tickets() {
+  let latest = 0;
+  return () => {
+    const mine = ++latest;
+    return () => mine === latest;
+  };
+}
+
+export function stored(key, fallback) {
   try {
-    const name = languages.of(code);
-    return name ? `${name} (${code})` : code;
+    return JSON.parse(localStorage.getItem(`secalign.${key}`)) ?? fallback;
   } catch {
-    return code; // some wikis' codes are not language tags
+    return fallback;
   }
 }
 
-export function fillWikis(select, wikis, codes) {
-  const before = select.value;
-  const options = [...new Set(wikis)].map((wiki) => new Option(languageName(codes[wiki]), wiki));
-  select.replaceChildren(...options.sort((a, b) => a.text.localeCompare(b.text)));
-  select.value = [before, "enwiki", options[0]?.value].find((wiki) => wikis.includes(wiki)) ?? "";
-}
+export const store = (key, value) => localStorage.setItem(`secalign.${key}`, JSON.stringify(value));

@@ -97,7 +97,7 @@ def _bytes_to_download(run: Run, wiki: str) -> int:
 
 def cost(run: Run, wiki: str) -> Cost:
     compressed = run.size(wiki).dump_bytes
-    return Cost(4e-7 * compressed, 0.1 * compressed)
+    return Cost(5e-7 * compressed, 0.12 * compressed)
 
 
 def conclude(run: Run) -> None:
@@ -110,6 +110,21 @@ def _note_extracted(run: Run) -> None:
         artifacts = (_artifact(run.context, dump, version) for version in _versions(run))
         if artifact := next(filter(Artifact.is_ready, artifacts), None):
             run.refs[wiki] = WikiRef(wiki, dump.snapshot, artifact.key)
+        elif ref := _from_the_other_dump(run, dump):
+            run.refs[wiki] = ref
+
+
+def _from_the_other_dump(run: Run, dump: Dump) -> WikiRef | None:
+    """A month's export appears days after its legacy dump, and holds the same articles."""
+    ref = run.context.workdir.latest_extraction(dump.wiki, dump.snapshot, _versions(run))
+    if not ref:
+        return None
+    then = run.context.workdir.extraction(ref).manifest()["inputs"]
+    now = _artifact(run.context, dump).recipe["inputs"]
+    pages = [{name for name in inputs if ".xml" in name} for inputs in (then, now)]
+    kinds = [{"-pages-articles" in name for name in names} for names in pages]
+    rest = [{k: v for k, v in inputs.items() if ".xml" not in k} for inputs in (then, now)]
+    return ref if kinds[0] != kinds[1] and rest[0] == rest[1] else None
 
 
 def describe(run: Run) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Read pages and items from Spark tables instead of dumps, as inside Wikimedia's cluster."""
+"""Read pages and items from Spark tables instead of dumps, in the layouts of Wikimedia's own."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence

@@ -1,0 +1,77 @@
+"""From a DAG's form to a request, and from flags in messages back to the form's fields."""
+
+import os
+import re
+from typing import Any
+
+from secalign.errors import SecalignError
+from secalign.runtime.selection import Selection
+from secalign.runtime.settings import Settings, load_settings
+from secalign.wikimedia.wikis import not_a_wiki, parse_wikis, wikis_in
+
+Request = dict[str, Any]  # sources, targets, settings, and what else its DAG's form asked for
+
+_WIKI_FIELDS = "sources", "targets", "hubs", "gaps_from", "translate_from", "translate_to"
+_FIELDS = {
+    "wikis": "Source wikis",
+    "targets": "Target wikis",
+    "labels": "Training labels",
+    "translator": "Translator to tune",
+    "max-changed": "Max changed",
+    **{
+        name: name.capitalize()
+        for name in "snapshot method hubs model floor corrections force".split()
+    },
+}
+_FLAG = re.compile(r"`[^`]*`|(?<![\w/-])--([a-z][a-z-]+)")
+
+
+def default_wikis(variable: str, value: str | None, fallback: str) -> tuple[str, str]:
+    """The wikis of a run whose form names none, and where they come from."""
+    if value:
+        return value, f"the Variable {variable}"
+    if value := os.environ.get(variable.upper()):
+        return value, f"{variable.upper()} in the environment"
+    return fallback, "the built-in default"
+
+
+def draft_request(form: dict[str, Any], month: str | None) -> Request:
+    """`month` is the one that a scheduled or backfilled run stands for; the form's comes first."""
+    form = form | {name: _open_wikis(name, form[name]) for name in _WIKI_FIELDS if form.get(name)}
+    selection = Selection.parse(form["sources"], form.get("targets"))
+    if others := [wiki for wiki in form.get("gaps_from") or () if wiki not in selection.sources]:
+        raise SecalignError(f"Gaps from names {', '.join(others)}. Add that to --wikis.")
+    settings = {
+        name: form.get(name) or None for name in ("method", "model", "corrections", "force")
+    }
+    settings |= {"hubs": ",".join(form.get("hubs") or []) or None, "floor": form.get("floor")}
+    settings["snapshot"] = form.get("snapshot") or month
+    load_settings(**settings)
+    return form | {"sources": selection.sources, "targets": selection.targets, "settings": settings}
+
+
+def _open_wikis(field: str, typed: Any) -> list[str]:
+    """The command line takes an unknown name on trust. Here a run would wait days for its dump."""
+    try:
+        wikis = parse_wikis(typed)
+        for wiki in set(wikis) - set(wikis_in("all")):
+            raise not_a_wiki(wiki)
+    except SecalignError as error:
+        raise SecalignError(f"In {field}: {error}") from error
+    return wikis
+
+
+def in_the_forms_words(message: object) -> str:
+    """A flag becomes its field, or else its variable. Whole commands stay as they are."""
+
+    def reworded(found: re.Match[str]) -> str:
+        name = (found[1] or "").replace("-", "_")
+        if found[1] in _FIELDS:
+            return f"“{_FIELDS[found[1]]}”"
+        return f"SECALIGN_{name.upper()}" if name in Settings.model_fields else found[0]
+
+    return _FLAG.sub(reworded, re.sub(r"\b([Aa])dd (?=--[a-z-]+\b)", _set, str(message)))
+
+
+def _set(verb: re.Match[str]) -> str:
+    return "Set " if verb[1] == "A" else "set "

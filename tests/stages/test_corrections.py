@@ -1,0 +1,149 @@
+import json
+import unicodedata
+
+import pytest
+from support import invoke, query, run
+
+from secalign import Alignments, SecalignError
+from secalign.learning.model import source_mark
+from secalign.pipeline.runner import run_to
+from secalign.results.corrections import read_corrections
+from secalign.runtime.selection import Selection
+
+HEADER = "source_language\ttarget_language\tsource\ttarget\tverdict\n"
+CLEAN = f"""{HEADER}\
+enwiki\tfrwiki\tEarly life\tEnfance\tright
+enwiki\tfrwiki\tExternal links\tSur la Toile, ailleurs\tright
+enwiki\tfrwiki\tClimate\tClimat\twrong
+enwiki\tfrwiki\tEconomy\t\twrong
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content):
+        (tmp_path / "corrections.tsv").write_text(content)
+        return tmp_path / "corrections.tsv"
+
+    return write
+
+
+@pytest.mark.parametrize("method", ["hub", "published"])
+def test_each_verdict(context, project, file, method):
+    run(
+        context(
+            method=method,
+            corrections=file(CLEAN.replace("Enfance", "ENFANCE").replace("Climate", "climate ")),
+        ),
+        "en",
+        "fr",
+    )
+    found = Alignments(project / "out")
+
+    def answers(title):
+        return [
+            (a.target, a.rank, a.probability == 1, a.corrected)
+            for a in found.lookup(title, "en", "fr")
+        ]
+
+    assert answers("Early life")[:2] == [("Enfance", 1, True, True), ("Jeunesse", 2, False, False)]
+    for spelling in ("External links", "External Links"):
+        assert answers(spelling)[0] == ("Sur la Toile, ailleurs", 1, True, True)
+    assert found.explain("External links", "en", "fr")[0].co_occurrences == 0
+    assert "Climat" not in [row[0] for row in answers("Climate")]
+    assert answers("Economy") == []
+    assert found.compare("==Climate==", "==Climat==", "en", "fr").sections[0].state == "missing"
+    invoke("export", "--format", "tsv", "--out", project / "out", "--to", project / "rows.tsv")
+    assert "Enfance\tenwiki\tfrwiki\t1.0\t1\tTrue" in (project / "rows.tsv").read_text()
+
+
+def test_a_changed_file_redoes_only_what_it_touches_and_other_targets_keep_theirs(
+    context, project, file
+):
+    run(context(), "en,es,fr")
+    assert run(context(corrections=file(CLEAN)), "en,es,fr") == {"export": ["enwiki"]}
+    more = file(
+        CLEAN.replace("\n", "\n\n") + "es\tfr\tClima\tMétéo\tright\nen\tes\tCast\tElenco\tright\n"
+    )
+    assert run(context(corrections=more), "en,es,fr") == {"export": ["enwiki", "eswiki"]}
+    assert run(context(corrections=more), "en,es,fr") == {}
+    marked = "SELECT count(*) FROM answers WHERE corrected"
+    assert query(project / "out/enwiki.sqlite", marked) == [(4,)]
+    listed = json.loads((project / "out/manifest.json").read_bytes())["databases"]
+    assert [(entry["corrections"] or {}).get("rows") for entry in listed.values()] == [6, 1, None]
+
+
+def test_rows_that_match_nothing_are_reported_each_time(context, file):
+    rows = ["en\tfr\tQwxz\tA\tright", "en\tfr\tCast\tQwxz\twrong", "en\tja\tCast\tA\tright"]
+    path = file(CLEAN + "\n".join(rows))
+    for _ in ("exported", "cached"):
+        assert run_to(context(corrections=path), Selection.parse("en,fr")).notices == [
+            f"{path}, line 6 matched nothing: 'Qwxz' is not a known title of enwiki.",
+            f"{path}, line 7 matched nothing: 'Cast' has no answer 'Qwxz'.",
+            f"{path}, line 8 matched nothing: enwiki to jawiki is not in this run.",
+        ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("\t", ";").replace("\n", "\r\n"),
+        "\ufeffOur review\n\n" + CLEAN.replace("wiki", "").replace("right", " Right"),
+        unicodedata.normalize("NFD", CLEAN) + CLEAN,
+        "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in CLEAN.splitlines()),
+        CLEAN.replace("Sur la Toile, ailleurs", '"Sur la Toile, ailleurs"'),
+    ],
+)
+def test_files_as_people_save_them(file, content):
+    found, clean = (read_corrections(file(text))["enwiki", "frwiki"] for text in (content, CLEAN))
+    assert [row[:3] for row in found] == [row[:3] for row in clean]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("en\tfr\tearly life\tenfance\twrong", "lines 2 and 6 disagree"),
+        ("en\tfr\tEarly life\t\twrong", "lines 2 and 6 disagree"),
+        ("en\tfr\tEconomy\tÉconomie\tright", "lines 5 and 6 disagree"),
+        ("en\tfr\tCast\t\tright", "line 6: a right row needs a target"),
+        ("en\tfr\tCast\tA\tmaybe", "line 6: the verdict is 'maybe'"),
+    ],
+)
+def test_a_mistake_is_refused_by_line_before_any_work(context, project, file, line, cause):
+    with pytest.raises(SecalignError, match=f"corrections.tsv.*{cause}"):
+        run(context(corrections=file(CLEAN + line)), "en,fr")
+    assert not (project / "work/artifacts").exists()
+
+
+def test_training_learns_from_them_and_nothing_scores_them(context, project, file):
+    def trained(**given):
+        return run_to(
+            context(method="published", **given),
+            Selection.parse("en,es,fr"),
+            "train",
+            str(project / "labels.tsv"),
+        ).model
+
+    def asked(model):
+        return model.card["cross_validation"]["all"]["open"]["sources"]
+
+    path = file(f"{HEADER}en\tfr\tCareer\tCarrière\tright\nen\tfr\tEarly life\tJeunesse\tright\n")
+    plain, taught = trained(), trained(corrections=path)
+    assert source_mark("enwiki", "earlylife") in taught.trained_on - plain.trained_on
+    assert asked(taught) == asked(plain) - 1
+    test = [
+        "evaluate",
+        "--wikis",
+        "en,fr",
+        "--model",
+        plain.folder,
+        "--method",
+        "published",
+        "--json",
+    ]
+    test += ["--workdir", project / "work", "--dumps", project / "dumps"]
+    sources = [
+        json.loads(invoke(*test, *more).stdout)["scores"]["all"]["open"]["sources"]
+        for more in ([], ["--corrections", path])
+    ]
+    assert sources[1] == sources[0] - 1
