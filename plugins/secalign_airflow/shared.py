@@ -30,7 +30,7 @@ BACKFILL_WARNING = (
     '"Override parameters on existing runs" is ticked.'
 )
 DEFAULT_ARGS = {"retries": 3, "retry_delay": timedelta(minutes=1), "retry_exponential_backoff": 2}
-LABELLED = {"map_index_template": "{{ label | default('') }}"}
+LABELLED: dict[str, Any] = {"map_index_template": "{{ label | default('') }}"}
 
 
 def wikis_field(title: str, description: str, **more: Any) -> Param:
@@ -86,7 +86,7 @@ def read_form(
 ) -> dict[str, Any]:
     from secalign.pipeline.scheduled import form
 
-    given = dict(params) | {"goal": goal, "wikis_from": "the form"}
+    given: dict[str, Any] = dict(params) | {"goal": goal, "wikis_from": "the form"}
     if not given["sources"]:
         chosen = Variable.get(variable, default=None)
         given["sources"], given["wikis_from"] = form.default_wikis(variable, chosen, fallback)

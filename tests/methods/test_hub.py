@@ -211,3 +211,14 @@ def test_a_held_out_source_is_withheld_in_every_language():
 def test_a_lower_rank_pays_for_its_gap_to_the_first():
     found = probabilities(np.array([4.0, 0, 0]), np.array([0, 0, 1]), runner_up=0.25)
     assert np.allclose(np.log(found / (1 - found)), [4, -1, 0])
+
+
+def test_a_pasted_outline_of_empty_sections_counts_once(context, project):
+    skeleton = "".join(f"== Rubrique {letter} ==\n" for letter in "abcdefgh")
+    pages = [
+        p._replace(text=skeleton) if p.text and p.item % 2 else p for p in sample_pages("fr", 64)
+    ]
+    write_dump(project / "dumps", "frwiki", "2026-11", pages)
+    wiki, _ = featured(context(), Selection.parse("fr", "en"))[0].wikis()
+    support = dict(zip(wiki.titles["title"], wiki.placement["support"], strict=False))
+    assert 0 < support["Rubrique h"] < 2 < support["Liens externes"]

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import time
 from pathlib import Path
 
@@ -23,7 +22,9 @@ SCREENSHOTS = os.environ.get("SCREENSHOTS")  # a folder, for the pictures in the
 class Airflow:
     def __init__(self, home, env):
         self.home, self.env = home, env
-        self.url, self.password = env["AIRFLOW__API__BASE_URL"], local_airflow.password(home)
+        # Not the host of its base URL, so that a link which names that loses the login.
+        self.url = env["AIRFLOW__API__BASE_URL"].replace("127.0.0.1", "localhost")
+        self.password = local_airflow.password(home)
         login = {"username": "admin", "password": self.password}
         token = requests.post(f"{self.url}/auth/token", json=login).json()["access_token"]
         self.headers = {"Authorization": f"Bearer {token}"}
@@ -67,11 +68,15 @@ def airflow(tmp_path_factory, sample):
 def page(browser, airflow):
     page = browser.new_context(viewport={"width": 1400, "height": 900}).new_page()
     page.goto(airflow.url)
+    sign_in(page, airflow)
+    page.get_by_role("link", name="Dags").first.wait_for()
+    return page
+
+
+def sign_in(page, airflow):
     page.locator("input[name=username]").fill("admin")
     page.locator("input[name=password]").fill(airflow.password)
     page.keyboard.press("Enter")
-    page.get_by_role("link", name="Dags").first.wait_for()
-    return page
 
 
 def screenshot(page, name):
@@ -97,7 +102,7 @@ def trigger(page, airflow, dag, **fields):
 
 def follow(page, airflow, run, task, link):
     page.goto(f"{airflow.url}/dags/{run['dag_id']}/runs/{run['dag_run_id']}/tasks/{task}/details")
-    page.goto(page.get_by_role("link", name=link, exact=True).get_attribute("href"))
+    page.goto(page.get_by_role("link", name=link, exact=True).evaluate("link => link.href"))
 
 
 @pytest.fixture(scope="module")
@@ -118,14 +123,27 @@ def test_training_from_its_form_ends_with_a_champion(page, airflow, training_run
 def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
     page, airflow, training_run, context, project
 ):
-    trigger(page, airflow, "secalign_align", snapshot="2026-11")
+    trigger(
+        page,
+        airflow,
+        "secalign_align",
+        snapshot="2026-11",
+        sources="English, es\nfrwiki",
+        gaps_from="en",
+    )
     [aligned] = airflow.finished("secalign_align", "manual", 1)
     assert aligned["state"] == "success"
     assert airflow.tasks(aligned)["phase_1.extract"]["rendered_map_index"].endswith(": cached")
     page.goto(f"{airflow.url}/dags/secalign_align/runs/{aligned['dag_run_id']}")
     screenshot(page, "airflow")
 
-    follow(page, airflow, aligned, "export/mapped/0", "Output")
+    follow(page, airflow, aligned, "summary", "Output")
+    expect(page.get_by_text("Month 2026-11, method hub, model secalign-hub/1")).to_be_visible()
+    with page.context.browser.new_context() as signed_out:
+        visitor = signed_out.new_page()
+        visitor.goto(page.url)
+        sign_in(visitor, airflow)
+        expect(visitor.get_by_role("heading", name="Databases")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="out/enwiki.sqlite").click()
     [(version,)] = query(download.value.path(), "SELECT DISTINCT model_version FROM targets")
@@ -143,6 +161,8 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
     explorer.get_by_label("Section title").fill("Climate")
     explorer.get_by_role("button", name="Look up").click()
     expect(explorer.locator("summary strong bdi[lang=es]")).to_have_text("Clima")
+    explorer.get_by_role("link", name="Gaps").click()
+    expect(explorer.get_by_role("status")).to_contain_text("worth translating")
     assert airflow.api("assets/events").json()["total_entries"] >= 3
 
     [model] = (airflow.home / "work/artifacts/train").glob("*/*")
@@ -175,7 +195,7 @@ def test_two_models_line_up_in_mlflow(page, airflow, training_run, context, proj
 
 @pytest.mark.parametrize(
     "conf",
-    [{"sources": ["xxwiki"]}, {"snapshot": "2026-13"}, {"method": "best"}, {"model": "{{ 1 }}"}],
+    [{"snapshot": "2026-13"}, {"method": "best"}, {"model": "{{ 1 }}"}],
 )
 def test_the_form_is_validated(airflow, conf):
     reply = airflow.api(
@@ -185,77 +205,95 @@ def test_the_form_is_validated(airflow, conf):
     assert next(iter(conf)) in reply.text
 
 
+def test_a_mistyped_wiki_gets_our_own_message(airflow, training_run):
+    form = {"logical_date": None, "conf": {"sources": ["en", "eswikki"]}}
+    run = airflow.api("dags/secalign_train/dagRuns", "POST", json=form).json()
+    path = f"dags/secalign_train/dagRuns/{run['dag_run_id']}"
+    while airflow.tasks(run).get("read_form", {}).get("state") != "failed":
+        assert airflow.api(path).json()["state"] in ("queued", "running")
+        time.sleep(1)
+    airflow.api(path, "PATCH", json={"state": "failed"})
+    assert "Nearest: eswiki (Spanish)" in airflow.api(f"{path}/taskInstances/read_form/logs/1").text
+
+
 @pytest.mark.slow
 def test_the_optional_branch_tunes_a_translator(airflow, training_run):
     conf = {"snapshot": "2026-11", "translator": "google-t5/t5-small"}
     airflow.api("dags/secalign_train/dagRuns", "POST", json={"logical_date": None, "conf": conf})
     runs = sorted(
-        airflow.finished("secalign_train", "manual", 2), key=lambda run: run["start_date"]
-    )
+        airflow.finished("secalign_train", "manual", 3), key=lambda run: run["start_date"]
+    )[::2]
     assert [airflow.tasks(run)["tune"]["state"] for run in runs] == ["skipped", "success"]
     assert list(airflow.home.glob("work/artifacts/tune/enwiki-frwiki/*/model.safetensors"))
 
 
-def test_a_backfill_names_a_broken_wiki_and_a_rerun_after_its_repair_does_only_the_rest(airflow):
-    for month in ("2025-01", "2025-02"):
-        for language in ("en", "ja", "ru"):
-            write_dump(airflow.home / "dumps", f"{language}wiki", month, sample_pages(language, 30))
-    [broken] = (airflow.home / "dumps").rglob("jawiki-2025-01-01-*.bz2")
-    broken.write_bytes(broken.read_bytes()[:-9])
+def backfill(page, airflow, again=False, **fields):
+    """January and February 2025, from the form. Returns their runs."""
+    page.goto(f"{airflow.url}/dags/secalign_align")
+    page.get_by_role("button", name="Trigger").first.click()
+    form = page.get_by_role("dialog")
+    form.get_by_text("Backfill", exact=True).click()
+    for at, day in enumerate(("2025-01-01", "2025-02-01")):
+        form.locator("input[type=datetime-local]").nth(at).fill(f"{day}T00:00")
+    if again:
+        form.get_by_text("Missing and Errored Runs").click()
+        form.get_by_text("Override parameters on existing runs", exact=True).click()
+    expect(form.get_by_text("In a backfill, Airflow ignores this whole form")).to_be_attached()
+    for name, value in fields.items():
+        form.locator(f"#element_{name}").fill(value)
+    expect(form.get_by_text(f"{'1 run' if again else '2 runs'} will be triggered")).to_be_visible()
+    with page.expect_response(lambda reply: reply.url.endswith("/backfills")) as created:
+        form.get_by_role("button", name="Run Backfill").click()
+    path = f"backfills/{created.value.json()['id']}"
+    page.goto("about:blank")
     airflow.api("dags/secalign_align", "PATCH", json={"is_paused": False})
-    arguments = [
-        "--dag-id",
-        "secalign_align",
-        "--from-date",
-        "2025-01-01",
-        "--to-date",
-        "2025-02-01",
-    ]
-    arguments += [
-        "--run-backwards",
-        "--max-active-runs",
-        "1",
-        "--dag-run-conf",
-        '{"sources": ["ru", "ja"], "targets": ["en"], "hubs": ["en"]}',
-    ]
-    subprocess.run(["airflow", "backfill", "create", *arguments], env=airflow.env, check=True)
-
-    january, february = sorted(
+    for _ in range(300):
+        if airflow.api(path).json()["completed_at"]:
+            break
+        time.sleep(2)
+    return sorted(
         airflow.finished("secalign_align", "backfill", 2), key=lambda run: run["logical_date"]
     )
+
+
+def test_a_backfill_from_the_form_fails_for_a_month_without_dumps_and_is_repaired(page, airflow):
+    def write(month, *languages):
+        for language in languages:
+            write_dump(airflow.home / "dumps", f"{language}wiki", month, sample_pages(language, 30))
+
+    def report(run, task):
+        follow(page, airflow, run, task, "Output")
+        return page.locator("body")
+
+    write("2025-01", "ru")
+    write("2025-02", "ru", "ja")
+    airflow.api("variables", "POST", json={"key": "secalign_wikis", "value": "ru,ja"})
+    january, february = backfill(page, airflow, sources="all")
     assert (january["state"], february["state"]) == ("failed", "success")
-    tasks = airflow.tasks(january)
-    assert {name: t["state"] for name, t in tasks.items() if t["state"] != "success"} == {
-        "summary": "failed",
-        "profiles": "skipped",
-        "features": "skipped",
-    }
-    assert tasks["summary"]["try_number"] == 1
-    summary = airflow.api(
-        f"dags/secalign_align/dagRuns/{january['dag_run_id']}/taskInstances/summary/links"
-    )
-    report = requests.get(summary.json()["extra_links"]["Output"], headers=airflow.headers).text
-    assert "1 of 2 databases" in report
-    assert broken.name in report
+    told = r"\(ruwiki, jawiki\), from the Variable secalign_wikis, as the backfill sent no.* about"
+    expect(report(february, "plan")).to_contain_text(re.compile(told))
+    told = r"0 of 2 databases.*jawiki has no complete.*“Snapshot”.*ruwiki is sound"
+    expect(report(january, "summary")).to_contain_text(re.compile(told, re.S))
+    screenshot(page, "failed")
+    assert (airflow.home / "out/ruwiki.sqlite").samefile(airflow.home / "out/2025-02/ruwiki.sqlite")
+
+    kept = {path: path.stat().st_mtime_ns for path in airflow.home.glob("work/artifacts/**/*.json")}
+    write("2025-01", "ja")
+    runs = backfill(page, airflow, again=True, sources="ja, ru")
+    assert [run["state"] for run in runs] == ["success", "success"]
+    expect(report(january, "plan")).to_contain_text("(jawiki, ruwiki), from the form")
+    expect(report(january, "summary")).to_contain_text("2 left at a later month")
+    expect(page.get_by_role("link")).to_have_text([re.compile("out/2025-01/")] * 2)
     for folder, month in {"2025-01": "2025-01", "2025-02": "2025-02", ".": "2025-02"}.items():
         path = airflow.home / "out" / folder / "ruwiki.sqlite"
         assert query(path, "SELECT source_snapshot, target_snapshot FROM targets") == [
             (month, month)
         ]
-    assert (airflow.home / "out/ruwiki.sqlite").samefile(airflow.home / "out/2025-02/ruwiki.sqlite")
-
-    kept = {path: path.stat().st_mtime_ns for path in airflow.home.glob("work/artifacts/**/*.json")}
-    write_dump(airflow.home / "dumps", "jawiki", "2025-01", sample_pages("ja", 30))
-    for _ in range(60):  # the scheduler closes a backfill a little after its last run
-        [backfill] = airflow.api("backfills?dag_id=secalign_align").json()["backfills"]
-        if backfill["completed_at"]:
-            break
-        time.sleep(2)
-    again = ["airflow", "backfill", "create", *arguments, "--reprocess-behavior", "failed"]
-    subprocess.run(again, env=airflow.env, check=True)
-    assert [run["state"] for run in airflow.finished("secalign_align", "backfill", 2)] == [
-        "success",
-        "success",
-    ]
-    assert query(airflow.home / "out/2025-01/jawiki.sqlite", "SELECT * FROM alignments")
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+    report(february, "summary")
+    link = page.get_by_role("link", name="out/ruwiki.sqlite").evaluate("link => link.href")
+    assert page.request.get(link).status == 200
+    shutil.copy(airflow.home / "out/2025-01/ruwiki.sqlite", airflow.home / "later")
+    (airflow.home / "later").replace(airflow.home / "out/ruwiki.sqlite")
+    assert "replaced or removed since" in page.request.get(link).text()

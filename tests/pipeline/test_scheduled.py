@@ -104,7 +104,7 @@ def align(context, monkeypatch):
     def run(month, **form):
         request, reports = draft_request({"sources": ["en", "fr"]} | form, month), {}
 
-        def do(name, action, **inputs):
+        def do(name, action, /, **inputs):
             value, reports[name] = perform(action, request, inputs, f"{month}/{name}")
             return value
 
@@ -183,7 +183,7 @@ def test_wikis_as_people_type_them(typed, meant):
 
 
 @pytest.mark.parametrize(
-    ("typed", "nearest"), [("eswikki", "eswiki"), ("Frnch", "frwiki"), ("xxwiki", "")]
+    ("typed", "nearest"), [("eswikki", "eswiki"), ("frnch", "frwiki"), ("xxwiki", "")]
 )
 def test_an_unknown_wiki_gets_a_short_message_with_the_nearest(typed, nearest):
     with pytest.raises(

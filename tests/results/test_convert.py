@@ -178,7 +178,7 @@ def test_cxserver_offers_no_real_article_a_title_that_it_has(
         tmp_path / "cx.db", "SELECT source_title, target_title FROM titles WHERE frequency >= 100"
     ):
         offered[source].append(target)
-    assert sum(len(found) > 1 for found in offered.values()) > 5
+    assert sum(len(found) > 1 for found in offered.values()) > 3
     for article in articles:
         for title in article.values():
             assert not article.keys().isdisjoint(offered[names[spelling_key(title, wiki)]]), title

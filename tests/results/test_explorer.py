@@ -16,7 +16,7 @@ from secalign.wikimedia.wikis import wikis_in
 def test_search_and_evidence_by_keyboard_on_a_narrow_screen(page, site):
     page.goto(site)
     expect(page.get_by_label("Section title")).to_be_focused()
-    page.keyboard.type("climat")
+    page.keyboard.type("climate")
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text(
         "Matched Climate: a confident answer in 5 of 5 wikis"
@@ -115,7 +115,7 @@ def test_only_confident_answers_count_and_only_in_the_chosen_languages(page, sit
 
 
 def test_each_state_is_drawn_differently_and_the_address_restores_the_view(page, site):
-    text = "Words that say nothing. " * 20 + "1204 1388"
+    text = "Words that say nothing. " * 20 + "1204"
     page.goto(f"{site}/#compare")
     page.get_by_label("Source wikitext").fill(
         f"==Economy==\n==Climate==\n==Transport==\n==Qwxz==\n{text}"

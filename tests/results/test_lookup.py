@@ -56,7 +56,7 @@ def test_the_command_says_what_it_matched_or_what_is_near(out):
     assert said in invoke("lookup", "Deception", *options).stderr
     unknown = invoke("lookup", "Early years", *options, "--json")
     assert json.loads(unknown.stdout) == []
-    assert "Nearest titles: 'Early life'" in unknown.stderr
+    assert "Nearest titles: 'Later years', 'Early life'" in unknown.stderr
     assert (
         "Nearest that it has: eswiki"
         in invoke("lookup", "A", "--from", "en", "--to", "ess", "--out", out).stderr

@@ -122,7 +122,7 @@ def gaps(
 
     settings = load_settings(**given)
     found = find_gaps(
-        settings.workdir, out, *map(parse_wiki, (source, target)), limit, settings.snapshot
+        settings.workdir, out, parse_wiki(source), parse_wiki(target), limit, settings.snapshot
     )
     if save:
         save_gaps(out, found)

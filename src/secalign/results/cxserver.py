@@ -51,7 +51,7 @@ def _spellings(database: Database, wiki: str) -> dict[str, list[str]]:
     sql = (
         "SELECT main, spelling, count FROM _spellings WHERE wiki = ? ORDER BY count DESC, spelling"
     )
-    rows, groups = list(database.query(sql, wiki)), defaultdict(list)
+    rows, groups = list(database.query(sql, wiki)), defaultdict[int, list[str]](list)
     for main, spelling, count in rows:
         groups[main] += [spelling] * (count > 0)
     return {spelling: groups[main] for main, spelling, _ in rows if groups[main]}

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import astuple, dataclass, field
 from itertools import groupby
 from operator import itemgetter
@@ -138,9 +138,10 @@ def diff(old: Path, new: Path) -> dict[str, Any]:
 
 def compare_files(wiki: str, old: Path | None, new: Path | None, found: Difference) -> None:
     with ExitStack() as stack:
-        found.add(
-            *(p and stack.enter_context(closing(Database(p).select(wiki))) for p in (old, new))
+        opened = (
+            closing(Database(path).select(wiki)) if path else nullcontext() for path in (old, new)
         )
+        found.add(*map(stack.enter_context, opened))
 
 
 def _coverage(database: Database | None, target: str) -> float | None:

@@ -30,7 +30,7 @@ def as_text(found: dict[str, Any]) -> str:
         (_pair(p), p["uses"]["answered"], f"{p['changed_share']:.1%}", _move(p, "coverage", ".1%"))
         for p in found["pairs"][:_ROWS]
     ]
-    tables = [
+    tables: list[tuple[Any, Any]] = [
         (changed, ("Changed", "Uses", "Title", "Was", "Is")),
         (crossed, (f"Crossed {CONFIDENT}", "Uses", "Title", "Answer", "Probability")),
         (

@@ -101,7 +101,7 @@ class Database:
             found = self.query(f"{rows} AND target_language = ? ORDER BY rank", title, target)
         else:
             found = self.query(f"{rows} ORDER BY target_language, rank", title)
-        return [Alignment(*row[:7], None, row[7:] == (1,)) for row in found]
+        return [Alignment(*row[:7], None, row[7:] == (1,)) for row in found]  # type: ignore[call-arg]
 
     def rejected(self, title: str) -> list[tuple[str, str]]:
         """(wiki, title) of each answer that was corrected away. An empty title stands for all."""

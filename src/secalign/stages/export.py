@@ -127,9 +127,9 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
         make = partial(write_database, path, read, targets, run.settings.force, ready_made, review)
         databases.append(Job(wiki, rows[0], make, len(targets) * (100 + run.size(wiki).titles)))
     failed = on_spark(run, databases)
-    for wiki, (rows, *_) in by_source.items():
+    for wiki, rows in by_source.items():
         if wiki not in failed:
-            _say_what_was_replaced(run, rows)
+            _say_what_was_replaced(run, rows[0])
     return failed
 
 

@@ -15,7 +15,7 @@ from secalign.stages.stage import Cost, Job, Run, Stage, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.vocabulary import write_arrays
 
-VERSION = 1
+VERSION = 2
 
 
 @once_per_run

@@ -70,4 +70,4 @@ def _applied(path: Path, source: str, target: str) -> tuple[set[tuple[str, str]]
              FROM corrections WHERE target_language = ?"""
     with closing(Database(path)) as database:
         rows = [(spelling_key(row[0], source), *row[1:]) for row in database.query(sql, target)]
-    return {row[:2] for row in rows if row[2]}, {row[0] for row in rows if row[3]}
+    return {(row[0], row[1]) for row in rows if row[2]}, {row[0] for row in rows if row[3]}

@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from secalign.arrays import Columns, add_up, expand, is_first, look_up, starts_of
+from secalign.arrays import Columns, add_up, expand, is_first, look_up, rank_within, starts_of
 from secalign.methods.hub.articles import Articles, scrambled
 from secalign.store.vocabulary import OutlinedWiki
 
 MAX_MATCHED_SECTIONS = 150_000  # of a wiki; this bounds the time and the memory of placing it
+# An outline of many empty sections is a template that was pasted in. Its sections match by position
+# alone, so each further copy would only repeat the same mistakes.
+_EMPTY_BYTES, _SKELETON_SECTIONS = 60, 8
 _ARTICLES_AT_ONCE = 2_000
 _WIDTHS = np.array([2, 4, 6, 8, 12, 16, 24, 32, 48, 64])  # articles are padded to one of these
 _MAX_CLUE_PAIRS = 64  # a clue that more pairs of sections share says nothing
@@ -133,12 +136,18 @@ def _chosen_items(wiki: OutlinedWiki, hubs: Sequence[Hub], limit: int) -> np.nda
     items = wiki.items[has_sibling]
     rarest, sections = np.full(len(items), np.inf, np.float32), np.zeros(len(items), np.int32)
     numbers = np.arange(len(items), dtype=np.int32)
-    for batch in wiki.outline_batches("item", "title"):
+    skeleton, empty = np.zeros(len(items), np.int64), np.zeros(len(items), np.int32)
+    for batch in wiki.outline_batches("item", "title", "size"):
         article = look_up(items, numbers, batch["item"].to_numpy(), -1)
         title = wiki.ids_of(batch["title"].to_numpy())
-        article, title = (column[(article >= 0) & (title >= 0)] for column in (article, title))
+        columns = article, title, batch["size"].to_numpy() < _EMPTY_BYTES
+        article, title, is_empty = (column[(article >= 0) & (title >= 0)] for column in columns)
+        np.add.at(skeleton, article, scrambled(title + 1) ** 2 >> 8)
+        np.add.at(empty, article, is_empty.astype(np.int32))
         np.minimum.at(rarest, article, wiki.titles["uses"][title].astype(np.float32))
         np.add.at(sections, article, np.int32(1))
+    pasted = np.flatnonzero((empty >= _SKELETON_SECTIONS) & (2 * empty > sections))
+    sections[pasted[rank_within(skeleton[pasted], pasted) > 1]] = 0
     order = np.argsort(rarest * (scrambled(items) + 1), kind="stable")
     order = order[(np.cumsum(sections[order]) <= limit) & (sections[order] > 0)]
     return np.sort(items[order])

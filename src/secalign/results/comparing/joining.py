@@ -15,22 +15,22 @@ from secalign.results.comparing.layout import Layout, Part
 from secalign.results.comparing.offers import Offers
 
 WEIGHTS = Affinity(
-    title=5.3,
-    title_words=2.4,
-    subsections=2.1,
-    clues=2.7,
-    clues_of_section=1.9,
-    clues_of_part=1.7,
-    part_is_taken=-3.3,
-    section_is_taken=-1.0,
-    is_subsection=-1.5,
-    in_order=0.6,
-    place_gap=-0.7,
-    both_prose=1.2,
-    prose_gap=-1.3,
-    both_bare=1.9,
-    articles_alike=1.6,
-    constant=-3.5,
+    title=6.1,
+    title_words=3.9,
+    subsections=2.9,
+    clues=2.2,
+    clues_of_section=1.8,
+    clues_of_part=2.6,
+    part_is_taken=-4.0,
+    section_is_taken=-0.5,
+    is_subsection=-0.9,
+    in_order=0.8,
+    place_gap=-0.8,
+    both_prose=1.5,
+    prose_gap=-1.2,
+    both_bare=2.3,
+    articles_alike=1.1,
+    constant=-4.0,
 )
 SURE = 0.8  # the chance from which a match is no longer unsure
 MISSING = 0.5  # and that from which a section is missing

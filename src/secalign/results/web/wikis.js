@@ -66,7 +66,7 @@ export class Wikis {
     const boxes = [...list.querySelectorAll("input")];
     const show = () => {
       for (const one of boxes) one.checked = this.chosen.includes(one.value);
-      panel.querySelector("span").textContent = this.chosen.length > 3 ? `${this.chosen.length}` : this.chosen.map((wiki) => this.names[wiki]).join(", ") || "all";
+      document.getElementById("chosen").textContent = this.chosen.length > 3 ? `${this.chosen.length}` : this.chosen.map((wiki) => this.names[wiki]).join(", ") || "all";
     };
     const choose = (wikis) => {
       this.chosen = wikis;
