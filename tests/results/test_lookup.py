@@ -52,7 +52,7 @@ def test_every_spelling_is_a_source_and_the_commonest_is_the_target(alignments):
 def test_the_command_says_what_it_matched_or_what_is_near(out):
     options = ["--from", "en", "--to", "es", "--out", out]
     assert "Matched 'Early life'" in invoke("lookup", "early life", *options).stderr
-    said = "'Deception' is not a known title of enwiki. Showing 'Reception' instead"
+    said = "'Deception' is not a known title of enwiki. Matched 'Reception' instead"
     assert said in invoke("lookup", "Deception", *options).stderr
     unknown = invoke("lookup", "Early years", *options, "--json")
     assert json.loads(unknown.stdout) == []
@@ -75,7 +75,7 @@ def test_a_file_of_titles(out, tmp_path):
     )
     rows = list(csv.reader(io.StringIO(printed.stdout), delimiter="\t"))
     assert rows[1][:3] == ["climate", "Climate", "Clima"]
-    assert rows[-1] == ["'=1+1", *[""] * 6]
+    assert rows[-1] == ["'=1+1", "", "", "", "", ""]
 
 
 def test_lines_as_a_spreadsheet_quotes_them(out, tmp_path):

@@ -197,7 +197,7 @@ def test_from_files_and_through_the_api(out, server, tmp_path):
         (tmp_path / name).write_text(text)
     options = ["--from", "en", "--to", "fr", "--out", out]
     from_files = invoke("missing", tmp_path / "a", tmp_path / "b", *options).stdout
-    assert "MISSING     Climate → Climat" in from_files
+    assert "MISSING  Climate → Climat" in from_files
 
     server.faults[""] = [page(ENGLISH), page(FRENCH), page(None)]
     options += ["--titles", "--api", server.url + "/{language}/api.php"]

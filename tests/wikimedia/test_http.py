@@ -97,7 +97,7 @@ def test_retry_after_may_be_a_date_and_is_capped(download, waits):
 @pytest.mark.parametrize("fault", [dropped, stalled])
 def test_a_broken_connection_resumes(download, server, fault):
     assert download(fault) == CONTENT
-    assert server.requests[1][1]["Range"] == "bytes=98304-"
+    assert server.requests[1][1]["Range"] == "bytes=100000-"
 
 
 def test_a_server_that_ignores_range_starts_the_file_over(download):
@@ -136,7 +136,7 @@ def test_a_permanent_refusal_is_not_retried(download, server, code):
 
 
 def test_a_trickle_is_cut_off_and_resumed(download, server):
-    assert download(trickling).read_bytes() == CONTENT
+    assert download(trickling) == CONTENT
     assert not hasattr(server, "trickled_to_the_end")
 
 

@@ -9,8 +9,8 @@ import click
 
 from secalign import __version__
 from secalign.cli import (
-    articles,
     demo,
+    lacking,
     lookup,
     models,
     pipeline,
@@ -61,7 +61,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _module in (demo, pipeline, upkeep, models, versions, lookup, articles, results, translate):
+for _module in (demo, pipeline, upkeep, models, versions, lookup, lacking, results, translate):
     for _command in _module.COMMANDS:
         main.add_command(_command)
 for _entry in table.STAGES:

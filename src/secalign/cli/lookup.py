@@ -90,7 +90,7 @@ def _echo_match(alignments: Alignments, title: str, source: str, found: list[Ali
     elif found[0].guessed:
         click.echo(
             f"{title.strip()!r} is not a known title of {found[0].source_language}. "
-            f"Showing {found[0].source!r} instead.",
+            f"Matched {found[0].source!r} instead.",
             err=True,
         )
     elif found[0].source != title:
@@ -103,13 +103,14 @@ def _echo_many(answers: list[tuple[str, list[Answer]]], as_json: bool, every_wik
             [{"title": t, "alignments": list(map(_as_json, found))} for t, found in answers]
         )
         return
-    columns: tuple[str, ...] = ("matched", "target", "probability", "rank", "generated", "note")
+    columns: tuple[str, ...] = ("matched", "target", "probability", "rank", "generated")
+    if any(getattr(answer, "corrected", False) for _, found in answers for answer in found):
+        columns += ("corrected",)
     columns += ("target_language",) * every_wiki
     rows: list[Any] = [("title", *columns)]
     for title, found in answers:
         for row in list(map(_as_json, found)) or [{}]:
             row |= {"generated": "pattern"} if row.get("pattern") else {}
-            row["note"] = next((name for name in ("corrected", "guessed") if row.get(name)), None)
             rows.append((title, *map(row.get, columns)))
     write_table(sys.stdout, rows)
 

@@ -45,7 +45,8 @@ def unmatched_corrections(run: Run) -> Iterator[str]:
     for (source, target), corrections in run.corrections.items():
         database = run.settings.out / f"{source}.sqlite"
         if (source, target) not in directions:
-            found += [(one.line, f"{source} to {target} is not in this run") for one in corrections]
+            more = f", so nor did {len(corrections) - 1} more" * (len(corrections) > 1)
+            found.append((corrections[0].line, f"{source} to {target} is not in this run{more}"))
         elif database in run.outputs and database not in run.left_newer:
             applied, known = _applied(database, source, target)
             for one in corrections:

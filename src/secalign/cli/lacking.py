@@ -69,7 +69,7 @@ def missing(
         options.echo_json(asdict(compared))
         return
     for section in compared.sections:
-        click.echo("\n            ".join(_lines(section)))
+        click.echo("\n         ".join(_lines(section)))
     states = Counter(section.state for section in compared.sections)
     unsure = f", and {states['unsure']} unsure" if states["unsure"] else ""
     click.echo(f"{states['missing']} of {states.total()} sections are missing{unsure}.")
@@ -85,7 +85,7 @@ def _lines(section: SectionMatch) -> Iterator[str]:
     notes += ["empty in the source"] * section.source_empty
     notes += ["EMPTY in the target"] * section.target_empty
     title = found or section.suggestion or "no suggestion"
-    yield f"{state:10}  {section.source} → {title}" + (f" ({', '.join(notes)})" if notes else "")
+    yield f"{state:7}  {section.source} → {title}" + (f" ({', '.join(notes)})" if notes else "")
     sizes = f"section {section.source_position}, {section.source_size:,} bytes"
     if section.target:
         sizes += f" → section {section.target_position}, {section.target_size:,} bytes"
