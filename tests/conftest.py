@@ -31,6 +31,11 @@ for variable in list(os.environ):
         del os.environ[variable]
 
 
+def pytest_collection_modifyitems(items):
+    """Airflow's tests take one process nearly the whole time, so they start first."""
+    items.sort(key=lambda item: item.path.name != "test_airflow.py")
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():

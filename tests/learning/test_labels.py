@@ -42,8 +42,8 @@ def test_files_as_people_save_them(tmp_path, content):
 
 
 def test_plain_tsv_keeps_quotation_marks(tmp_path):
-    labels = read(tmp_path, CLEAN + 'en\tes\t"Heroes" era\t"Héroes\n')
-    assert labels.answers["enwiki", "eswiki"] == {'"heroes"era': {'"heroes'}}
+    labels = read(tmp_path, CLEAN + 'en\tes\t"Heroes" era\t"Héroes\nen\tes\tA\tB"\n')
+    assert labels.answers["enwiki", "eswiki"] == {'"heroes"era': {'"heroes'}, "a": {'b"'}}
 
 
 def test_rows_marked_as_no_translation_are_not_labels(tmp_path):

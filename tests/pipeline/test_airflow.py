@@ -233,8 +233,12 @@ def backfill(page, airflow, again=False, **fields):
     page.get_by_role("button", name="Trigger").first.click()
     form = page.get_by_role("dialog")
     form.get_by_text("Backfill", exact=True).click()
-    for at, day in enumerate(("2025-01-01", "2025-02-01")):
-        form.locator("input[type=datetime-local]").nth(at).fill(f"{day}T00:00")
+    for day in ("2025/01/01", "2025/02/01"):
+        form.get_by_text("Select date and time").first.click()
+        date = page.locator("input[placeholder^=YYYY]:visible")
+        date.fill(day)
+        form.get_by_text("Date Range").click()
+        expect(date).to_have_count(0)
     if again:
         form.get_by_text("Missing and Errored Runs").click()
         form.get_by_text("Override parameters on existing runs", exact=True).click()

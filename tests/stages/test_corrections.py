@@ -91,7 +91,10 @@ def test_rows_that_match_nothing_are_reported_each_time(context, file):
         "\ufeffOur review\n\n" + CLEAN.replace("wiki", "").replace("right", " Right"),
         unicodedata.normalize("NFD", CLEAN) + CLEAN,
         "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in CLEAN.splitlines()),
-        CLEAN.replace("Sur la Toile, ailleurs", '"Sur la Toile, ailleurs"'),
+        CLEAN.replace("Sur la Toile, ailleurs", '"Sur la Toile,\nailleurs"'),
+        CLEAN.replace("verdict", "verdict\tnote").replace("wrong", 'wrong\t"See\n\nthe talk page"'),
+        CLEAN.replace("Early life", '"Early\nlife"'),
+        f"{CLEAN}\ufeff{CLEAN}",
     ],
 )
 def test_files_as_people_save_them(file, content):

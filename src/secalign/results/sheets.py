@@ -57,9 +57,10 @@ def read_sheet(path: Path, columns: Sequence[str] = COLUMNS) -> Iterator[Line]:
         with path.open(encoding="utf-8-sig") as file:
             lines = enumerate(file, start=1)
             separator, header = _find_header(path, lines, columns)
-            for number, line in lines:
+            language = header.index("source_language")
+            for number, line in _records(lines, separator, language):
                 try:
-                    cells = _cells(line, separator, header.index("source_language"))
+                    cells = _cells(line, separator, language)
                     if any(cells) and list(map(_column_name, cells)) != header:
                         yield _line(number, cells, header)
                 except (ValueError, csv.Error) as error:
@@ -86,8 +87,27 @@ def _find_header(
     )
 
 
+def _records(
+    lines: Iterable[tuple[int, str]], separator: str, language: int
+) -> Iterator[tuple[int, str]]:
+    """A quoted cell may hold line breaks, but a stray quotation mark must not swallow rows."""
+    left_open = re.compile(rf'(?:^|[{separator}]) *"(?:[^"]|"")*+$')
+    number, record = 0, ""
+    for at, line in lines:
+        name = "".join(line.split(separator)[language : language + 1]).strip('"')
+        is_row = separator in line and '"' + separator not in line and database_name(name)
+        if left_open.search(record) and record.count('"') % 2 and not is_row and at < number + 50:
+            record = f"{record.rstrip()}\v{line}"  # white space to titles, and no line end to csv
+            continue
+        if record:
+            yield number, record
+        number, record = at, line
+    if record:
+        yield number, record
+
+
 def _column_name(cell: str) -> str:
-    name = re.sub(r"[\s_-]+", "_", cell.strip().strip('"').strip().lower())
+    name = re.sub(r"[\s_-]+", "_", cell.strip(' \t\n"\ufeff').lower())
     return _SYNONYMS.get(name, name)
 
 
@@ -111,7 +131,7 @@ def _cells(line: str, separator: str, plain_column: int) -> list[str]:
         and not unquoted(typed[plain_column])
     ):
         # A spreadsheet quotes only a cell that holds one of these.
-        return [c if re.search('[",;]', c) else t for c, t in zip(cells, typed, strict=True)]
+        return [c if re.search('[",;\v]', c) else t for c, t in zip(cells, typed, strict=True)]
     return cells
 
 
