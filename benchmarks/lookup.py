@@ -1,4 +1,4 @@
-"""Time lookups in an invented database of 10 million rows, and rewrite the table in the docs."""
+"""Time lookups and `diff` on invented databases of 10 million rows, for the docs' tables."""
 
 import random
 import runpy
@@ -15,6 +15,7 @@ from statistics import median, quantiles
 from typing import Any
 
 from benchmarks.report import Report
+from benchmarks.speed.measure import measure
 from benchmarks.speed.parts import checkout_of_first_release
 from secalign import Alignments
 from secalign.results import schema
@@ -99,6 +100,9 @@ def main() -> None:
             for kind, times in time_lookups(Path(folder, name), asked, typos).items():
                 cell = f"{median(times):.2f}, {quantiles(times, n=20)[-1]:.2f}"
                 rows.setdefault(kind, {"Lookup": kind})[name] = cell
+        run = measure("secalign", "diff", Path(folder, "Format 1"), Path(folder, "Format 2"))
+    figures = {"Time": f"{run.seconds:.0f} s", "Memory": f"{1000 * run.largest_gb:.0f} MB"}
+    Report(Path("docs/releases.md")).table("diff", [{"Rows on each side": "10 million"} | figures])
     Report(Path("docs/using.md")).table("lookup", list(rows.values()))
 
 

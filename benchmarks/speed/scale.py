@@ -92,6 +92,8 @@ def full_size(folder: Path, real: RealTitles) -> Rows:
     runs = {"extract": prepared.extraction, "embed, from the store": prepared.embed("hub")}
     runs["hubs, place"] = measure("secalign", "place", *prepared.line, "--targets", "en")
     runs["score, export"] = prepared.export("hub")
+    places = ["--workdir", prepared.work, "--out", prepared.work / "hub"]
+    runs["gaps from enwiki"] = measure("secalign", "gaps", "--from", "en", "--to", "fr", *places)
     return [
         {
             "Stages": name,

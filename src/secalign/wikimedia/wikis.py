@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -44,6 +44,7 @@ def _known_wikis() -> frozenset[str]:
     return frozenset(wikis_in("all"))
 
 
+@lru_cache(maxsize=2**10)
 def database_name(name: str) -> str | None:
     """`frwiki` for `fr` or `FRWIKI`. A full name is taken on trust, since new wikis open."""
     code = name.strip().lower()

@@ -54,6 +54,8 @@ def summarise(step: Step) -> None:
         step.note += " To keep an older month, turn on Keep the month."
     lines = [f"{name}: {cause}" for name, cause in failed.items()]
     lines += _without_a_cause(step, reports, failed, set(sources) - states.keys())
+    if step.request.get("gaps_from") and not any("gaps" in report.stages for report in reports):
+        lines.append("The gaps task did not finish.")
     lines += sorted({report.stopped_by for report in reports if report.stopped_by})
     if lines:
         raise SecalignError("\n".join([f"{step.note} Missing:", *lines]))
