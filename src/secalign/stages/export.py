@@ -141,9 +141,10 @@ def _say_what_was_replaced(run: Run, rows: _Rows) -> None:
             rows.path,
             set_aside(rows.path),
         )
-    was = _listed(run, rows.path.parent).get(rows.path.name, {})
-    if was.get("corrections") and not run.settings.corrections:
-        log.warning("%s had corrections, but this run has none. Give --corrections.", rows.path)
+    was = _listed(run, rows.path.parent).get(rows.path.name, {}).get("corrections")
+    now = was and read_manifest(rows.path.parent).get(rows.path.name, {}).get("corrections")
+    if was != now and not run.settings.corrections:
+        log.warning("%s has lost corrections. To keep them, give --corrections.", rows.path)
 
 
 def conclude(run: Run) -> None:
