@@ -62,7 +62,7 @@ def test_a_changed_setting_redoes_what_depends_on_it(context, project):
 def test_a_new_month_embeds_only_new_titles(context, project):
     run(context(), "en,fr")
     pages = sample_pages("fr", 64)
-    pages[-1] = pages[-1]._replace(text=pages[-1].text + "\n== Postérité ==")
+    pages[-1] = pages[-1]._replace(text=pages[-1].text + "\n== Rayonnement ==")
     write_dump(project / "dumps", "frwiki", "2026-12", pages)
     run(context(), "en,fr")
     manifests = (project / "work/artifacts/embed/frwiki").glob("*/manifest.json")

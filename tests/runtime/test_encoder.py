@@ -49,7 +49,7 @@ def pretend_that_another_encoder_filled_the_store(context):
 
 
 def test_new_titles_are_never_added_to_another_encoders_vectors(context, monkeypatch):
-    monkeypatch.setattr(encoder, "_downloaded_revision", lambda name: None)
+    monkeypatch.setattr(encoder, "downloaded_revision", lambda name: None)
     old = pretend_that_another_encoder_filled_the_store(context())
     query(old, "DELETE FROM vectors WHERE title = 'Plot'")
     kept = query(old, "SELECT * FROM vectors")
@@ -65,5 +65,5 @@ def test_a_new_revision_is_examined_even_if_no_title_is_new(context, monkeypatch
     pretend_that_another_encoder_filled_the_store(context())
     with pytest.raises(SecalignError, match="as it was before it changed"):
         usable_model(context(), None)
-    monkeypatch.setattr(encoder, "_downloaded_revision", lambda name: "a later one")
+    monkeypatch.setattr(encoder, "downloaded_revision", lambda name: "a later one")
     assert encoder.encoder_id(context()) == f"{LABSE}#2"

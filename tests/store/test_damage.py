@@ -63,8 +63,8 @@ def test_a_damaged_database_is_not_taken_for_up_to_date(context, project):
     run(context(), "en", "fr")
     path = project / "out/enwiki.sqlite"
     path.write_bytes(path.read_bytes()[:-5000])
-    run(again := context(), "en", "fr")
-    assert "damaged" in str(again.failures["enwiki"])
+    assert run(context(), "en", "fr") == {"export": ["enwiki"]}
+    assert query(path, "PRAGMA integrity_check") == [("ok",)]
 
 
 def test_finished_work_is_kept_while_mlflow_is_down(context, project):
