@@ -91,7 +91,7 @@ def test_unknown_titles_are_matched_by_what_their_sections_share(compare):
 
 
 def test_a_weak_match_is_unsure_and_yields_to_a_better_one(compare):
-    weak, target = f"==Qwxz==\n{PROSE} 1204 1388", f"==Histoire==\n{PROSE} 1204 1388"
+    weak, target = f"==Qwxz==\n{PROSE} 1204", f"==Histoire==\n{PROSE} 1204"
     assert outcomes(compare(weak, target)) == [("unsure", "Histoire", None, None)]
     assert [s.state for s in compare(f"{weak}\n==History==\n{PROSE}", target).sections] == [
         "missing",

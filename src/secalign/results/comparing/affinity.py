@@ -35,6 +35,7 @@ class Affinity(NamedTuple):
     prose_gap: float  # as between a list and paragraphs
     both_bare: float  # only a template each, as for footnotes
     articles_alike: float  # the share of the source's sections whose titles have a sure match
+    target_length: float  # the root of its share of the source's: a stub covers little
     constant: float = 1
 
 
@@ -54,6 +55,7 @@ def pairings(source: Layout, target: Layout, links: Links) -> list[list[Pairing]
         of_part.update(found)
     takers, anchors = _takers(titled), _anchors(titled)
     windows = _windows(anchors, len(source.tops), len(target.tops))
+    ours, theirs = (1 + sum(top.size for top in side.tops) for side in (source, target))
 
     def pairing(section: Part, part: Part, of_section: float, best_title: float) -> Pairing:
         link, shared = titled[section].get(part), weights[section].get(part, 0)
@@ -76,6 +78,7 @@ def pairings(source: Layout, target: Layout, links: Links) -> list[list[Pairing]
             prose_gap=abs(prose[0] - prose[1]) * (section.has_content and part.has_content),
             both_bare=_is_bare(section) and _is_bare(part),
             articles_alike=len(anchors) / (len(source.tops) + 1),
+            target_length=min(theirs / ours, 1) ** 0.5,
         )
         return Pairing(part, link, len(section.clues & part.clues) if shared else 0, affinity)
 

@@ -15,25 +15,26 @@ from secalign.results.comparing.layout import Layout, Part
 from secalign.results.comparing.offers import Offers
 
 WEIGHTS = Affinity(
-    title=6.1,
-    title_words=3.9,
-    subsections=2.9,
-    clues=2.2,
-    clues_of_section=1.8,
-    clues_of_part=2.6,
-    part_is_taken=-4.0,
-    section_is_taken=-0.5,
-    is_subsection=-0.9,
-    in_order=0.8,
-    place_gap=-0.8,
-    both_prose=1.5,
-    prose_gap=-1.2,
-    both_bare=2.3,
-    articles_alike=1.1,
-    constant=-4.0,
+    title=6.0,
+    title_words=4.0,
+    subsections=5.1,
+    clues=1.2,
+    clues_of_section=2.6,
+    clues_of_part=3.7,
+    part_is_taken=-3.7,
+    section_is_taken=-0.1,
+    is_subsection=-0.6,
+    in_order=0.9,
+    place_gap=-1.6,
+    both_prose=0.7,
+    prose_gap=-1.5,
+    both_bare=2.6,
+    articles_alike=0.9,
+    target_length=1.7,
+    constant=-4.8,
 )
 SURE = 0.8  # the chance from which a match is no longer unsure
-MISSING = 0.5  # and that from which a section is missing
+MISSING = 0.6  # and that from which a section is missing
 
 
 @dataclass
