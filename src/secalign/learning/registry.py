@@ -71,7 +71,7 @@ def settle_method(context: Context, choice: str | None) -> None:
             "default, add --method hub (and leave out --model); then it needs each dump once more.",
             method,
         )
-        context.settings = settings.model_copy(update={"method": method})
+        context.settings = context.engine.settings = settings.model_copy(update={"method": method})
 
 
 def _method_in_registry(context: Context, choice: str | None) -> str:

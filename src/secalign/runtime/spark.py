@@ -20,6 +20,7 @@ from secalign.progress import progress_bar
 from secalign.runtime.settings import Settings
 
 DRIVER_GB, WORKER_GB = 2.0, 2.5
+_EXTENDED_WORKER_GB = 5.0  # it holds both wikis' whole vectors, and their contexts
 _DEATHS_OF_A_TASK, _TRIES_OF_A_BUNDLE = 2, 32
 JAVA_REMEDY = (
     "Spark needs Java 17 or newer: install it (apt install openjdk-17-jre-headless, "
@@ -44,12 +45,13 @@ def local_workers(settings: Settings) -> int:
 
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     memory = settings.memory_gb or psutil.virtual_memory().total / 2**30
-    return max(1, min(cores, int((memory - DRIVER_GB) / WORKER_GB)))
+    each = _EXTENDED_WORKER_GB if settings.method == "extended" else WORKER_GB
+    return max(1, min(cores, int((memory - DRIVER_GB) / each)))
 
 
 class Engine:
     def __init__(self, settings: Settings, scratch: Path) -> None:
-        self._settings, self._scratch = settings, scratch
+        self.settings, self._scratch = settings, scratch
         self._log = settings.workdir / "spark.log"
         self.description = ""  # of the progress bar
         self._spark: Any = None
@@ -127,11 +129,11 @@ class Engine:
 
     def _properties(self) -> dict[str, str]:
         master = (
-            self._settings.spark_master
-            or f"local[{local_workers(self._settings)},{_TRIES_OF_A_BUNDLE}]"
+            self.settings.spark_master
+            or f"local[{local_workers(self.settings)},{_TRIES_OF_A_BUNDLE}]"
         )
         # Unless it reads tables, the JVM only hands out tasks, and a quick start matters most.
-        reads_tables = self._settings.content_table or self._settings.item_table
+        reads_tables = self.settings.content_table or self.settings.item_table
         quick = "" if reads_tables else "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
         properties = {
             "spark.master": master,
@@ -149,7 +151,7 @@ class Engine:
         }
         if master.startswith("local"):
             properties["spark.driver.host"] = properties["spark.driver.bindAddress"] = "127.0.0.1"
-        return properties | self._settings.spark_conf
+        return properties | self.settings.spark_conf
 
     def stop(self) -> None:
         if self._gateway is None:
