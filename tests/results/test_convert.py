@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -17,6 +18,7 @@ from benchmarks.mirrors import dump_of, read_pages
 from secalign import Alignments
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
+from secalign.results import cxserver
 from secalign.results.sheets import COLUMNS, write_table
 from secalign.runtime import encoder
 from secalign.store.vectors import PROBE
@@ -78,10 +80,20 @@ def test_parquet_and_tsv_keep_the_rows_above_the_threshold_as_text(out, hostile,
     assert (f"'{hostile}" if hostile.startswith("=") else hostile) in cells
 
 
-def test_a_database_is_not_overwritten_by_its_own_conversion(out):
-    result = invoke("export", "--format", "tsv", "--out", out, "--to", out / "enwiki.sqlite")
+@pytest.mark.parametrize("name", ["enwiki.sqlite", "manifest.json"])
+def test_a_conversion_does_not_overwrite_what_it_reads(out, name):
+    before = (out / name).read_bytes()
+    result = invoke("export", "--format", "tsv", "--out", out, "--to", out / name)
     assert "being read" in result.stderr
-    assert query(out / "enwiki.sqlite", "PRAGMA integrity_check") == [("ok",)]
+    assert (out / name).read_bytes() == before
+
+
+def test_converting_an_edited_database_warns_and_shows_in_the_provenance(out, tmp_path):
+    query(out / "enwiki.sqlite", "UPDATE _targets SET title = 'Mine' WHERE id = 1")
+    result = invoke("export", "--format", "parquet", "--out", out, "--to", tmp_path / "x")
+    assert "enwiki.sqlite is damaged or edited" in result.stderr
+    entries = json.loads(pq.read_schema(tmp_path / "x").metadata[b"secalign"])["databases"]
+    assert [name for name, entry in entries.items() if entry.get("altered")] == ["enwiki.sqlite"]
 
 
 def test_chosen_wikis_compressed_and_with_their_provenance(out, tmp_path):
@@ -101,6 +113,12 @@ def test_chosen_wikis_compressed_and_with_their_provenance(out, tmp_path):
         "export", "--format", "tsv", "--to", tmp_path / "y", "--out", out, "--wikis", "en,de"
     )
     assert "nothing for dewiki" in absent.stderr
+
+
+def test_one_articles_decoration_is_never_the_first_offer():
+    decorated = "[[File:Run.svg|30px]] Athlétisme"
+    assert cxserver._usual("Athlétisme", [decorated]) == "Athlétisme"
+    assert cxserver._usual("Voir aussi", [decorated, "Voir\xa0aussi"]) == "Voir\xa0aussi"
 
 
 def test_every_typed_spelling_is_exported_and_the_usual_one_first(context, project):
@@ -197,6 +215,13 @@ def test_the_import_into_mariadb_keeps_every_string(out, tmp_path):
     socket = f"--socket={tmp_path}/socket"
     subprocess.run(["mariadb-install-db", *own], check=True, capture_output=True)
 
+    release = (tmp_path / "cx.sql").read_text()
+    manual = (Path(__file__).parents[2] / "docs/releases.md").read_text()
+    [documented] = re.findall(r"(?s)```sql(.*?)```", manual)
+    cxservers_own = """CREATE TABLE titles(source_language TEXT, target_language TEXT,
+                       source_title TEXT, target_title TEXT, frequency INTEGER) CHARSET utf8mb4;
+                       INSERT INTO titles VALUES ('en', 'fr', 'A', 'B', 1);"""
+
     def client(sql):
         line = [
             "mariadb",
@@ -212,8 +237,9 @@ def test_the_import_into_mariadb_keeps_every_string(out, tmp_path):
         try:
             while server.poll() is None and not (tmp_path / "socket").exists():
                 time.sleep(0.1)
-            client("CREATE DATABASE cx; USE cx;" + (tmp_path / "cx.sql").read_text() * 2)
-            rows = client("SELECT * FROM cx.secalign_titles").split("\n")[:-1]
+            client(f"CREATE DATABASE cx; USE cx; {cxservers_own} {release} {documented} {release}")
+            rows = client("SELECT * FROM cx.titles").split("\n")[:-1]
+            rows.remove("en\tfr\tA\tB\t1")
             wrong_case = client("SELECT * FROM cx.secalign_titles WHERE source_title = 'climate'")
         finally:
             server.terminate()

@@ -66,3 +66,5 @@ def test_any_two_formats(released, sample, tmp_path):
     query(old, "PRAGMA user_version = 0")
     found = diff(old, "out")
     assert (found["changed_share"], found["counts"]["answered"] > 50) == (0, True)
+    query(old, "UPDATE alignments SET target = 'Autre' WHERE source = 'References'")
+    assert diff(old, "out")["changed_share"] == diff("out", old)["changed_share"] > 0

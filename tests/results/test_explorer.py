@@ -207,6 +207,25 @@ def test_gaps_link_to_both_articles(page, site, out, hostile):
     expect(page.locator("#gaps li")).to_have_count(0)
 
 
+def test_a_review_keeps_only_what_was_meant_last(page, site):
+    page.goto(f"{site}/#review?source=en&target=fr&threshold=1")
+    heading = page.locator(".card h2")
+    first = heading.inner_text()
+    for key in ("t", *"half typed", "Escape", "s", "u"):
+        page.keyboard.press(key)
+    expect(heading).to_have_text(first)
+    other_tab = page.context.new_page()
+    other_tab.goto(page.url)
+    other_tab.get_by_role("button", name="No counterpart").click()
+    for key in ("t", *"Neuf", "Enter"):
+        page.keyboard.press(key)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download corrections").click()
+    assert download.value.path().read_text().splitlines()[1:] == [
+        f"enwiki\tfrwiki\t{first}\tNeuf\tright"
+    ]
+
+
 def test_three_reviewed_titles_reach_this_months_export_and_anothers(
     page, site, out, context, project
 ):

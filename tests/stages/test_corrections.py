@@ -17,6 +17,7 @@ enwiki\tfrwiki\tExternal links\tSur la Toile, ailleurs\tright
 enwiki\tfrwiki\tClimate\tClimat\twrong
 enwiki\tfrwiki\tEconomy\t\twrong
 """
+IN_COMMAS = CLEAN.replace("Sur la Toile, ailleurs", '"Sur la Toile, ailleurs"').replace("\t", ",")
 
 
 @pytest.fixture
@@ -52,9 +53,21 @@ def test_each_verdict(context, project, file, method):
     assert found.explain("External links", "en", "fr")[0].co_occurrences == 0
     assert "Climat" not in [row[0] for row in answers("Climate")]
     assert answers("Economy") == []
+    asked = invoke("lookup", "Economy", "--from", "en", "--out", project / "out")
+    assert "corrected away" in asked.stderr
     assert found.compare("==Climate==", "==Climat==", "en", "fr").sections[0].state == "missing"
     invoke("export", "--format", "tsv", "--out", project / "out", "--to", project / "rows.tsv")
     assert "Enfance\tenwiki\tfrwiki\t1.0\t1\tTrue" in (project / "rows.tsv").read_text()
+
+
+def test_a_respelled_title_comes_first_for_cxserver_beside_the_one_in_use(context, project, file):
+    rows = 'en\tfr\tEarly life\tJeunèsse\tright\nen\tfr\t"Cast"\t"Les rôles"\tright\n'
+    run(context(corrections=file(HEADER + rows)), "en", "fr")
+    invoke("export", "--format", "cxserver", "--out", project / "out", "--to", project / "cx.db")
+    sql = "SELECT target_title FROM titles WHERE source_title = ? ORDER BY frequency DESC"
+    offered = [title for (title,) in query(project / "cx.db", sql, "Early life")]
+    assert offered == ["Jeunèsse", "Enfance", "Jeunesse"]
+    assert query(project / "cx.db", sql, "Cast")[0] == ("Les rôles",)
 
 
 def test_a_changed_file_redoes_only_what_it_touches_and_other_targets_keep_theirs(
@@ -95,6 +108,13 @@ def test_rows_that_match_nothing_are_reported_each_time(context, file):
         CLEAN.replace("verdict", "verdict\tnote").replace("wrong", 'wrong\t"See\n\nthe talk page"'),
         CLEAN.replace("Early life", '"Early\nlife"'),
         f"{CLEAN}\ufeff{CLEAN}",
+        CLEAN.replace("Enfance", "Enfance\u200b"),
+        CLEAN.replace("source_language", '"source\nlanguage"'),
+        IN_COMMAS.replace("verdict", 'verdict,"note\n(optional)"'),
+        IN_COMMAS.replace("verdict", "verdict,note").replace("wrong", 'wrong,"Is it?\nNo, it is"'),
+        '"Reviewer, date",' + IN_COMMAS.replace("\nenwiki", "\n,enwiki"),
+        CLEAN + IN_COMMAS.replace("verdict", "verdict,note"),
+        CLEAN.replace("enwiki", "en\tfr\tEarly life\tEnfancé\twrong\nenwiki", 1),
     ],
 )
 def test_files_as_people_save_them(file, content):

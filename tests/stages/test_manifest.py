@@ -100,9 +100,10 @@ def test_a_damaged_or_edited_database_is_rebuilt_and_set_aside(context, project,
     assert writer.set_aside(path).read_bytes() == harmed
 
 
-def test_a_rebuild_drops_other_targets_only_by_force(context, project):
+@pytest.mark.parametrize("harm", [zero_the_middle, edit_by_hand])
+def test_a_rebuild_drops_other_targets_only_by_force(context, project, harm):
     run(context(hubs="en"), "en", "fr,es")
-    zero_the_middle(project / "out/enwiki.sqlite")
+    harm(project / "out/enwiki.sqlite")
     run(refused := context(hubs="en"), "en", "fr")
     assert "also held eswiki" in str(refused.failures["enwiki"])
     run(context(hubs="en", force=True), "en", "fr")

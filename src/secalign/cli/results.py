@@ -109,7 +109,7 @@ def diff(old: Path, new: Path, max_changed: float | None, as_json: bool) -> None
         options.echo_json(found)
     else:
         click.echo(as_text(found))
-    if max_changed is not None and found["changed_share"] > max_changed:
+    if max_changed is not None and not found["changed_share"] <= max_changed:
         raise click.ClickException(
             f"{found['changed_share']:.2%} of uses changed; --max-changed is {max_changed:.2%}."
         )

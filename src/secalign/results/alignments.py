@@ -205,8 +205,11 @@ def _evidence(database: Database, alignment: Alignment) -> Evidence:
 def no_alignment(alignments: Alignments, title: str, source: str) -> str:
     titles = alignments.nearest(title, source)
     wiki = parse_wiki(source)
-    if any(search_key(known, wiki) == search_key(title, wiki) for known in titles):
-        return f"No alignment for {title!r}: {wiki} uses it, but no answer is likely enough."
+    for known in (text for text in titles if search_key(text, wiki) == search_key(title, wiki)):
+        with alignments._opened(wiki) as database:
+            corrected = " Answers to it were corrected away." * bool(database.rejected(known))
+        cause = f"{wiki} uses it, but no answer is likely enough."
+        return f"No alignment for {title!r}: {cause}{corrected}"
     near = ", ".join(map(repr, titles))
     return f"No alignment for {title!r}: it is not a known title of {wiki}." + (
         f" Nearest titles: {near}." if near else ""

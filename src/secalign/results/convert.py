@@ -8,6 +8,8 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
+from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,7 +26,11 @@ from secalign.wikimedia.wikis import wikis_in
 
 COLUMNS = ("source", "target", "source_language", "target_language", "probability", "rank")
 _FOR_CXSERVER = ("cxserver", "cxserver-mysql")
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Any] = {
+    ".gz": partial(gzip.GzipFile, mtime=0),  # so that the same rows have the same checksum
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 
 def convert(
@@ -37,8 +43,9 @@ def convert(
 ) -> int:
     """Returns the number of rows. The file appears whole or not at all."""
     paths = locate_databases(place, {})
-    if destination.resolve() in map(Path.resolve, paths.values()):
-        raise SecalignError(f"{destination} is one of the databases being read. Change --to.")
+    read = {found for path in paths.values() for found in (path, path.with_name(manifest.NAME))}
+    if destination.resolve() in map(Path.resolve, read):
+        raise SecalignError(f"{destination} is one of the files being read. Change --to.")
     with ExitStack() as stack:
         # All are opened first, so that the rows and their provenance are of the same files.
         databases = [
@@ -89,6 +96,9 @@ def _entry(database: Database) -> manifest.Entry:
     entry = listed if listed and manifest.is_as_listed(path, listed) else manifest.describe(path)
     if file_identity(path) != database.identity:
         raise SecalignError(f"{path} was replaced meanwhile. Run again.")
+    if listed and entry is not listed:
+        log.warning("%s is damaged or edited: it differs from its manifest. Export it again.", path)
+        return entry | {"altered": True}
     return entry
 
 
@@ -108,7 +118,7 @@ def _write(kind: str, path: Path, columns: list[str], rows: Iterable[Row], prove
     """Compressed, if its name says so."""
     opener = _OPENERS.get(path.suffix.lower(), open)
     if kind in ("tsv", "cxserver-mysql"):
-        with opener(path, "wt", encoding="utf-8", newline="") as file:
+        with TextIOWrapper(opener(path, "wb"), "utf-8", newline="") as file:
             if kind == "tsv":
                 write_table(file, [columns])
                 write_table(file, rows)

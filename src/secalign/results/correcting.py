@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from secalign.arrays import Columns, concatenate, take
 from secalign.results.corrections import RIGHT, Correction
 from secalign.results.schema import DRIVERS
-from secalign.results.sheets import readings
+from secalign.results.sheets import readings, unquoted
 from secalign.wikitext.spelling import spelling_key
 
 _WITHOUT_EVIDENCE = {"drivers": bytes(len(DRIVERS)), "first_via": -1, "second_via": -1}
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 class Spellings:
     """A wiki's titles, by what a person might type for them."""
 
-    def __init__(self, wiki: str, titles: Iterable[str]) -> None:
+    def __init__(self, wiki: str, titles: np.ndarray) -> None:
         self.wiki, self.titles = wiki, titles
 
     @cached_property
@@ -49,7 +49,10 @@ def correct(
     sources: Spellings,
     corrections: Sequence[Correction],
 ) -> tuple[Columns, Columns, list[Outcome]]:
-    """The rows, the target's titles with any new ones, and what each correction did."""
+    """The rows, the target's titles with any new ones, and what each correction did.
+
+    A new title that only respells one of the wiki's has that one's id in `respells`; others, -1.
+    """
     targets, texts = Spellings(target_wiki, titles["title"]), list(titles["title"])
     by_source: dict[int, list[Correction]] = defaultdict(list)
     matched = [(one, sources.ids(one.source)) for one in corrections]
@@ -67,7 +70,8 @@ def correct(
             old = [row for row in old if row["target"] not in same and one.target]
             if one.verdict == RIGHT:
                 evidence = meant[0] if meant else dict.fromkeys(rows, 0) | _WITHOUT_EVIDENCE
-                number = _title_id(one.target, targets, texts)
+                typed = _as_meant(one.target, sources.titles[source], targets)
+                number = _title_id(typed, targets, texts)
                 first.append(evidence | {"source": source, "target": number, "probability": 1})
             if meant or one.verdict == RIGHT or not one.target:
                 idle.discard(one)
@@ -76,11 +80,18 @@ def correct(
     rows = rows | {"corrected": np.zeros(len(rows["rank"]), bool)}
     kept = take(rows, np.flatnonzero(~np.isin(rows["source"], list(by_source))))
     rows = concatenate([kept, {n: np.array([r[n] for r in changed], rows[n].dtype) for n in rows}])
-    longer = {"title": np.array(texts, object)}
+    respells = [[*targets.ids(text), -1][0] for text in texts[len(targets.titles) :]]
+    longer = {"title": np.array(texts, object), "count": titles["count"]}
+    longer["respells"] = np.array([-1] * len(targets.titles) + respells, int)
     if "level" in titles:
-        longer["level"] = np.r_[titles["level"], [None] * (len(texts) - len(titles["level"]))]
+        longer["level"] = np.r_[titles["level"], [None] * len(respells)]
     rows = take(rows, np.lexsort((rows["rank"], rows["source"])))
     return rows, longer, [Outcome(one, ids, one not in idle) for one, ids in matched]
+
+
+def _as_meant(typed: str, source: str, targets: Spellings) -> str:
+    """Quotation marks around a new title are a spreadsheet's, unless its source has them too."""
+    return typed if targets.ids(typed) or unquoted(source) else unquoted(typed) or typed
 
 
 def _title_id(typed: str, targets: Spellings, texts: list[str]) -> int:

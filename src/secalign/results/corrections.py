@@ -1,5 +1,6 @@
 """People's verdicts on rows, and the file that holds them."""
 
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from secalign.wikitext.spelling import spelling_key
 
 RIGHT, WRONG = "right", "wrong"
 _SHOWN_CONFLICTS = 10
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))  # they come along with pasted text
 
 
 class Correction(NamedTuple):
@@ -32,7 +34,11 @@ def read_corrections(path: Path) -> Corrections:
         source, target = map(spelling_key, new[:2], wikis)
         earlier = said[*wikis, source]
         rivals = [earlier.get(target), earlier.get("")] if target else earlier.values()
-        if rival := next((old for old in rivals if old and old.verdict != new.verdict), None):
+        rival = next((old for old in rivals if old and old.verdict != new.verdict), None)
+        if rival and _is_respelling(rival, new):
+            if new.verdict == RIGHT:  # it replaces the title in all its spellings
+                found[wikis][found[wikis].index(rival)] = earlier[target] = new
+        elif rival:
             conflicts.append(f"lines {rival.line} and {new.line} disagree about {new.source!r}")
         elif target not in earlier:
             earlier[target] = new
@@ -47,8 +53,15 @@ def read_corrections(path: Path) -> Corrections:
     return dict(found)
 
 
+def _is_respelling(old: Correction, new: Correction) -> bool:
+    """One spelling of a title is called wrong, and another right."""
+    first, second = (unicodedata.normalize("NFC", one.target).casefold() for one in (old, new))
+    return bool(first and second) and first != second
+
+
 def _correction(path: Path, line: Line) -> Correction:
-    source, target = (" ".join(line.cells[name].split()) for name in ("source", "target"))
+    typed = (line.cells[name].translate(_INVISIBLE) for name in ("source", "target"))
+    source, target = (" ".join(text.split()) for text in typed)
     verdict = line.cells["verdict"].lower()
     faults = {
         f"the verdict is {line.cells['verdict']!r}; write right or wrong": verdict

@@ -1,6 +1,7 @@
 """The `titles` table that cxserver's section suggester queries, for SQLite and for MySQL."""
 
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from secalign.wikimedia.wikis import cx_code
 
 Row = tuple[Any, ...]
 _KEPT_FROM = 100
+_MARKUP = re.compile(r"\[|\{\{|<")
 
 
 def frequency(rank: int) -> int:
@@ -33,15 +35,21 @@ def in_every_spelling(database: Database, rows: Iterable[Row]) -> Iterator[Row]:
         targets, theirs, served = _spellings(database, wiki), cx_code(wiki), set()
         for title, answers in groupby(of_wiki, itemgetter(0)):
             offered: dict[str, int] = {}
-            for _, target, _, _, _, rank, *_ in answers:
-                usual, *others = targets.get(target, [target])
-                offered = dict.fromkeys(others, _KEPT_FROM) | {usual: frequency(rank)} | offered
+            for _, target, _, _, _, rank, *corrected in answers:
+                in_use = targets.get(target, [])
+                first = target if any(corrected) else _usual(target, in_use)
+                offered = dict.fromkeys(in_use, _KEPT_FROM) | {first: frequency(rank)} | offered
             typed = [
                 text for text in sources.get(title, ()) if text not in known and text not in served
             ]
             served.update(typed)
             for source in (title, *typed):
                 yield from ((ours, theirs, source, *answer) for answer in offered.items())
+
+
+def _usual(title: str, in_use: list[str]) -> str:
+    """Editors are offered this one, so it must not bring along one article's link or image."""
+    return next((text for text in in_use if not _MARKUP.search(text)), title)
 
 
 def _spellings(database: Database, wiki: str) -> dict[str, list[str]]:
@@ -79,8 +87,8 @@ def write_mysql(file: TextIO, rows: Iterable[Row], provenance: dict[str, Any]) -
 
     file.write(
         """SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
-DROP TABLE IF EXISTS secalign_titles, secalign_provenance;
-CREATE TABLE secalign_titles(
+DROP TABLE IF EXISTS secalign_new, secalign_old;
+CREATE TABLE secalign_new(
     source_language VARCHAR(32), target_language VARCHAR(32),
     source_title VARCHAR(500), target_title VARCHAR(500), frequency INTEGER,
     INDEX (source_language, target_language)
@@ -90,6 +98,12 @@ CREATE TABLE secalign_titles(
     remaining = iter(rows)
     while batch := list(islice(remaining, 500)):
         values = ",\n".join(f"({', '.join(map(literal, row))})" for row in batch)
-        file.write(f"INSERT INTO secalign_titles VALUES\n{values};\n")
-    file.write("CREATE TABLE secalign_provenance(manifest LONGTEXT);\n")
-    file.write(f"INSERT INTO secalign_provenance VALUES ({literal(json.dumps(provenance))});\n")
+        file.write(f"INSERT INTO secalign_new VALUES\n{values};\n")
+    file.write(
+        f"""CREATE TABLE IF NOT EXISTS secalign_titles LIKE secalign_new;
+RENAME TABLE secalign_titles TO secalign_old, secalign_new TO secalign_titles;
+DROP TABLE IF EXISTS secalign_old, secalign_provenance;
+CREATE TABLE secalign_provenance(manifest LONGTEXT);
+INSERT INTO secalign_provenance VALUES ({literal(json.dumps(provenance))});
+"""
+    )

@@ -68,7 +68,7 @@ class Difference:
         targets = sorted({target for side in (old, new) if side for target in side.targets})
         pairs = {t: PairDifference(wiki, t, _coverage(old, t), _coverage(new, t)) for t in targets}
         self.pairs += pairs.values()
-        for was, now in _side_by_side(_answers(old), _answers(new)):
+        for was, now in _side_by_side(_answers(old, new), _answers(new, old)):
             target, title = (was if was.uses else now).key
             self._compare(pairs[target], title, was, now)
 
@@ -148,7 +148,7 @@ def _coverage(database: Database | None, target: str) -> float | None:
     return database.targets.get(target, {}).get("coverage") if database else None
 
 
-def _answers(database: Database | None) -> Iterator[_Answers]:
+def _answers(database: Database | None, other: Database | None) -> Iterator[_Answers]:
     """SQLite sorts on disk if it has to. Its order of UTF-8 bytes is Python's of characters."""
     if database is None:
         return
@@ -161,7 +161,10 @@ def _answers(database: Database | None) -> Iterator[_Answers]:
               FROM {rows} WHERE source IS NOT NULL AND target IS NOT NULL ORDER BY 1, 2, rank"""
     for key, group in groupby(database.query(sql), itemgetter(0, 1)):
         found = list(group)
-        yield _Answers(key, found[0][2], {row[3]: row[4] for row in found}, bool(found[0][5]))
+        count = found[0][2]
+        if not database.is_ours and other and other.is_ours:  # the form of 2022 has no counts
+            count = other.one("SELECT count FROM sources WHERE title = ?", key[1]) or 1
+        yield _Answers(key, count, {row[3]: row[4] for row in found}, bool(found[0][5]))
 
 
 def _side_by_side(

@@ -16,6 +16,7 @@ from secalign.wikitext.numbers import number_pattern
 from secalign.wikitext.spelling import search_key
 
 _ROWS_AT_ONCE = 2**16
+_ADD_SPELLING = "INSERT OR IGNORE INTO _spellings VALUES (?, ?, ?, ?)"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def fill(db: sqlite3.Connection, source: Source, targets: Sequence[Target]) -> N
         named = zip(ids, titles["title"][used], _levels(titles, used), strict=False)
         db.executemany("INSERT INTO _targets VALUES (?, ?, ?)", named)
         _insert_spellings(db, source, name, titles["title"][used])
+        if target.corrections:
+            _insert_respellings(db, source, name, titles)
         for column in ("first_via", "second_via"):
             rows[column] = hub_ids.of(rows.get(column, np.full(len(rows["rank"]), -1)))
         _insert_rows(db, number, rows)
@@ -123,7 +126,17 @@ def _insert_spellings(
     db: sqlite3.Connection, source: Source, wiki: str, titles: np.ndarray
 ) -> None:
     rows = ((wiki, *row) for row in source.spellings(wiki, titles))
-    db.executemany("INSERT OR IGNORE INTO _spellings VALUES (?, ?, ?, ?)", rows)
+    db.executemany(_ADD_SPELLING, rows)
+
+
+def _insert_respellings(db: sqlite3.Connection, source: Source, wiki: str, titles: Columns) -> None:
+    """A spelling that only a correction has joins those in use, which cxserver still needs."""
+    new = np.flatnonzero(titles["respells"] >= 0)
+    for typed, own in zip(titles["title"][new], titles["respells"][new].tolist(), strict=True):
+        alone = -1 - own, titles["title"][own], int(titles["count"][own])
+        rows = list(source.spellings(wiki, [titles["title"][own]])) or [alone]
+        rows.append((rows[0][0], typed, 0))
+        db.executemany(_ADD_SPELLING, ((wiki, *row) for row in rows))
 
 
 def _insert_sources(db: sqlite3.Connection, source: Source, ids: np.ndarray) -> None:

@@ -18,7 +18,15 @@ _SYNONYMS = {
     "target_title": "target",
 }
 _FORMULA_SIGNS = ("=", "+", "-", "@")
+_SEPARATORS = "\t,;|"
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_LEFT_OPEN = re.compile(rf'(?:^|[{_SEPARATORS}]) *"(?:[^"]|"")*+$')
+_CLOSING = re.compile(rf'[^"]*"[{_SEPARATORS}]')
+
+
+class _Header(NamedTuple):
+    separator: str
+    names: list[str]
 
 
 class Line(NamedTuple):
@@ -55,48 +63,49 @@ def read_sheet(path: Path, columns: Sequence[str] = COLUMNS) -> Iterator[Line]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise SecalignError(f"{path} is over 1 GiB, the limit for a table. Split it.")
         with path.open(encoding="utf-8-sig") as file:
-            lines = enumerate(file, start=1)
-            separator, header = _find_header(path, lines, columns)
-            language = header.index("source_language")
-            for number, line in _records(lines, separator, language):
-                try:
-                    cells = _cells(line, separator, language)
-                    if any(cells) and list(map(_column_name, cells)) != header:
-                        yield _line(number, cells, header)
-                except (ValueError, csv.Error) as error:
-                    raise SecalignError(f"{path}, line {number}: {error}.") from error
+            yield from _lines(path, file, columns)
     except UnicodeDecodeError as error:
         raise SecalignError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
     except OSError as error:
         raise SecalignError(f"{path} can't be read: {error.strerror}. Check the path.") from error
 
 
-def _find_header(
-    path: Path, lines: Iterable[tuple[int, str]], columns: Sequence[str]
-) -> tuple[str, list[str]]:
-    for _, line in lines:
-        for separator in "\t,;|":
-            header = [_column_name(cell) for cell in line.split(separator)]
-            if set(columns) <= set(header):
-                if twice := [name for name in columns if header.count(name) > 1]:
+def _lines(path: Path, file: TextIO, columns: Sequence[str]) -> Iterator[Line]:
+    """Each header holds until the next, so that files of different forms can be joined."""
+    header = None
+    for number, record in _records(file, columns):
+        try:
+            if found := _as_header(record, columns):
+                header = found
+                if twice := [name for name in columns if header.names.count(name) > 1]:
                     raise SecalignError(f"{path} has two {twice[0]} columns. Remove one.")
-                return separator, header
-    raise SecalignError(
-        f"{path} has no header with the columns {', '.join(columns)}. "
-        "Add that line, with tabs, commas or semicolons between the names."
-    )
+            elif header:
+                cells = _cells(record, header.separator, header.names.index("source_language"))
+                if any(cells):
+                    yield _line(number, cells, header.names)
+        except (ValueError, csv.Error) as error:
+            raise SecalignError(f"{path}, line {number}: {error}.") from error
+    if not header:
+        raise SecalignError(
+            f"{path} has no header with the columns {', '.join(columns)}. "
+            "Add that line, with tabs, commas or semicolons between the names."
+        )
 
 
-def _records(
-    lines: Iterable[tuple[int, str]], separator: str, language: int
-) -> Iterator[tuple[int, str]]:
+def _as_header(record: str, columns: Sequence[str]) -> _Header | None:
+    for separator in _SEPARATORS if "source" in record.lower() else ():
+        [cells] = csv.reader([record.lstrip("\ufeff")], delimiter=separator, skipinitialspace=True)
+        if set(columns) <= set(names := list(map(_column_name, cells))):
+            return _Header(separator, names)
+    return None
+
+
+def _records(lines: Iterable[str], columns: Sequence[str]) -> Iterator[tuple[int, str]]:
     """A quoted cell may hold line breaks, but a stray quotation mark must not swallow rows."""
-    left_open = re.compile(rf'(?:^|[{separator}]) *"(?:[^"]|"")*+$')
     number, record = 0, ""
-    for at, line in lines:
-        name = "".join(line.split(separator)[language : language + 1]).strip('"')
-        is_row = separator in line and '"' + separator not in line and database_name(name)
-        if left_open.search(record) and record.count('"') % 2 and not is_row and at < number + 50:
+    for at, line in enumerate(lines, start=1):
+        is_open = record.count('"') % 2 and _LEFT_OPEN.search(record) and at < number + 50
+        if is_open and not _stands_alone(line, columns):
             record = f"{record.rstrip()}\v{line}"  # white space to titles, and no line end to csv
             continue
         if record:
@@ -106,8 +115,14 @@ def _records(
         yield number, record
 
 
+def _stands_alone(line: str, columns: Sequence[str]) -> bool:
+    cells = [cell.strip(' "') for cell in re.split(f"[{_SEPARATORS}]", line)]
+    is_row = len(cells) >= len(columns) and sum(bool(database_name(cell)) for cell in cells) >= 2
+    return not _CLOSING.match(line) and (is_row or _as_header(line, columns) is not None)
+
+
 def _column_name(cell: str) -> str:
-    name = re.sub(r"[\s_-]+", "_", cell.strip(' \t\n"\ufeff').lower())
+    name = re.sub(r"[\s_-]+", "_", cell.strip(' \t\n\v"\ufeff').lower())
     return _SYNONYMS.get(name, name)
 
 

@@ -27,7 +27,7 @@ class Present(NamedTuple):
 
     targets: Stored
     is_altered: bool = False  # no longer as it was exported
-    lost: tuple[str, ...] = ()  # if it is damaged, the targets that it held
+    lost: tuple[str, ...] = ()  # if so, the targets that it held: none of their rows can be trusted
 
 
 def stored_targets(path: Path, check: bool = False) -> Stored:
@@ -48,7 +48,8 @@ def inspect(path: Path, entry: manifest.Entry | None, thorough: bool) -> Present
         return Present({})
     is_sound = entry is not None and manifest.is_as_listed(path, entry, thorough)
     try:
-        return Present(stored_targets(path, check=not is_sound), bool(entry) and not is_sound)
+        stored = stored_targets(path, check=not is_sound)
+        return Present(stored, True, tuple(stored)) if entry and not is_sound else Present(stored)
     except sqlite3.DatabaseError as error:
         with suppress(sqlite3.DatabaseError):
             entry = entry or {"targets": stored_targets(path)}
@@ -87,15 +88,17 @@ def write_database(
         ours = {t.origin.target_language: t.origin.fingerprint for t in targets}
         if not force and (others := sorted(set(present.lost) - ours.keys())):
             raise SecalignError(
-                f"{path} is damaged, and also held {', '.join(others)}. Add those to --targets "
-                "to rebuild it whole, or add --force to do without them."
+                f"{path} is damaged or edited, and also held {', '.join(others)}. Add those to "
+                "--targets to rebuild it whole, or add --force to do without them. If you put it "
+                f"there yourself, delete {manifest.NAME}."
             )
         try:
             draft.unlink(missing_ok=True)
             if ready_made and _holds(ready_made, _fingerprints(present.targets) | ours):
                 _link(ready_made, draft)
             else:
-                _build(draft, path if present.targets else None, read_source(), targets)
+                has_others = present.targets and not present.is_altered
+                _build(draft, path if has_others else None, read_source(), targets)
             if present.targets:
                 if not force:
                     _refuse_shrinking(path, present.targets, stored_targets(draft))

@@ -5,7 +5,7 @@ export function setUpReview(section, wikis) {
   const [form, other, status, card] = ["form", "form.other", "[role=status]", ".card"].map((selector) => section.querySelector(selector));
   const [download, forget, tally] = section.querySelector(".saved").children;
   const ticket = tickets();
-  const skipped = new Set();
+  const skipped = new Map(); // each title, with how many verdicts there were by then
   let pair, review, current;
   let actions = {};
 
@@ -24,6 +24,8 @@ export function setUpReview(section, wikis) {
 
   function undo() {
     const verdicts = allVerdicts();
+    const [text, before] = [...skipped].at(-1) ?? [];
+    if (before === verdicts.length) return skipped.delete(text) && show();
     const last = verdicts.findLastIndex(isOfPair);
     if (last >= 0) save(verdicts.toSpliced(last, 1));
   }
@@ -33,6 +35,7 @@ export function setUpReview(section, wikis) {
     tally.textContent = `${count(verdicts.length, "title")} reviewed, kept in this browser. Give the file to an export as its corrections.`;
     download.disabled = forget.disabled = !verdicts.length;
     card.hidden = !review;
+    other.reset();
     [other.hidden, actions, current] = [true, {}, undefined];
     if (!review) return;
     const judged = new Map(verdicts.filter(isOfPair).map((verdict) => [verdict.title, verdict]));
@@ -62,7 +65,7 @@ export function setUpReview(section, wikis) {
       ...(answers.length ? [button("r", "The first is right", accept(answers[0])), button("w", "The first is wrong", () => judge([answers[0].target, "wrong"]))] : []),
       button("t", "Another title", () => other.elements.title.focus()),
       button("n", "No counterpart", () => judge(["", "wrong"])),
-      button("s", "Skip", () => skipped.add(text) && show()),
+      button("s", "Skip", () => skipped.set(text, allVerdicts().length) && show()),
     ];
   }
 
@@ -78,7 +81,6 @@ export function setUpReview(section, wikis) {
   other.onsubmit = (event) => {
     event.preventDefault();
     const typed = other.elements.title.value.trim().replace(/\s+/g, " ");
-    other.reset();
     if (typed) judge([typed, "right"]);
   };
   form.onsubmit = form.onchange = (event) => {

@@ -14,10 +14,25 @@ function cell(text) {
   return /["\t]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
 
+// "No counterpart" contradicts any right answer, and a title can't be both right and wrong.
+function overrules([answer, verdict], [earlierAnswer, earlierVerdict]) {
+  if (answer.toLowerCase() === earlierAnswer.toLowerCase()) return true;
+  return (!answer || !earlierAnswer) && verdict !== earlierVerdict;
+}
+
+// The last word counts, so that an export never refuses the file.
+function standingRows() {
+  const byTitle = new Map();
+  for (const { source, target, title, rows } of allVerdicts()) {
+    const key = [source, target, title].join("\t");
+    const kept = (byTitle.get(key) ?? []).filter((earlier) => !rows.some((row) => overrules(row, earlier.slice(3))));
+    byTitle.set(key, [...kept, ...rows.map((row) => [source, target, title, ...row])]);
+  }
+  return [...byTitle.values()].flat();
+}
+
 export function downloadVerdicts() {
-  const said = allVerdicts().flatMap(({ source, target, title, rows }) => rows.map((row) => [source, target, title, ...row]));
-  const rows = new Map(said.map((row) => [row.slice(0, 4).join("\t"), row])).values(); // the last word on an answer counts
-  const lines = [["source_language", "target_language", "source", "target", "verdict"], ...rows].map((row) => `${row.map(cell).join("\t")}\n`);
+  const lines = [["source_language", "target_language", "source", "target", "verdict"], ...standingRows()].map((row) => `${row.map(cell).join("\t")}\n`);
   const href = URL.createObjectURL(new Blob(lines, { type: "text/tab-separated-values" }));
   element("a", { href, download: "corrections.tsv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
