@@ -9,7 +9,8 @@ again computes only what is missing.
 - **Wikis and cost:** the Output link of `plan`, under the task's Details.
 - **Databases to download, and what changed in them:** the Output link of `summary`.
 - **Backfills** ignore the form unless "Override parameters on existing runs" is ticked. They then
-  take the wikis of the Variable `secalign_wikis`, like scheduled runs.
+  take the wikis of the Variable `secalign_wikis`, like scheduled runs. After a backfill, Airflow
+  also starts the current month with those, unless you pause the DAG.
 """
 
 from airflow.sdk import DAG, CronTriggerTimetable, Param

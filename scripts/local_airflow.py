@@ -24,6 +24,7 @@ import requests
 from secalign.demo.sample import LANGUAGES, write_sample
 
 ROOT = Path(__file__).resolve().parents[1]
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
 def environment(home: Path, airflow_port: int, mlflow_port: int) -> dict[str, str]:
@@ -154,6 +155,13 @@ def running(
         yield env, processes
 
 
+def interrupt_once(*_: object) -> None:
+    """make passes a signal on, and that second one would cut short the stopping of a service."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, default=Path(".airflow"))
@@ -161,8 +169,8 @@ def main() -> None:
     parser.add_argument("--mlflow-port", type=int, default=5000)
     given = parser.parse_args()
     home = given.home.resolve()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    for number in STOP_SIGNALS:
+        signal.signal(number, interrupt_once)
     print("Starting Airflow and MLflow; this takes about a minute.", flush=True)
     with (
         suppress(KeyboardInterrupt),

@@ -73,7 +73,7 @@ class StepOperator(BaseOperator):
         logging.getLogger("secalign").addFilter(reword)
         if self.request is None:
             raise AirflowFailException(
-                "The run was not planned. See the logs of its first two tasks."
+                "The run was not planned. The log of read_form, or of the task after it, says why."
             )
         if self.only_if and not self.request[self.only_if]:
             raise AirflowSkipException(f"The form's {self.only_if} is empty.")

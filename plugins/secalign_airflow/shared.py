@@ -2,7 +2,7 @@
 
 import logging
 import os
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from airflow.sdk import Asset, Param, Variable, task, task_group
@@ -95,6 +95,8 @@ def read_form(
         logging.getLogger(__name__).warning(BACKFILL_WARNING)
     stands_for_a_month = dag_run.run_type in ("scheduled", "backfill")
     try:
+        if dag_run.run_type == "scheduled" and not dag_run.clear_number:
+            form.refuse_a_surprise(given["wikis_from"], datetime.now(UTC) - logical_date)
         return form.draft_request(given, f"{logical_date:%Y-%m}" if stands_for_a_month else None)
     except SecalignError as error:
         source = f" The source wikis come from {given['wikis_from']}."

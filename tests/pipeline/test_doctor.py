@@ -52,6 +52,15 @@ def test_each_broken_assumption_is_named_with_a_remedy(examine, project, server,
     assert [check for check in found if not re.match(expected[check], found[check])] == []
 
 
+def test_what_is_only_named_or_listed_does_not_pass(examine, project, server):
+    (project / "empty").mkdir()
+    server.faults[".xml.bz2"] = [lambda handler, _: handler.answer(404)] * 9
+    server.faults[".json.gz"] = [lambda handler, _: handler.answer(200, b"<html>")]
+    found = examine("--encoder", project / "empty", "--out", project / "labels.tsv/out")
+    assert "holds no model" in found["encoder"] and "Choose another --out" in found["disk"]
+    assert "It is listed, so try later" in found["pages"] and "is not gzip" in found["CX"]
+
+
 def test_a_mirror_that_refuses_fails_once(examine, server):
     server.faults["/"] = [lambda handler, _: handler.answer(403)] * 9
     found = examine()

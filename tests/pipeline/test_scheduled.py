@@ -3,7 +3,7 @@
 import re
 import shutil
 from contextlib import nullcontext
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +14,12 @@ from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
 from secalign.pipeline.scheduled import alignment, common, publishing, training
 from secalign.pipeline.scheduled import step as steps
-from secalign.pipeline.scheduled.form import draft_request, in_the_forms_words
+from secalign.pipeline.scheduled.form import (
+    default_wikis,
+    draft_request,
+    in_the_forms_words,
+    refuse_a_surprise,
+)
 from secalign.pipeline.scheduled.step import Step, perform, resume
 from secalign.pipeline.table import leading_to
 from secalign.wikimedia.http import Client
@@ -134,6 +139,23 @@ def test_the_plan_says_which_wikis_from_where_and_at_what_cost(plan):
     )
 
 
+def test_a_month_whose_dumps_are_still_to_come_is_costed_by_the_latest(plan):
+    def note(month, *wikis):
+        return perform(alignment.plan, draft_request({"sources": wikis}, month), {}, "a/b")[1].note
+
+    cost = note("2026-11", "en", "fr").partition("What is left")[2]
+    assert note("2026-12", "en", "fr").endswith(f"by their latest. What is left{cost}")
+    assert note("2026-12", "de", "it").endswith("their cost is unknown.")
+
+
+def test_a_late_scheduled_run_does_not_take_all_wikis_unasked():
+    unchosen, chosen = (default_wikis("v", value, "default")[1] for value in (None, "en,fr"))
+    refuse_a_surprise(unchosen, timedelta(hours=1))
+    refuse_a_surprise(chosen, timedelta(days=25))
+    with pytest.raises(SecalignError, match=r"25 days late.*clear this run"):
+        refuse_a_surprise(unchosen, timedelta(days=25))
+
+
 def test_a_month_that_had_no_dumps_turns_green_once_it_has(plan, align, project):
     failed = align("2025-01")["summary_0"].stopped_by
     assert "“Snapshot”" in failed and "--" not in failed
@@ -201,11 +223,13 @@ def test_remedies_name_fields_and_variables():
     )
 
 
-def test_test_labels_that_were_trained_on_are_refused_before_any_work(plan, project):
-    labels = str(project / "labels.tsv")
-    request = draft_request(
-        {"sources": ["en", "fr"], "labels": labels, "test_labels": labels}, None
-    )
+@pytest.mark.parametrize("row", ["en,fr,Cast,Acteurs", "fr,en,Distribution,Cast"])
+def test_test_labels_that_were_trained_on_are_refused_before_any_work(plan, project, row):
+    form = {"sources": ["en", "fr"]}
+    for name, line in {"labels": "en,fr,Cast,Distribution", "test_labels": row}.items():
+        (project / name).write_text(f"source_language,target_language,source,target\n{line}")
+        form[name] = str(project / name)
+    request = draft_request(form, None)
     assert (
         "leaves nothing to test" in perform(training.plan, request, {}, "run/labels")[1].stopped_by
     )

@@ -133,7 +133,7 @@ def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -
             f"{labels.origin} has {usable} source titles with a right answer among their "
             f"candidates, and training needs {fitting.MIN_SOURCES}. "
             f"{describe_unmatched(unmatched)} "
-            "Add labels or wikis, or leave out --labels to use the shipped model. "
+            "Add labels or wikis; the shipped model aligns without any. "
             "To mend a few rows, use --corrections."
         )
     log.info("%s", describe_unmatched(unmatched))

@@ -1,5 +1,6 @@
 """Check this machine, and every assumption about the mirror, before a first long run."""
 
+import os
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import NamedTuple
 
-from secalign.errors import SecalignError
+from secalign.errors import DumpError, NotFoundError, SecalignError, TransientError
 from secalign.learning import registry
 from secalign.runtime import downloads, encoder, spark
 from secalign.runtime.context import Context
@@ -28,6 +29,7 @@ from secalign.wikimedia.wikis import wikis_in
 OK, WARNING, FAILED = "ok", "warning", "FAILED"
 SECONDS = 50
 _LEAST_DISK, _SAMPLE_BYTES = 5 * 10**9, 2**22
+_GZIP = b"\x1f\x8b"
 _SMALL_WIKI = "adywiki"
 _IMPORTS = "import torch, sentence_transformers; torch.cpu.get_capabilities()"
 
@@ -74,6 +76,10 @@ def _finding(name: str, outcome: Callable[[], str]) -> Finding:
         return Finding(name, OK, outcome())
     except _AdviceError as advice:
         return Finding(name, WARNING, str(advice))
+    except DumpError as error:  # its own remedy is for a download
+        return Finding(
+            name, FAILED, f"{str(error).rpartition('. ')[0] or error}. Try another --dumps."
+        )
     except SecalignError as error:
         return Finding(name, FAILED, str(error))
     except OSError as error:
@@ -98,6 +104,9 @@ def _memory(context: Context) -> str:
 
 def _disk(context: Context) -> str:
     free = {path: free_bytes(path) for path in (context.settings.workdir, context.settings.out)}
+    there = next(filter(Path.exists, (context.settings.out, *context.settings.out.parents)))
+    if not there.is_dir() or not os.access(there, os.W_OK):
+        raise SecalignError(f"{there} is no folder that can be written. Choose another --out.")
     told = "; ".join(f"{format_bytes(count)} free for {path}" for path, count in free.items())
     if min(free.values()) < _LEAST_DISK:
         raise SecalignError(f"{told}. Make room, or choose another --workdir or --out.")
@@ -112,7 +121,10 @@ def _encoder(context: Context) -> str:
     if tried.returncode:
         cause = (tried.stderr.strip().splitlines() or ["killed"])[-1]
         raise SecalignError(f"{cause}. Install the pipeline extra, with constraints.txt.")
-    if Path(name).expanduser().is_dir() or encoder.downloaded_revision(name):
+    folder = Path(name).expanduser()
+    if folder.is_dir() and not any((folder / n).exists() for n in ("modules.json", "config.json")):
+        raise SecalignError(f"{folder} holds no model. Give --encoder a saved one, or a name.")
+    if folder.is_dir() or encoder.downloaded_revision(name):
         return f"{name} is on this machine"
     try:
         Client(tries=1, timeout=10).read(hf_hub_url(name, "modules.json"))
@@ -210,6 +222,9 @@ class _MirrorChecks:
     def corpora(self) -> str:
         try:
             found = cx.find_corpora(self._mirror, wikis_in("all"), wikis_in("all"))
+            for corpus in found[:1]:
+                if not self._start_of(corpus).read_bytes().startswith(_GZIP):
+                    raise SecalignError(f"{corpus.location} is not gzip. Try another --dumps.")
         except SecalignError as error:
             raise _AdviceError(f"{error} Only testing a model needs them.") from error
         return f"{len(found)} corpora of {', '.join({corpus.name[:8] for corpus in found})}"
@@ -217,7 +232,12 @@ class _MirrorChecks:
     def _start_of(self, file: DumpFile) -> Path:
         path = self._context.scratch / file.name
         if not path.exists() and is_url(file.location):
-            path.write_bytes(self._client.read_range(file.location, 0, _SAMPLE_BYTES)[1])
+            try:
+                path.write_bytes(self._client.read_range(file.location, 0, _SAMPLE_BYTES)[1])
+            except (NotFoundError, TransientError) as error:
+                raise SecalignError(
+                    f"{error} It is listed, so try later, or another --dumps."
+                ) from error
         elif not path.exists():
             with Path(file.location).open("rb") as source:
                 path.write_bytes(source.read(_SAMPLE_BYTES))

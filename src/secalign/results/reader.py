@@ -180,6 +180,6 @@ def locate_databases(place: Path, known: dict[Path, tuple[object, list[str]]]) -
     if not named and not others:
         raise next(
             iter(refusals),
-            NotFoundError(f"{place} holds no databases. Run `secalign run`, or check --out."),
+            NotFoundError(f"{place} holds no databases yet. Align some wikis, or check --out."),
         )
     return others | named

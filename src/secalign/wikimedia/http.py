@@ -46,7 +46,7 @@ class Client:
     ) -> None:
         self._headers = {"User-Agent": user_agent(contact), "Accept-Encoding": "identity"}
         self._tries, self._timeout, self._pause = tries, timeout, pause
-        self._slot = slot
+        self._contact, self._slot = contact, slot
 
     def read(self, url: str) -> bytes:
         def attempt() -> bytes:
@@ -140,7 +140,8 @@ class Client:
                 if response.status_code in (404, 410):
                     raise NotFoundError(answer)
                 if not response.ok and response.status_code != 416:
-                    raise SecalignError(f"{answer} Check the address, and set --contact.")
+                    remedy = "try another mirror" if self._contact else "set --contact"
+                    raise SecalignError(f"{answer} Check the address, or {remedy}.")
                 yield response
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             raise TransientError(f"{url} could not be read ({type(error).__name__}).") from error
@@ -163,7 +164,10 @@ class Client:
             )(attempt)
         except TransientError as error:
             remedy = "Check the address and the network, then run again: downloads resume."
-            raise TransientError(f"{error} Gave up after {self._tries} tries. {remedy}") from error
+            if isinstance(error, _BusyError):
+                remedy = "The server is busy, so run again later: downloads resume."
+            tries = f" Gave up after {self._tries} tries." * (self._tries > 1)
+            raise TransientError(f"{error}{tries} {remedy}") from error
 
 
 def _retry_after(response: requests.Response) -> float | None:

@@ -58,7 +58,8 @@ def summarise(step: Step) -> None:
         lines.append("The gaps task did not finish.")
     lines += sorted({report.stopped_by for report in reports if report.stopped_by})
     if lines:
-        raise SecalignError("\n".join([f"{step.note} Missing:", *lines]))
+        again = "After the repair, clear all of this run's tasks, not only the failed ones."
+        raise SecalignError("\n".join([f"{step.note} Missing:", *lines, again]))
 
 
 def _causes(reports: list[Report]) -> dict[str, str]:

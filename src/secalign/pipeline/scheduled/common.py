@@ -90,7 +90,7 @@ def settled(step: Step) -> Request:
 
 
 def announce(step: Step) -> None:
-    """Which wikis the run took, and their cost by the dumps that are there already."""
+    """Which wikis the run took, and their cost. A month's dumps come days after its run starts."""
     run = replace(step.run, context=replace(step.run.context, reports={}), dumps={}, refs={})
     sources, targets = (
         f"{len(wikis)} {side} wikis ({', '.join(wikis)})"
@@ -100,13 +100,22 @@ def announce(step: Step) -> None:
     step.note += "." if run.selection.sources == run.selection.targets else f"; {targets}."
     step.label = f"{len(run.selection.wikis)} wikis"
     extract.locate(run, run.wanted_wikis, look_for_newer=True)
+    late = [wiki for wiki in run.wanted_wikis if wiki not in run.wikis]
+    if late and run.settings.snapshot:
+        others = downloads.find_dumps(run.context.with_settings(snapshot=None), late)
+        run.dumps |= {
+            d.wiki: d.model_copy(update={"snapshot": run.settings.snapshot}) for d in others
+        }
+        step.note += f" {len(late)} have no dump yet, so they count by their latest."
+    if unknown := [wiki for wiki in late if wiki not in run.wikis]:
+        step.note += f" No dump of {', '.join(unknown)} was found, so their cost is unknown."
+    if not run.wikis:
+        return
     plan = make_plan(run, step.request.get("goal"))
     seconds, needs = sum(stage.seconds for stage in plan.stages.values()), plan.needs(run.settings)
     cost = f"about {format_duration(seconds)} and {format_bytes(sum(needs.values()))} of disk"
     step.label += f", {cost}"
     step.note += f" What is left to do takes {cost}, with {plan.workers} workers."
-    if late := [wiki for wiki in run.wanted_wikis if wiki not in run.wikis]:
-        step.note += f" That leaves out {', '.join(late)}, for which no dump was found yet."
     require_space(run.settings, needs)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import timedelta
 from typing import Any
 
 from secalign.errors import SecalignError
@@ -11,6 +12,7 @@ from secalign.wikimedia.wikis import not_a_wiki, parse_wikis, wikis_in
 
 Request = dict[str, Any]  # sources, targets, settings, and what else its DAG's form asked for
 
+_BUILT_IN, _LATE = "the built-in default", timedelta(days=3)
 _WIKI_FIELDS = "sources", "targets", "hubs", "gaps_from", "translate_from", "translate_to"
 _FIELDS = {
     "wikis": "Source wikis",
@@ -32,7 +34,17 @@ def default_wikis(variable: str, value: str | None, fallback: str) -> tuple[str,
         return value, f"the Variable {variable}"
     if value := os.environ.get(variable.upper()):
         return value, f"{variable.upper()} in the environment"
-    return fallback, "the built-in default"
+    return fallback, _BUILT_IN
+
+
+def refuse_a_surprise(wikis_from: str, lateness: timedelta) -> None:
+    """Of a scheduled run. After a backfill, Airflow starts the current month by itself."""
+    if wikis_from == _BUILT_IN and lateness > _LATE:
+        raise SecalignError(
+            f"Airflow started this month {lateness.days} days late, as it does after a backfill or "
+            "a pause, and nobody has chosen its wikis. To align all 205, clear this run; for "
+            "fewer, first set the Variable secalign_wikis."
+        )
 
 
 def draft_request(form: dict[str, Any], month: str | None) -> Request:

@@ -20,11 +20,7 @@ def plan(step: Step) -> Request:
     if request.get("translator"):
         translation_selection(step)
     training, test = step.run.labels, _test_labels(step)
-    taught, asked = (
-        {(pair[0], title) for pair, found in one.answers.items() for title in found}
-        for one in (training, test)
-    )
-    if asked <= taught:
+    if not _has_new_source(test, training):
         raise SecalignError(
             f"{test.origin} leaves nothing to test: all its sources are in the training labels. "
             "Give other Test labels."
@@ -35,6 +31,17 @@ def plan(step: Step) -> Request:
         for labels in (training, test)
     )
     return request
+
+
+def _has_new_source(test: Labels, training: Labels) -> bool:
+    """A label read backwards is no news either."""
+    taught = {(wikis[0], title) for wikis, found in training.answers.items() for title in found}
+    return any(
+        (source, title) not in taught
+        and not any(title in training.answers.get((target, source), {}).get(a, ()) for a in answers)
+        for (source, target), found in test.answers.items()
+        for title, answers in found.items()
+    )
 
 
 def evaluate(step: Step) -> dict[str, object]:
