@@ -55,8 +55,8 @@ def fit(cases: list[Case]) -> Affinity:
     """The weights under which the right choices are likeliest."""
     rows, is_right, lengths = [], [], []
     for case in cases:
-        links = case.offers.links(case.source.parts, case.target.parts)
-        for found, right in zip(pairings(case.source, case.target, links), case.right, strict=True):
+        candidates = pairings(case.source, case.target, case.offers)
+        for found, right in zip(candidates, case.right, strict=True):
             rows += [*(one.affinity for one in found), [0] * len(Affinity._fields)]
             is_right += [*(str(one.part.number + 1) in right for one in found), NOTHING in right]
             lengths.append(len(found) + 1)

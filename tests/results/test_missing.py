@@ -99,6 +99,52 @@ def test_a_weak_match_is_unsure_and_yields_to_a_better_one(compare):
     ]
 
 
+def answer(out, wiki, title, **probabilities):
+    """Replaces the title's answers in the other of enwiki and frwiki."""
+    path, other = out / f"{wiki}.sqlite", "frwiki" if wiki == "enwiki" else "enwiki"
+    [(source,)] = query(path, "SELECT id FROM _sources WHERE title = ?", title)
+    [(number,)] = query(path, "SELECT id FROM _wikis WHERE target_language = ?", other)
+    query(path, "DELETE FROM _rows WHERE source = ? AND wiki = ?", source, number)
+    for rank, (target, probability) in enumerate(probabilities.items(), 1):
+        query(path, "INSERT INTO _targets VALUES (?, ?, 2)", -rank, target)
+        row = number, source, rank, -rank, probability * 1e6
+        query(
+            path,
+            "INSERT INTO _rows(wiki, source, rank, target, millionths) VALUES (?,?,?,?,?)",
+            *row,
+        )
+
+
+def test_titles_that_each_mean_something_else_are_no_sure_match(compare, out):
+    answer(out, "enwiki", "Climate", Climat=0.99, Géographie=0.78)
+    answer(out, "frwiki", "Géographie", Geography=0.99, Climate=0.45)
+    compared = compare(f"==Climate==\n{PROSE}", f"==Géographie==\n{PROSE}")
+    assert outcomes(compared) == [("unsure", "Géographie", None, None)]
+
+
+def test_an_essay_is_not_in_a_short_list_whose_title_only_resembles_its_own(compare, out):
+    answer(out, "frwiki", "Climat", History=0.7)
+    compared = compare(f"==History==\n{PROSE * 2}", "==Climat==\n* [[A]]\n* [[B]]")
+    assert outcomes(compared) == [("missing", None, None, "Histoire")]
+
+
+def test_numbered_headings_go_by_their_numbers(compare):
+    source, target = (
+        "".join(f"=={word} {number}==\n{PROSE}\n" for number in numbers)
+        for word, numbers in (("Season", (1, 2, 3)), ("Saison", (2, 3, 4)))
+    )
+    assert [s.target for s in compare(source, target).sections] == [None, "Saison 2", "Saison 3"]
+
+
+def test_a_list_of_footnotes_is_not_empty_and_a_notice_above_categories_is(compare):
+    compared = compare(
+        f"==References==\n<references/>\n==History==\n{PROSE}",
+        "==Références==\n<references />\n==Histoire==\n{{...}}\n\n[[Catégorie:Ville]]",
+    )
+    found = [(s.source_empty, s.target_empty) for s in compared.sections]
+    assert found == [(False, False), (False, True)]
+
+
 def test_one_section_may_be_covered_by_several(compare):
     source = f"==Qwxz==\n{FACTS}\n===Climate===\n{PROSE}\n===Economy===\n2001 2002 2003 2004 2005"
     compared = compare(
@@ -148,7 +194,7 @@ def test_empty_sections_and_images_are_told(compare):
             "target is a redirect to 'Ailleurs'",
             ["unsure"],
         ),
-        ("#redirect[[Elsewhere]]", "==Histoire==", "source is a redirect", []),
+        ("\ufeff#redirect[[Elsewhere]]", "==Histoire==", "source is a redirect", []),
         ("==History==", "Histoire\nDu texte.", "target has no headings", ["missing"]),
         ("History", "==Histoire==", "source has no headings", []),
         (

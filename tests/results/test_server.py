@@ -44,10 +44,11 @@ def test_refusals_are_useful(site):
     [
         '{"source":NaN}',
         '{"source":"\\ud800","target":"fr","source_wikitext":"","target_wikitext":""}',
+        '{"source":"en","target":"fr","source_wikitext":"\\ud800","target_wikitext":""}',
         '{"source":"%s"}' % ("x" * 10**6),
         "{" + "y" * 10**6,
     ],
-    ids=["NaN", "surrogate", "long value", "no JSON"],
+    ids=["NaN", "surrogate", "surrogate in the text", "long value", "no JSON"],
 )
 def test_an_invalid_body_gets_a_short_refusal(site, body):
     reply = requests.post(f"{site}/api/compare", body, headers={"Content-Type": "application/json"})

@@ -73,6 +73,8 @@ def missing(
     states = Counter(section.state for section in compared.sections)
     unsure = f", and {states['unsure']} unsure" if states["unsure"] else ""
     click.echo(f"{states['missing']} of {states.total()} sections are missing{unsure}.")
+    if empty := sum(section.target_empty for section in compared.sections):
+        click.echo(f"Only a heading in the target: {empty}.")
 
 
 def _lines(section: SectionMatch) -> Iterator[str]:

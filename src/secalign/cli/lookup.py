@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from secalign.cli import options
 from secalign.results.alignments import Alignments, no_alignment
 from secalign.results.records import Alignment, Evidence, GeneratedTitle
+from secalign.results.schema import CONFIDENT
 from secalign.results.sheets import unquoted, write_table
 from secalign.translation.translator import Translator
 
@@ -95,6 +96,8 @@ def _echo_match(alignments: Alignments, title: str, source: str, found: list[Ali
         )
     elif found[0].source != title:
         click.echo(f"Matched {found[0].source!r}.", err=True)
+    if found and max(answer.probability for answer in found) <= CONFIDENT:
+        click.echo(f"No answer is confident: none is above {CONFIDENT}.", err=True)
 
 
 def _echo_many(answers: list[tuple[str, list[Answer]]], as_json: bool, every_wiki: bool) -> None:

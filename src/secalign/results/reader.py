@@ -101,7 +101,7 @@ class Database:
             found = self.query(f"{rows} AND target_language = ? ORDER BY rank", title, target)
         else:
             found = self.query(f"{rows} ORDER BY target_language, rank", title)
-        return [Alignment(*row[:7], None, row[7:] == (1,)) for row in found]  # type: ignore[call-arg]
+        return [Alignment(*row[:7], corrected=row[7:] == (1,)) for row in found]  # type: ignore[misc]
 
     def rejected(self, title: str) -> list[tuple[str, str]]:
         """(wiki, title) of each answer that was corrected away. An empty title stands for all."""

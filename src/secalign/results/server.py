@@ -31,8 +31,9 @@ Wiki = Annotated[str, Query(max_length=40, description="Like frwiki or fr")]
 class Articles(BaseModel):
     source: str = Field(max_length=40)
     target: str = Field(max_length=40)
-    source_wikitext: str
-    target_wikitext: str
+    # With a limit, pydantic also refuses a lone surrogate.
+    source_wikitext: str = Field(max_length=MAX_REQUEST_BYTES)
+    target_wikitext: str = Field(max_length=MAX_REQUEST_BYTES)
 
 
 class Pair(BaseModel):

@@ -93,7 +93,9 @@ def _lines(path: Path, file: TextIO, columns: Sequence[str]) -> Iterator[Line]:
 
 
 def _as_header(record: str, columns: Sequence[str]) -> _Header | None:
-    for separator in _SEPARATORS if "source" in record.lower() else ():
+    if len(record) > csv.field_size_limit() or "source" not in record.lower():
+        return None
+    for separator in _SEPARATORS:
         [cells] = csv.reader([record.lstrip("\ufeff")], delimiter=separator, skipinitialspace=True)
         if set(columns) <= set(names := list(map(_column_name, cells))):
             return _Header(separator, names)

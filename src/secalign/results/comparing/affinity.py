@@ -10,11 +10,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from secalign.results.comparing.layout import Layout, Part
-from secalign.results.comparing.offers import Links, TitleLink
+from secalign.results.comparing.offers import Links, Offers, TitleLink
 
 _NEAREST = 12  # of the top-level sections, or of the parts with one title
 _MAX_HOLDERS = 12  # a clue in more parts than this says nothing
-_ANCHOR = 0.6
+_ANCHOR, _SAME_NUMBERS = 0.6, 0.9
+_ESSAY, _NO_PROSE = 500, 50  # bytes of prose
 
 
 class Affinity(NamedTuple):
@@ -45,10 +46,14 @@ class Pairing(NamedTuple):
     shared_clues: int
     affinity: Affinity
 
+    @property
+    def rests_on_content(self) -> bool:
+        return self.shared_clues >= 5 or self.affinity.subsections > 0.25
 
-def pairings(source: Layout, target: Layout, links: Links) -> list[list[Pairing]]:
+
+def pairings(source: Layout, target: Layout, offers: Offers) -> list[list[Pairing]]:
     """For each top-level section of the source."""
-    titled = _title_links(source, target, links)
+    titled = _title_links(source, target, offers.links(source.parts, target.parts))
     below, weights = _subsection_links(titled), _shared_clues(source, target)
     of_part: Counter[Part] = Counter()
     for found in weights.values():
@@ -62,9 +67,12 @@ def pairings(source: Layout, target: Layout, links: Links) -> list[list[Pairing]
         strength, i, j = link.strength if link else 0, section.number, part.number
         rivals = (rival for taker, rival in takers[part] if taker is not section)
         prose = _prose_share(section), _prose_share(part)
+        words = link.of_words if link else 0
+        if section.numbers and section.numbers == part.numbers:
+            words = max(words, _SAME_NUMBERS)
         affinity = Affinity(
             title=strength**0.5,
-            title_words=max(link.of_words - strength, 0) if link else 0,
+            title_words=max(words - strength, 0),
             subsections=1 - math.exp(-below[section].get(part, 0)),
             clues=math.log1p(shared) / 3,
             clues_of_section=shared / (of_section + 2),
@@ -90,8 +98,18 @@ def pairings(source: Layout, target: Layout, links: Links) -> list[list[Pairing]
         parts = dict.fromkeys([*titled[section], *below[section], *clued, *near])
         of_section = sum(weight for part, weight in weights[section].items() if not part.above)
         best_title = max((link.strength for link in titled[section].values()), default=0)
-        found_all.append([pairing(section, part, of_section, best_title) for part in parts])
+        some = (pairing(section, part, of_section, best_title) for part in parts)
+        found_all.append([one for one in some if not _is_ruled_out(section, one, offers)])
     return found_all
+
+
+def _is_ruled_out(section: Part, pairing: Pairing, offers: Offers) -> bool:
+    """Cases too rare for the weights to learn: "Season 1" in "Saison 2", an essay in a list."""
+    part = pairing.part
+    if section.numbers != part.numbers and len(section.numbers) == len(part.numbers) == 1:
+        return not pairing.rests_on_content
+    is_lopsided = section.prose >= max(_ESSAY, 3 * part.size) and part.prose < _NO_PROSE
+    return is_lopsided and not pairing.rests_on_content and not offers.vouches_for(section, part)
 
 
 Titled = defaultdict[Part, dict[Part, TitleLink]]

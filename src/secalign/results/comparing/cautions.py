@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from secalign.results.comparing.layout import Layout
+from secalign.results.comparing.offers import Offers
 from secalign.results.comparing.reading import Article
 from secalign.results.finding import find_answers
 from secalign.results.reader import Database
@@ -13,7 +14,7 @@ _TITLES_TRIED = 40
 
 
 def cautions(
-    database: Database, target_wiki: str, source: Article, target: Article
+    database: Database, offers: Offers, target_wiki: str, source: Article, target: Article
 ) -> Iterator[str]:
     for side, article in (("source", source), ("target", target)):
         if article.redirect:
@@ -24,6 +25,8 @@ def cautions(
                 if side == "source"
                 else "Its text may cover what is called missing; if it is rendered, give wikitext."
             )
+    if len(target.layout.tops) == 1 and offers.knows_target(target.layout.tops[0].title):
+        return  # one word may well belong to several languages
     if wiki := _likelier_wiki(database, target_wiki, source.layout, target.layout):
         yield f"The target seems to be from {wiki}, not {target_wiki}. Check its language."
 

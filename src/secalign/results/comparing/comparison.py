@@ -22,7 +22,8 @@ def compare(
     """`wiki` is the target's."""
     source = read_article(source_text, forwards.wiki, forwards.items)
     target = read_article(target_text, wiki, backwards.items if backwards else lambda _: {})
-    offers, warnings = Offers(forwards, backwards, wiki), cautions(forwards, wiki, source, target)
+    offers = Offers(forwards, backwards, wiki)
+    warnings = cautions(forwards, offers, wiki, source, target)
     if target.redirect:
         unknown = {"state": "unsure", "reasons": ("the target is a redirect",), "images": ()}
         sections = (replace(_bare(top, target), **unknown) for top in source.layout.tops)  # type: ignore[arg-type]
@@ -85,12 +86,12 @@ def _reasons(pairing: Pairing) -> Iterator[str]:
     if link and link.strength:
         yield "same title" if link.probability is None else f"titles align ({link.probability:.2f})"
     if affinity.title_words > 0.25:
-        yield "words of the titles align"
+        yield "words or numbers of the titles align"
     if affinity.subsections > 0.25:
         yield "subsections align"
     if pairing.shared_clues:
         yield f"shared links, numbers, files or sources: {pairing.shared_clues}"
     if affinity.both_bare:
-        yield "both are only a template"
+        yield "both have next to no text"
     if affinity.in_order and affinity.place_gap < 0.25:
         yield "same place"

@@ -15,26 +15,27 @@ from secalign.results.comparing.layout import Layout, Part
 from secalign.results.comparing.offers import Offers
 
 WEIGHTS = Affinity(
-    title=6.0,
+    title=5.9,
     title_words=4.0,
     subsections=5.1,
     clues=1.2,
     clues_of_section=2.6,
-    clues_of_part=3.7,
-    part_is_taken=-3.7,
+    clues_of_part=3.8,
+    part_is_taken=-3.8,
     section_is_taken=-0.1,
     is_subsection=-0.6,
     in_order=0.9,
-    place_gap=-1.6,
-    both_prose=0.7,
-    prose_gap=-1.5,
-    both_bare=2.6,
-    articles_alike=0.9,
-    target_length=1.7,
-    constant=-4.8,
+    place_gap=-1.7,
+    both_prose=0.6,
+    prose_gap=-1.8,
+    both_bare=2.3,
+    articles_alike=1.0,
+    target_length=1.6,
+    constant=-4.6,
 )
 SURE = 0.8  # the chance from which a match is no longer unsure
 MISSING = 0.6  # and that from which a section is missing
+_SECOND_BEST = 0.7  # at most, for a match on nothing but titles that mean something else
 
 
 @dataclass
@@ -49,7 +50,7 @@ def join(
     source: Layout, target: Layout, offers: Offers, weights: Sequence[float] = WEIGHTS
 ) -> list[Join]:
     """The surest sections choose first. Only a sure match may share a part with a better one."""
-    candidates = pairings(source, target, offers.links(source.parts, target.parts))
+    candidates = pairings(source, target, offers)
     odds = [
         {one: math.exp(sum(map(mul, weights, one.affinity))) for one in found}
         for found in candidates
@@ -67,11 +68,20 @@ def join(
         while chosen.pairing and chosen.pairing.part in takers and chosen.chance < SURE:
             del own[chosen.pairing]
             chosen = _choose(section, own)
-        if chosen.pairing:
-            takers.setdefault(chosen.pairing.part, set()).add(section.key)
+        if pairing := chosen.pairing:
+            takers.setdefault(pairing.part, set()).add(section.key)
+            if _rests_on_titles(section, pairing) and offers.is_second_best(section, pairing.part):
+                chosen.chance = min(chosen.chance, _SECOND_BEST)
         joins[section] = chosen
     _share_out([joins[section] for section in source.tops], odds, {part.top for part in takers})
     return [joins[section] for section in source.tops]
+
+
+def _rests_on_titles(section: Part, pairing: Pairing) -> bool:
+    """Not if one title holds the other, nor for lists of sources, which go by many names."""
+    is_list = section.has_content and not section.prose
+    holds_it = pairing.link is not None and pairing.link.of_words > 0.9
+    return not (pairing.rests_on_content or is_list or holds_it)
 
 
 def _choose(section: Part, odds: dict[Pairing, float]) -> Join:

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
+
+from secalign.wikitext.numbers import numbers_in, numerals_in
 
 
 class Heading(NamedTuple):
@@ -32,6 +35,10 @@ class Part:
     images: list[str] = field(default_factory=list)
     has_content: bool = False
     only_notices: bool = True
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        return sorted(numbers_in(self.title) + numerals_in(self.title))
 
     @property
     def top(self) -> "Part":

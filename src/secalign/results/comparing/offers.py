@@ -17,6 +17,7 @@ from secalign.wikitext.spelling import spelling_key
 # The older methods estimate the rarer event that labels list an answer: their 0.05 is hub's 0.3.
 _LISTED_ODDS = 8
 _SAME_TITLE = 0.7
+_FAR_LIKELIER = 5  # times less doubt
 _WORD, _MAX_TITLES_WITH_A_WORD = re.compile(r"\w{4,}"), 6
 
 
@@ -71,6 +72,27 @@ class Offers:
                 elif wiki == self._wikis[1]:
                     found[key].clear()
         return found
+
+    def vouches_for(self, section: Part, part: Part) -> bool:
+        """Whether the part's title is the section's own, its first answer, or a confident one."""
+        answers = (
+            o.key for o in self.of(section.title) if o.chance > CONFIDENT or o.answer.rank == 1
+        )
+        return part.key in (section.key, *answers)
+
+    def is_second_best(self, section: Part, part: Part) -> bool:
+        """Whether each title has a far likelier answer, as World War I and II have."""
+        sides = (self.of(section.title), part.key), (self._back(part.title), section.key)
+        doubts = [
+            (1 - max((o.chance for o in found if o.key == key), default=0), 1 - found[0].chance)
+            for found, key in sides
+            if found
+        ]
+        is_offered = any(own < 1 for own, _ in doubts)
+        return is_offered and all(own > _FAR_LIKELIER * least for own, least in doubts)
+
+    def knows_target(self, title: str) -> bool:
+        return bool(self._back(title))
 
     def _word_pairs(
         self, ours: dict[str, str], theirs: dict[str, str]

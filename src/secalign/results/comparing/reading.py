@@ -18,6 +18,7 @@ _IMAGE = re.compile(
     r"[:=|\n>]([^:=|\n\[\]{}<>]{1,240}?\.(?:jpe?g|png|svg|gif|tiff?|webp))[ \t]*(?=[|\]}\n<]|\Z)",
     re.IGNORECASE,
 )
+_FOOTNOTES = re.compile(r"<references\b", re.IGNORECASE)
 _PREFIXED_LINK = re.compile(rb"\[\[[^\]|:\n]{1,40}:[^\[\]\n]{0,300}\]\]")
 _PLACEHOLDER = re.compile(rb"\s*(?:\{\{[^{}]{0,80}\}\}\s*){1,2}")
 
@@ -31,6 +32,8 @@ class Article(NamedTuple):
 
 
 def read_article(wikitext: str, wiki: str, items: Items) -> Article:
+    # Preprocessing drops this tag, which would make a list of footnotes look empty.
+    wikitext = _FOOTNOTES.sub(r"{{references}}\g<0>", wikitext.removeprefix("\ufeff"))
     try:
         found = pieces(wikitext.encode(errors="replace"))
     except PastLimitError as limit:
@@ -49,8 +52,8 @@ def read_article(wikitext: str, wiki: str, items: Items) -> Article:
     for piece, body, own in zip(found, bodies, clues, strict=True):
         images = _images(body.decode(errors="replace"))
         title, size = scanner.read_title(piece.markup)[0], len(body.strip())
-        has_content = bool(images or _PREFIXED_LINK.sub(b"", body).strip())
-        is_notice = _PLACEHOLDER.fullmatch(body) is not None
+        shown = _PREFIXED_LINK.sub(b"", body).strip()
+        has_content, is_notice = bool(images or shown), bool(_PLACEHOLDER.fullmatch(shown))
         prose = prose_bytes(piece.text)
         headings.append(
             Heading(title, piece.level, size, prose, own, images, has_content, is_notice)
