@@ -35,6 +35,7 @@ def test_any_reference_counts():
     assert 0 < scores["chrf"] < 100
 
 
+@pytest.mark.slow
 def test_tuning_learns_is_registered_and_keeps_to_its_direction(sample, tmp_path):
     arguments = ["tune", "--from", "en", "--to", "fr", "--translator", "google-t5/t5-small"]
     arguments += ["--labels", sample / "labels.tsv", "--out", sample / "out", "--epochs", 4]

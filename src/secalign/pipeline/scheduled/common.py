@@ -28,7 +28,7 @@ from secalign.wikimedia.snapshots import find_dump
 from secalign.wikimedia.wikis import wikis_in
 
 _SMALL_DUMP_BYTES = 50 * 2**20
-_SMALL_WIKIS_PER_TASK = 25
+_SMALL_WIKIS_PER_TASK = 60
 _WIKIS_PER_WORKER, _SECTIONS_OF_A_LARGE_WIKI = 3, 100_000
 
 
