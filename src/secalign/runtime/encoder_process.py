@@ -14,7 +14,7 @@ import numpy as np
 from secalign.store.vectors import PROBE, VectorStore, is_same_encoder
 
 ANOTHER_ENCODER = 3  # the exit status, if the store's vectors are not this encoder's
-_FLOAT32_BATCH_TOKENS, _BFLOAT16_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**10, 2**13, 2**15
+_FLOAT32_BATCH_TOKENS, _BFLOAT16_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**10, 2**11, 2**15
 
 
 def load_encoder(name: str) -> Any:
@@ -28,16 +28,19 @@ def load_encoder(name: str) -> Any:
     else:
         abilities = torch.cpu.get_capabilities()
         fast = model.device.type == "cpu" and any(map(abilities.get, ("avx512_bf16", "amx_bf16")))
-    _skip_unread_tokens(model)
+    bert = getattr(model[0], "auto_model", None)
+    if bert is not None and bert.config.model_type == "bert":
+        _skip_unread_tokens(model)
+        if fast and model.device.type == "cpu":
+            # The fused kernel is made for long texts, and is the slower for a few tokens.
+            bert.set_attn_implementation("eager")
     return model.to(torch.bfloat16) if fast else model
 
 
 def _skip_unread_tokens(model: Any) -> None:
     """LaBSE pools by its first token, so after the last attention the others are wasted work."""
-    bert = getattr(model[0], "auto_model", None)
-    pooling = getattr(model[1], "pooling_mode", None) if len(model) > 1 else None
-    if bert is not None and bert.config.model_type == "bert" and pooling == "cls":
-        last = bert.encoder.layer[-1]
+    if len(model) > 1 and getattr(model[1], "pooling_mode", None) == "cls":
+        last = model[0].auto_model.encoder.layer[-1]
         last.attention.output.register_forward_pre_hook(
             lambda _, inputs: tuple(tokens[:, :1] for tokens in inputs)
         )
