@@ -102,4 +102,6 @@ def test_a_model_survives_gits_change_of_line_ends(tmp_path, method):
     shipped = shipped_model(method)
     for path in shipped.folder.iterdir():
         (tmp_path / path.name).write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    assert Model(tmp_path, "").booster.model_to_string() == shipped.booster.model_to_string()
+    cloned = Model(tmp_path, "")
+    assert cloned.card == shipped.card  # reading the card verifies the checksum
+    assert cloned.booster.model_to_string() == shipped.booster.model_to_string()
