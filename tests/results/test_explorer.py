@@ -41,7 +41,9 @@ def test_two_articles_are_joined(page, site):
 
 
 @pytest.mark.parametrize("translator", [Translator("google-t5/t5-small")])
-def test_generated_titles_are_marked(page, site):
+def test_generated_titles_are_marked(page, site, translator):
+    # The first use may download the model, which can take longer than the browser waits.
+    translator.translate(["River"], "en", "fr")
     page.goto(f"{site}/#search?title=The+river+and+the+bridge&source=enwiki")
     for wiki, expected in (("jawiki", "can't translate into"), ("frwiki", "pontgenerated")):
         page.get_by_label("No confident answer in").select_option(wiki)
