@@ -1,5 +1,6 @@
 """What the extended method adds, on examples whose answers are plain."""
 
+import shutil
 import tracemalloc
 
 import numpy as np
@@ -16,14 +17,22 @@ from secalign.methods.extended.augmentations import Unreadable, augmented
 from secalign.methods.extended.columns import POOLS
 from secalign.methods.extended.matching import _balance
 from secalign.pipeline.runner import featured
+from secalign.runtime.context import Context
 from secalign.runtime.selection import Selection
+from secalign.runtime.settings import load_settings
+from secalign.store.workdir import Workdir
 
 LABELS = Labels("invented").add(translations(True)).add(translations(False))
 
 
-@pytest.fixture
-def direction(context):
-    return featured(context(method="extended"), Selection.parse("en", "ru"))[0]
+@pytest.fixture(scope="module")
+def direction(tmp_path_factory, sample, engine):
+    """Shared, since it is slow to make. Don't change it."""
+    work = tmp_path_factory.mktemp("extended") / "work"
+    shutil.copytree(sample / "work/vectors", work / "vectors")
+    given = load_settings(workdir=work, dumps=str(sample / "dumps"), method="extended")
+    context = Context(given, Workdir.open(work), tmp_path_factory.mktemp("tmp"), engine)
+    return featured(context, Selection.parse("en", "ru"))[0]
 
 
 def test_titles_that_never_co_occur_are_aligned(context, project):
