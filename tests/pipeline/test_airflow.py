@@ -10,6 +10,7 @@ import local_airflow
 import pytest
 import requests
 from playwright.sync_api import expect
+from requests.adapters import HTTPAdapter, Retry
 from support import alignments, free_port, invoke, query, run
 
 from secalign.demo.dumps import write_dump
@@ -17,6 +18,7 @@ from secalign.demo.sample import sample_pages
 from secalign.learning import tracking
 
 SCREENSHOTS = os.environ.get("SCREENSHOTS")  # a folder, for the pictures in the docs
+BUSY = (500, 503)  # Airflow's answers while its SQLite store is locked; its own UI asks again
 
 
 class Airflow:
@@ -30,9 +32,12 @@ class Airflow:
         self.headers = {"Authorization": f"Bearer {token}"}
 
     def api(self, path, method="GET", **options):
-        return requests.request(
-            method, f"{self.url}/api/v2/{path}", headers=self.headers, **options
-        )
+        retry = Retry(3, status_forcelist=BUSY, allowed_methods=None, backoff_factor=1)
+        with requests.Session() as session:
+            session.mount(self.url, HTTPAdapter(max_retries=retry))
+            return session.request(
+                method, f"{self.url}/api/v2/{path}", headers=self.headers, **options
+            )
 
     def finished(self, dag, run_type, count):
         for _ in range(300):
@@ -85,6 +90,19 @@ def screenshot(page, name):
         page.screenshot(path=Path(SCREENSHOTS, f"{name}.png"))
 
 
+def submit(page, button, route):
+    with page.expect_response(
+        lambda reply: (
+            reply.request.method == "POST"
+            and reply.url.endswith(route)
+            and reply.status not in BUSY
+        )
+    ) as sent:
+        button.click()
+    assert sent.value.ok, sent.value.text()
+    return sent.value.json()
+
+
 def trigger(page, airflow, dag, **fields):
     page.goto(f"{airflow.url}/dags/{dag}")
     page.get_by_role("button", name="Trigger").first.click()
@@ -92,8 +110,7 @@ def trigger(page, airflow, dag, **fields):
     for name, value in fields.items():
         form.locator(f"#element_{name}").fill(value)
     deadline = time.monotonic() + 60
-    with page.expect_response(lambda reply: reply.request.method == "POST"):
-        form.get_by_role("button", name="Trigger").last.click()
+    submit(page, form.get_by_role("button", name="Trigger").last, "/dagRuns")
     while airflow.api(f"dags/{dag}").json()["is_paused"]:
         assert time.monotonic() < deadline, "the form did not unpause the DAG"
         page.wait_for_timeout(500)
@@ -246,9 +263,8 @@ def backfill(page, airflow, again=False, **fields):
     for name, value in fields.items():
         form.locator(f"#element_{name}").fill(value)
     expect(form.get_by_text(f"{'1 run' if again else '2 runs'} will be triggered")).to_be_visible()
-    with page.expect_response(lambda reply: reply.url.endswith("/backfills")) as created:
-        form.get_by_role("button", name="Run Backfill").click()
-    path = f"backfills/{created.value.json()['id']}"
+    created = submit(page, form.get_by_role("button", name="Run Backfill"), "/backfills")
+    path = f"backfills/{created['id']}"
     page.goto("about:blank")
     airflow.api("dags/secalign_align", "PATCH", json={"is_paused": False})
     for _ in range(300):
