@@ -20,7 +20,7 @@ from urllib.request import Request, urlopen
 
 HERE = Path(__file__).resolve().parent
 PLACEHOLDER = "/RELEASE"  # stands for the folder in which the files were written
-UNNEEDED = ("work/tmp", "work/locks", "work/checksums", "work/*.log", "out*/.secalign")
+UNNEEDED = ("work/tmp", "work/locks", "work/checksums", "work/*.log", "out*/.secalign/*.lock")
 ROUTES = {
     "pairs": None,
     "lookup?title=Economy&source=en": None,
@@ -93,10 +93,15 @@ def write_files(checkout):
     surface.write_inputs(Path())
     write_untuned_translator(Path("untuned"))
     sample = ["--wikis", "en,es,fr", "--dumps", "dumps"]
-    for method, out in (("published", "out-published"), ("extended", "out")):
-        secalign("train", *sample, "--method", method, "--labels", "labels.tsv")
-        secalign("models", "promote", "1", *sample, "--method", method)
-        secalign("run", *sample, "--method", method, "--out", out)
+    folders = {"published": "out-published", "extended": "out", "hub": "out-hub"}
+    for method in (name for name in folders if Path(checkout, "models", name).exists()):
+        chosen = [*sample, "--method", method]
+        secalign("train", *chosen, "--labels", "labels.tsv")
+        secalign("models", "promote", "1", *chosen, "--force")
+        corrections = ["--corrections", "corrections.tsv"] * (method == "hub")
+        secalign("run", *chosen, "--out", folders[method], *corrections)
+    if "gaps" in surface.commands():
+        secalign("gaps", "--from", "en", "--to", "fr", "--out", "out-hub", "--save")
     secalign(*surface.ANSWERS["tune"], "--save", "translator")
     described = {
         "commands": surface.commands(),
@@ -140,7 +145,7 @@ def pin(commit):
         for path in filter(Path.is_file, folder.rglob("*")):
             if any(place.encode() in path.read_bytes() for place in (aside, sys.prefix)):
                 sys.exit(f"{path} names a folder of this machine.")
-        with tarfile.open(HERE / f"{commit}.tar.xz", "w:xz") as archive:
+        with tarfile.open(HERE / f"{commit}.tar.xz", "w:xz", preset=9) as archive:
             archive.add(folder, ".", filter=lambda f: f.replace(uname="", gname="", deep=False))
 
 

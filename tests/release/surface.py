@@ -16,7 +16,7 @@ import secalign
 from secalign.cli import main
 
 READING = ["--from", "en", "--to", "fr", "--json"]
-SAMPLE = ["--wikis", "en,es,fr", "--dumps", "dumps", "--method", "extended", "--json"]
+SAMPLE = ["--wikis", "en,es,fr", "--dumps", "dumps", "--method", "published", "--json"]
 ANSWERS = {
     "lookup": ["lookup", "early lfie", *READING],
     "lookup --file": ["lookup", "--file", "titles.txt", *READING],
@@ -100,4 +100,9 @@ print(json.dumps({dag.dag_id: {name: accepted(dag.params.get_param(name)) for na
 def write_inputs(folder: Path):
     (folder / "titles.txt").write_text("Climate\nNo such title\n")
     (folder / "en.wiki").write_text("==History==\n[[Oban]]\n==Climate==\n==Economy==\n")
+    (folder / "corrections.tsv").write_text(
+        "source_language,target_language,source,target,verdict\n"
+        "en,fr,External links,Sur la Toile,right\nen,fr,Cast,Distribution,wrong\n"
+        "en,es,Diet,,wrong\n"
+    )
     (folder / "fr.wiki").write_text("==Histoire==\n==Jumelages==\n", "utf-8")
