@@ -31,11 +31,11 @@ ROWS = {
         INSERT INTO alignments
         SELECT title, folded || column1, 'enwiki', target_language, 1.0 / column1, column1
         FROM targets CROSS JOIN sources CROSS JOIN {_RANKS};""",
-    2: f"""INSERT INTO _sources(title, folded, count) SELECT title, folded, 1 FROM drawn;
+    3: f"""INSERT INTO _sources(title, folded, count) SELECT title, folded, 1 FROM drawn;
         INSERT INTO _targets(title) SELECT folded FROM drawn;
         INSERT INTO _wikis SELECT rowid, target_language, 'enwiki' FROM targets;
-        INSERT INTO _rows(wiki, source, rank, target, millionths)
-        SELECT w.id, s.id, column1, 1 + s.id * (7919 + column1) % {SOURCES}, 1000000 / column1
+        INSERT INTO _rows(wiki, source, rank, target, probability)
+        SELECT w.id, s.id, column1, 1 + s.id * (7919 + column1) % {SOURCES}, 1.0 / column1
         FROM _wikis AS w CROSS JOIN _sources AS s CROSS JOIN {_RANKS};""",
 }
 
@@ -100,7 +100,7 @@ def main() -> None:
             for kind, times in time_lookups(Path(folder, name), asked, typos).items():
                 cell = f"{median(times):.2f}, {quantiles(times, n=20)[-1]:.2f}"
                 rows.setdefault(kind, {"Lookup": kind})[name] = cell
-        run = measure("secalign", "diff", Path(folder, "Format 1"), Path(folder, "Format 2"))
+        run = measure("secalign", "diff", Path(folder, "Format 1"), Path(folder, name))
     figures = {"Time": f"{run.seconds:.0f} s", "Memory": f"{1000 * run.largest_gb:.0f} MB"}
     Report(Path("docs/releases.md")).table("diff", [{"Rows on each side": "10 million"} | figures])
     Report(Path("docs/using.md")).table("lookup", list(rows.values()))

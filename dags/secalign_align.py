@@ -8,11 +8,12 @@ again computes only what is missing.
 
 - **Wikis and cost:** the Output link of `plan`, under the task's Details.
 - **Databases to download, and what changed in them:** the Output link of `summary`.
-- **Backfills** ignore the form unless "Override parameters on existing runs" is ticked. They then
-  take the wikis of the Variable `secalign_wikis`, like scheduled runs. After a backfill, Airflow
-  also starts the current month with those, unless you pause the DAG.
+- **Backfills** need their wikis in the form, which Airflow sends only if "Override parameters on
+  existing runs" is ticked. After a backfill, Airflow also starts the current month, with the wikis
+  of the Variable `secalign_wikis`, unless you pause the DAG.
 """
 
+from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, CronTriggerTimetable, Param
 from secalign_airflow import shared
 from secalign_airflow.operator import StepOperator
@@ -21,7 +22,7 @@ from secalign.pipeline import table
 
 WIKIS = "secalign_wikis", "default"  # a Variable, and what stands in for it
 FORM = {
-    "sources": shared.sources_field("Source wikis", *WIKIS, shared.BACKFILL_WARNING),
+    "sources": shared.sources_field("Source wikis", *WIKIS, shared.BACKFILL_HINT),
     "targets": shared.wikis_field("Target wikis", "If empty, the source wikis."),
     **shared.common_fields(),
     "model": Param(
@@ -59,13 +60,13 @@ FORM = {
         minimum=0,
         maximum=1,
         title="Max changed",
-        description="Hold back a wiki whose first answers change for more than this share of uses.",
+        description="Hold back a wiki if more than this share of any pair changes, like 0.05.",
     ),
     "force": Param(
         False,
         type="boolean",
         title="Force",
-        description="Replace an export that is newer or much larger.",
+        description="Replace an export that is newer or much larger, or whose hub failed.",
     ),
     "gaps_from": shared.wikis_field(
         "Gaps from", "List the sections worth translating from these wikis. If empty, none."
@@ -88,11 +89,12 @@ with DAG(
         request=shared.read_form(None, *WIKIS),
         **shared.LABELLED,
     ).output
-    export, state = shared.stage_tasks(request, [e for e in table.STAGES if not e.needs_labels])
+    export, state, skip_unused = shared.stage_tasks(
+        request, [e for e in table.STAGES if not e.needs_labels]
+    )
     gaps = StepOperator(
         task_id="gaps",
         step="publishing.gaps",
-        only_if="gaps_from",
         request=request,
         inputs={"state": state},
         pool=shared.SPARK,
@@ -101,9 +103,7 @@ with DAG(
         task_id="summary",
         step="alignment.summarise",
         request=request,
-        inputs={"state": state},
-        trigger_rule="all_done",
         **shared.LABELLED,
     )
-    export >> gaps >> summary
-    export >> summary
+    [export, skip_unused] >> gaps
+    [export, gaps] >> EmptyOperator(task_id="all_done", trigger_rule="all_done") >> summary

@@ -1,9 +1,9 @@
 """### Train a model
 
-Trains on labels, registers the model in MLflow, and tests it beside the champion on sources that
-neither was trained on. The `champion` alias moves only if the new model is no worse, on enough
-sources and on the pairs that the champion was tested on. A rejected model stays registered,
-with the reason; see `secalign models list`.
+Trains on labels, registers the model in MLflow, and tests it beside the model that alignments
+use: the champion, or else the shipped one. It becomes the champion only if it is no worse, in ranks
+and in confident errors. The Output link of `promote` has the figures, and names the model in use.
+A rejected model stays registered, with the reason.
 
 If the form names a translator, that is then tuned on the champion's alignments.
 """

@@ -22,6 +22,7 @@ import psutil
 import requests
 
 from secalign.demo.sample import LANGUAGES, write_sample
+from secalign.learning.tracking import UI_MODE
 
 ROOT = Path(__file__).resolve().parents[1]
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
@@ -178,7 +179,7 @@ def main() -> None:
     ):
         print(
             f"Airflow  {env['AIRFLOW__API__BASE_URL']}  (user admin, password {password(home)})\n"
-            f"MLflow   {env['SECALIGN_MLFLOW_UI']}\n"
+            f"MLflow   {env['SECALIGN_MLFLOW_UI']}/#/experiments{UI_MODE}\n"
             f"For the airflow and secalign commands: source {home / 'env'}\n"
             "Ctrl-C stops both.",
             flush=True,

@@ -16,10 +16,10 @@ from secalign.runtime.context import Context
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 from secalign.runtime.spark import Engine
-from secalign.store.scratch import scratch_folder
+from secalign.scratch import scratch_folder
 from secalign.store.workdir import Workdir
 
-ARCHIVES = sorted(ROOT.glob("tests/release/*.tar.xz"))
+RELEASES = sorted(path.name.partition(".")[0] for path in ROOT.glob("tests/release/*.tar.xz"))
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
@@ -97,6 +97,13 @@ def context(project, bare_context):
 
 
 @pytest.fixture
+def aligned(sample, tmp_path, bare_context):
+    """As `context`, but the project begins as the sample's whole run left it."""
+    shutil.copytree(sample, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("releases"))
+    return bare_context
+
+
+@pytest.fixture
 def server(tmp_path):
     (tmp_path / "dumps").mkdir(exist_ok=True)
     with serve(tmp_path / "dumps") as running:
@@ -114,10 +121,10 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name.partition(".")[0])
+@pytest.fixture(params=RELEASES)
 def released(request, tmp_path, monkeypatch):
     """The current folder, with all that a released commit wrote. Returns its interface."""
-    with tarfile.open(request.param) as archive:
+    with tarfile.open(ROOT / f"tests/release/{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     replace_text(tmp_path, PLACEHOLDER, str(tmp_path))
     monkeypatch.chdir(tmp_path)

@@ -2,16 +2,22 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from airflow.sdk import BaseOperator, BaseOperatorLink, Context, conf
-from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+from airflow.sdk import BaseOperator, BaseOperatorLink, Context, SkipMixin, Variable, conf
+from airflow.sdk.exceptions import AirflowFailException
+from airflow.task.priority_strategy import PriorityWeightStrategy
 
 from secalign.errors import SecalignError, TransientError
 from secalign.pipeline import table
+
+if TYPE_CHECKING:
+    from secalign.pipeline.scheduled.step import Report
 
 STEPS = "secalign.pipeline.scheduled"
 
@@ -36,7 +42,7 @@ class StepOperator(BaseOperator):
     """Transient faults retry. A wiki that still fails is reported, and holds back no other."""
 
     template_fields: Sequence[str] = ("request", "inputs", "wikis")
-    operator_extra_links = (OutputLink(), MlflowLink())
+    operator_extra_links: Sequence[BaseOperatorLink] = (OutputLink(), MlflowLink())
 
     def __init__(
         self,
@@ -45,12 +51,10 @@ class StepOperator(BaseOperator):
         request: Any,
         inputs: dict[str, Any] | None = None,
         wikis: Any = None,
-        only_if: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.step, self.request, self.inputs, self.wikis = step, request, inputs or {}, wikis
-        self.only_if = only_if  # a field of the form
         self.links: dict[str, str | None] = {}
 
     def render_template(self, content: Any, *args: Any, **kwargs: Any) -> Any:
@@ -61,9 +65,14 @@ class StepOperator(BaseOperator):
             else super().render_template(content, *args, **kwargs)
         )
 
+    def perform(self, context: Context, name: str) -> tuple[Any, "Report"]:
+        from secalign.pipeline.scheduled.step import perform
+
+        inputs = self.inputs | ({"wikis": self.wikis} if self.wikis else {})
+        return perform(resolve_name(f"{STEPS}.{self.step}"), self.request, inputs, name)
+
     def execute(self, context: Context) -> Any:
         from secalign.pipeline.scheduled.form import in_the_forms_words
-        from secalign.pipeline.scheduled.step import perform
 
         def reword(record: logging.LogRecord) -> bool:
             record.msg, record.args = in_the_forms_words(record.getMessage()), ()
@@ -71,20 +80,11 @@ class StepOperator(BaseOperator):
 
         logging.getLogger("secalign").setLevel(logging.INFO)
         logging.getLogger("secalign").addFilter(reword)
-        if self.request is None:
-            raise AirflowFailException(
-                "The run was not planned. The log of read_form, or of the task after it, says why."
-            )
-        if self.only_if and not self.request[self.only_if]:
-            raise AirflowSkipException(f"The form's {self.only_if} is empty.")
         instance = context["ti"]
         run = hashlib.sha256(f"{instance.dag_id}/{instance.run_id}".encode()).hexdigest()[:16]
         name = f"{run}/{instance.task_id}_{max(instance.map_index or 0, 0)}"
-        inputs = self.inputs | ({"wikis": self.wikis} if self.wikis else {})
         try:
-            value, report = perform(
-                resolve_name(f"{STEPS}.{self.step}"), self.request, inputs, name
-            )
+            value, report = self.perform(context, name)
         except TransientError as error:
             raise TransientError(in_the_forms_words(error)) from None
         except SecalignError as error:
@@ -114,8 +114,32 @@ class StepOperator(BaseOperator):
         return value
 
 
+class FormOperator(StepOperator):
+    """Turns the form into a request. Its Output has the whole of a refusal."""
+
+    def __init__(self, *, goal: str | None, variable: str, fallback: str, **kwargs: Any) -> None:
+        super().__init__(step="form.read", request=None, retries=0, **kwargs)
+        self.goal, self.variable, self.fallback = goal, variable, fallback
+
+    def perform(self, context: Context, name: str) -> tuple[Any, "Report"]:
+        from secalign.pipeline.scheduled import form, step
+
+        run = context["dag_run"]
+        facts = {"type": run.run_type, "conf": run.conf, "was_cleared": run.clear_number}
+        chosen = Variable.get(self.variable, default=None)
+        try:
+            request = form.read(
+                dict(context["params"]) | {"goal": self.goal},
+                facts | {"logical_date": run.logical_date},
+                form.default_wikis(self.variable, chosen, self.fallback),
+            )
+        except SecalignError as error:
+            return None, step.save_report(step.refusal(error), name)
+        return request, step.save_report(step.Report(note="The form is in order."), name)
+
+
 class StageOperator(StepOperator):
-    """One stage of the table. It is skipped if the run's method has no such stage."""
+    """One stage of the table."""
 
     template_fields = ("request", "wikis", "state")
 
@@ -125,9 +149,29 @@ class StageOperator(StepOperator):
         self.state = state
 
     def execute(self, context: Context) -> Any:
-        if self.request and not table.entry(self.stage).is_used_by(self.request["method"]):
-            raise AirflowSkipException(f"The {self.request['method']} method has no such stage.")
-        if self.state is None and table.entry(self.stage) is not table.STAGES[0]:
-            raise AirflowFailException("An earlier task failed. See its log.")
         self.inputs = self.inputs | {"state": self.state}
         return super().execute(context)
+
+
+class SkipUnusedOperator(StepOperator, SkipMixin):
+    """Skips the tasks that a run has no use for, before they queue for a pool."""
+
+    inherits_from_skipmixin = True
+    operator_extra_links = ()
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(step="", **kwargs)
+
+    def execute(self, context: Context) -> None:
+        unused = [task for task in self.downstream_list if task.task_id in self.request["unused"]]
+        self.skip(context["ti"], unused)
+
+
+class OldestRunFirst(PriorityWeightStrategy):
+    """Airflow's own rule favours a run's early tasks, and so lets later runs overtake."""
+
+    def get_weight(self, ti: Any) -> int:
+        """A task is weighed before it knows its run, but a run's id usually holds its time."""
+        written = re.search(r"\d{4}-\d\d-\d\dT[\d:.]{8,15}\+00:00", ti.run_id or "")
+        time = datetime.fromisoformat(written[0]) if written else datetime.now(UTC)
+        return int((datetime(2050, 1, 1, tzinfo=UTC) - time).total_seconds())

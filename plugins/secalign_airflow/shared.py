@@ -1,16 +1,13 @@
 """The form fields, assets and tasks that both DAGs have."""
 
-import logging
 import os
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import Asset, Param, Variable, task, task_group
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk import Asset, Param, task, task_group
 
-from secalign.errors import SecalignError
 from secalign.pipeline import table
-from secalign_airflow.operator import StageOperator, StepOperator
+from secalign_airflow.operator import FormOperator, SkipUnusedOperator, StageOperator, StepOperator
 
 DOWNLOADS, SPARK = "secalign_downloads", "secalign_spark"
 
@@ -25,11 +22,15 @@ _OUTLETS = {
     table.entry("export"): [DATABASES],
 }
 
-BACKFILL_WARNING = (
-    "In a backfill, Airflow ignores this whole form unless "
-    '"Override parameters on existing runs" is ticked.'
+BACKFILL_HINT = (
+    'A backfill needs them named here, and "Override parameters on existing runs" ticked.'
 )
-DEFAULT_ARGS = {"retries": 3, "retry_delay": timedelta(minutes=1), "retry_exponential_backoff": 2}
+DEFAULT_ARGS = {
+    "retries": 3,
+    "retry_delay": timedelta(minutes=1),
+    "retry_exponential_backoff": 2,
+    "weight_rule": "secalign_airflow.operator.OldestRunFirst",
+}
 LABELLED: dict[str, Any] = {"map_index_template": "{{ label | default('') }}"}
 
 
@@ -41,11 +42,11 @@ def wikis_field(title: str, description: str, **more: Any) -> Param:
     )
 
 
-def sources_field(title: str, variable: str, fallback: str, warning: str = "") -> Param:
+def sources_field(title: str, variable: str, fallback: str, hint: str = "") -> Param:
     return wikis_field(
         title,
         f"Like en, frwiki or Welsh; default stands for 205 wikis. If empty, the Variable "
-        f"{variable}, else {os.environ.get(variable.upper()) or fallback}. {warning}",
+        f"{variable}, else {os.environ.get(variable.upper()) or fallback}. {hint}",
     )
 
 
@@ -65,42 +66,21 @@ def common_fields() -> dict[str, Param]:
             title="Method",
             description="If empty, hub; or extended, where only that has the model or a champion.",
         ),
-        "hubs": wikis_field("Hubs", "If empty, up to 8 of the run's own wikis."),
+        "hubs": wikis_field(
+            "Hubs", "If empty, those of the output folder, or up to 8 large wikis."
+        ),
         "corrections": Param(
             None,
             type=["null", "string"],
             title="Corrections",
-            description="The path of a corrections file. If empty, SECALIGN_CORRECTIONS.",
+            description="A file's path. It adds to those kept. If empty, SECALIGN_CORRECTIONS.",
         ),
     }
 
 
-@task(retries=0)
-def read_form(
-    goal: str | None,
-    variable: str,
-    fallback: str,
-    params: Any = None,
-    dag_run: Any = None,
-    logical_date: Any = None,
-) -> dict[str, Any]:
-    from secalign.pipeline.scheduled import form
-
-    given: dict[str, Any] = dict(params) | {"goal": goal, "wikis_from": "the form"}
-    if not given["sources"]:
-        chosen = Variable.get(variable, default=None)
-        given["sources"], given["wikis_from"] = form.default_wikis(variable, chosen, fallback)
-    if dag_run.run_type == "backfill" and not dag_run.conf:
-        given["wikis_from"] += ", as the backfill sent no parameters"
-        logging.getLogger(__name__).warning(BACKFILL_WARNING)
-    stands_for_a_month = dag_run.run_type in ("scheduled", "backfill")
-    try:
-        if dag_run.run_type == "scheduled" and not dag_run.clear_number:
-            form.refuse_a_surprise(given["wikis_from"], datetime.now(UTC) - logical_date)
-        return form.draft_request(given, f"{logical_date:%Y-%m}" if stands_for_a_month else None)
-    except SecalignError as error:
-        source = f" The source wikis come from {given['wikis_from']}."
-        raise AirflowFailException(form.in_the_forms_words(error) + source) from None
+def read_form(goal: str | None, variable: str, fallback: str) -> Any:
+    given: dict[str, Any] = {"goal": goal, "variable": variable, "fallback": fallback}
+    return FormOperator(task_id="read_form", **given, **LABELLED).output
 
 
 @task.sensor(pool=DOWNLOADS, mode="reschedule", poke_interval=3600, timeout=32 * 86_400)
@@ -115,8 +95,8 @@ def later_groups(state: dict[str, Any]) -> list[list[str]]:
     return state["groups"]
 
 
-def stage_tasks(request: Any, entries: list[table.Entry]) -> tuple[Any, Any]:
-    """A task for each stage, in order. Returns the last, and the run's state."""
+def stage_tasks(request: Any, entries: list[table.Entry]) -> tuple[Any, Any, Any]:
+    """A task for each stage, in order. Returns the last, the run's state, and what skips tasks."""
     early = [entry for entry in entries if entry.scope is table.Scope.DUMP]
 
     def options(entry: table.Entry) -> dict[str, Any]:
@@ -143,13 +123,15 @@ def stage_tasks(request: Any, entries: list[table.Entry]) -> tuple[Any, Any]:
         step="common.gather",
         request=request,
         inputs={"extracted": phase_1.expand(wikis=grouped.output)},
-        trigger_rule="all_done",
+        trigger_rule="all_done_min_one_success",
     )
     state, groups = last.output, later_groups(last.output)
+    skip_unused = last >> SkipUnusedOperator(task_id="skip_unused", request=request)
     for entry in entries[len(early) :]:
-        given = options(entry) | {"state": state, "trigger_rule": "all_done"}
+        given = options(entry) | {"state": state, "trigger_rule": "none_failed"}
         if entry.one_task or entry.scope is table.Scope.RUN:
             last = last >> StageOperator(**given)
         else:
             last = last >> StageOperator.partial(**given).expand(wikis=groups)
-    return last, state
+        skip_unused >> last
+    return last, state, skip_unused

@@ -27,3 +27,7 @@ class DamagedArtifactError(TransientError):
 
 class MissingInputError(SecalignError):
     """A job was left out, because an earlier stage did not make what it needs."""
+
+
+class HeldBackError(SecalignError):
+    """A sound result was kept from release by a limit, so nothing needs repair."""

@@ -1,13 +1,17 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
 from support import invoke, run
 
+from secalign.demo.sample import LANGUAGES, translations
 from secalign.errors import SecalignError
-from secalign.learning.promotion import regressions
+from secalign.learning.labels import Labels
+from secalign.learning.model import shipped_model
+from secalign.learning.promotion import judge, regressions
 from secalign.methods import METHODS
-from secalign.pipeline.runner import run_to
+from secalign.pipeline.runner import featured, run_to
 from secalign.runtime.selection import Selection
 
 
@@ -46,7 +50,8 @@ def test_a_worse_model_stays_registered_with_the_reason(context, project):
     def listed():
         return json.loads(invoke("models", "list", "--json", *store).stdout)
 
-    assert invoke("models", "promote", 1, *test).exit_code == 0
+    assert "rejected: against shipped-published" in invoke("models", "promote", 2, *test).stderr
+    assert invoke("models", "promote", 1, "--force", *test).exit_code == 0
     assert invoke("models", "promote", 2, *test).exit_code == 1
     assert [version["aliases"] for version in listed()] == ["champion", ""]
     assert listed()[1]["decision"].startswith("rejected: against secalign-published/1")
@@ -104,9 +109,24 @@ def test_a_narrow_test_replaces_no_champion_and_a_repeated_one_keeps_its_reason(
     for wikis in ("en,es,fr,ru", "en,es,fr"):
         run(context(method="published"), wikis, labels=project / "labels.tsv")
     assert "but promotion needs 50" in promote(1, "en,fr")
-    assert "promoted: there was no champion" in promote(1, "en,es,fr,ru")
+    assert "promoted: against shipped-published" in promote(1, "en,es,fr,ru")
     for _ in range(2):
         assert "rejected" in (said := promote(2, "en,es,fr")) and "not on 6 of the 12 pairs" in said
     assert "champion already" in promote(1, "en,es,fr,ru")
     listed = json.loads(invoke("models", "list", "--json", *store[:2]).stdout)
-    assert listed[0]["decision"].startswith("promoted: there was no champion")
+    assert listed[0]["decision"].startswith("promoted: against shipped-published")
+
+
+def test_a_first_model_that_ranks_as_well_but_is_surer_when_wrong_is_rejected(aligned, project):
+    shipped = shipped_model("hub")
+    slope, intercept = shipped.card["calibration"]
+    shipped.copy_to(folder := project / "bold")
+    card = shipped.card | {"calibration": [slope, intercept + 5], "trained_on": ""}
+    (folder / "model.json").write_text(json.dumps(card))
+    labels = Labels("half of them wrong").add(
+        (*row[:3], row[3] if len(row[2]) % 2 else "Qwxz") for row in translations(held_out=True)
+    )
+    ways = featured(context := aligned(), Selection.parse(LANGUAGES))
+    verdict = judge(context, ways, labels, str(folder))
+    assert not verdict.accepted and "precision" not in verdict.reason
+    assert re.search(r"against shipped-hub.*wrong answers above 0.9 rise", verdict.reason)

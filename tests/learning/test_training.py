@@ -9,6 +9,8 @@ from secalign.errors import SecalignError
 from secalign.learning import registry, tracking
 from secalign.learning.model import Model, shipped_model
 from secalign.methods import METHODS
+from secalign.pipeline.runner import run_to
+from secalign.runtime.selection import Selection
 
 WIKIS = "en,es,fr"
 
@@ -105,3 +107,23 @@ def test_a_model_survives_gits_change_of_line_ends(tmp_path, method):
     cloned = Model(tmp_path, "")
     assert cloned.card == shipped.card  # reading the card verifies the checksum
     assert cloned.booster.model_to_string() == shipped.booster.model_to_string()
+
+
+def test_what_was_deleted_in_mlflow_is_registered_anew(context, project):
+    def train():
+        done = run_to(context(method="published"), Selection.parse(WIKIS), "train", labels)
+        with tracking.connect(done.settings) as client:
+            version = client.get_model_version("secalign-published", done.model.version[-1])
+            return int(version.version), client.get_run(version.run_id).info
+
+    labels, settings = str(project / "labels.tsv"), context().settings
+    assert train()[0] == train()[0] == 1
+    with tracking.connect(settings) as client:
+        client.delete_model_version("secalign-published", "1")
+    number, logged = train()
+    assert number == 2
+    with tracking.connect(settings) as client:
+        client.delete_experiment(logged.experiment_id)
+    options = ["--wikis", WIKIS, "--dumps", project / "dumps", "--workdir", project / "work"]
+    assert invoke("evaluate", *options, "--model", 2, "--method", "published").exit_code == 0
+    assert train()[1].lifecycle_stage == "active"

@@ -71,8 +71,8 @@ def test_a_title_without_a_counterpart_gets_no_confident_answer(context, project
 
 def test_subheadings_and_numbers(context, project):
     extra = {
-        "en": ["===Climate===", "==1944==", "==2018 season==", "===Only once==="],
-        "fr": ["===Climat===", "==1945==", "==Saison 2018=="],
+        "en": ["===Climate===", "==1944==", "==2018 season==\n==2017 season==", "===Only once==="],
+        "fr": ["===Climat===", "==1945==", "==Saison 2018==\n==Saison 2017=="],
     }
     for language, headings in extra.items():
         pages = [
@@ -91,14 +91,11 @@ def test_subheadings_and_numbers(context, project):
     assert (levels["Climate"], levels["Economy"], "Only once" in levels) == (3, 2, False)
     assert query(database, "SELECT * FROM alignments WHERE source = '1944'") == []
     later = first(project, "2019 season", "en", "fr")
-    assert (later.source, later.target, later.pattern) == (
-        "2019 season",
-        "Saison 2019",
-        "2018 season",
-    )
+    assert (later.source, later.target) == ("2019 season", "Saison 2019")
+    assert later.pattern in ("2017 season", "2018 season")
     with Alignments(project / "out") as found:
         assert found.explain("2019 season", "en", "fr")[0].co_occurrences == 4
-        assert found.compare("==2019 season==", "", "en", "fr").missing[0].pattern == "2018 season"
+        assert found.compare("==2019 season==", "", "en", "fr").missing[0].pattern == later.pattern
 
 
 def test_adding_a_wiki_that_is_no_hub_redoes_no_pair(context, project):
@@ -134,7 +131,7 @@ def test_a_wiki_that_the_encoder_misreads_is_turned_down_as_a_hub(context, proje
     ) == [("enwiki, frwiki",)]
 
 
-def test_a_run_without_a_good_hub_uses_its_own_wikis(context, project):
+def test_wikis_that_the_encoder_serves_well_can_be_their_own_hubs(context, project):
     for wiki, language in {"gdwiki": "es", "cywiki": "fr"}.items():
         write_dump(project / "dumps", wiki, "2026-11", sample_pages(language, 64))
     assert run(context(), "gd,cy")["extract"] == ["cywiki", "gdwiki"]

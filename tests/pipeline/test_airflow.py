@@ -16,6 +16,7 @@ from support import alignments, free_port, invoke, query, run
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
 from secalign.learning import tracking
+from secalign.results.gap_lists import Gap, GapList, save_gaps
 
 SCREENSHOTS = os.environ.get("SCREENSHOTS")  # a folder, for the pictures in the docs
 BUSY = (500, 503)  # Airflow's answers while its SQLite store is locked; its own UI asks again
@@ -135,6 +136,11 @@ def test_training_from_its_form_ends_with_a_champion(page, airflow, training_run
     )
     follow(page, airflow, training_run, "train", "MLflow run")
     expect(page.get_by_text(re.compile("^train hub")).first).to_be_visible()
+    page.get_by_role("link", name="secalign", exact=True).first.click()
+    page.wait_for_url(re.compile(r"experiments/1/runs(\?|$)"))
+    for task, told in {"train": "open precision", "promote": "now use secalign-hub/1"}.items():
+        follow(page, airflow, training_run, task, "Output")
+        expect(page.locator("body")).to_contain_text(told)
 
 
 def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
@@ -151,6 +157,8 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
     [aligned] = airflow.finished("secalign_align", "manual", 1)
     assert aligned["state"] == "success"
     assert airflow.tasks(aligned)["phase_1.extract"]["rendered_map_index"].endswith(": cached")
+    unused = airflow.tasks(aligned)["features"]
+    assert (unused["state"], unused["queued_when"]) == ("skipped", None)
     page.goto(f"{airflow.url}/dags/secalign_align/runs/{aligned['dag_run_id']}")
     screenshot(page, "airflow")
 
@@ -180,11 +188,28 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
     expect(explorer.locator("summary strong bdi[lang=es]")).to_have_text("Clima")
     explorer.get_by_role("link", name="Gaps").click()
     expect(explorer.get_by_role("status")).to_contain_text("worth translating")
+    assert_the_explorer_works_in_its_frame(page, airflow, explorer)
     assert airflow.api("assets/events").json()["total_entries"] >= 3
 
     [model] = (airflow.home / "work/artifacts/train").glob("*/*")
     run(context(model=str(model)), "en,es,fr")
     assert alignments(project / "out") == alignments(airflow.home / "out")
+
+
+def assert_the_explorer_works_in_its_frame(page, airflow, explorer):
+    gap = Gap("Oban", "Oban", "Q1", "History", None, None, False, 900, 800, 3, 4, 0.95, 1)
+    save_gaps(airflow.home / "out", GapList("enwiki", "eswiki", {"enwiki": "2026-11"}, [gap]))
+    page.context.route("https://*.wikipedia.org/**", lambda route: route.fulfill(body="Oban"))
+    explorer.get_by_role("button", name="Show gaps").click()
+    with page.context.expect_page() as opened:
+        explorer.locator("#gaps li a").first.click()
+    opened.value.wait_for_url("https://en.wikipedia.org/wiki/Oban#History")
+    opened.value.close()
+    explorer.get_by_role("link", name="Review").click()
+    explorer.get_by_label("With no answer above").select_option("1")
+    for button in ("No counterpart", "Forget my verdicts", "Yes, forget them"):
+        explorer.get_by_role("button", name=button).click()
+    expect(explorer.get_by_text("0 titles reviewed")).to_be_visible()
 
 
 def test_two_models_line_up_in_mlflow(page, airflow, training_run, context, project):
@@ -222,15 +247,19 @@ def test_the_form_is_validated(airflow, conf):
     assert next(iter(conf)) in reply.text
 
 
-def test_a_mistyped_wiki_gets_our_own_message(airflow, training_run):
-    form = {"logical_date": None, "conf": {"sources": ["en", "eswikki"]}}
+def red_tasks(airflow, run):
+    return [name for name, task in airflow.tasks(run).items() if task["state"] == "failed"]
+
+
+def test_a_mistyped_wiki_turns_one_task_red_whose_output_has_the_remedy(
+    page, airflow, training_run
+):
+    form = {"logical_date": None, "conf": {"sources": ["en", "jp"]}}
     run = airflow.api("dags/secalign_train/dagRuns", "POST", json=form).json()
-    path = f"dags/secalign_train/dagRuns/{run['dag_run_id']}"
-    while airflow.tasks(run).get("read_form", {}).get("state") != "failed":
-        assert airflow.api(path).json()["state"] in ("queued", "running")
-        time.sleep(1)
-    airflow.api(path, "PATCH", json={"state": "failed"})
-    assert "Nearest: eswiki (Spanish)" in airflow.api(f"{path}/taskInstances/read_form/logs/1").text
+    states = {run["state"] for run in airflow.finished("secalign_train", "manual", 2)}
+    assert (states, red_tasks(airflow, run)) == ({"success", "failed"}, ["read_form"])
+    follow(page, airflow, run, "read_form", "Output")
+    expect(page.locator("body")).to_contain_text("Nearest: jawiki (Japanese)")
 
 
 @pytest.mark.slow
@@ -244,7 +273,7 @@ def test_the_optional_branch_tunes_a_translator(airflow, training_run):
     assert list(airflow.home.glob("work/artifacts/tune/enwiki-frwiki/*/model.safetensors"))
 
 
-def backfill(page, airflow, again=False, **fields):
+def backfill(page, airflow, runs, again=False, **fields):
     """January and February 2025, from the form. Returns their runs."""
     page.goto(f"{airflow.url}/dags/secalign_align")
     page.get_by_role("button", name="Trigger").first.click()
@@ -259,10 +288,10 @@ def backfill(page, airflow, again=False, **fields):
     if again:
         form.get_by_text("Missing and Errored Runs").click()
         form.get_by_text("Override parameters on existing runs", exact=True).click()
-    expect(form.get_by_text("In a backfill, Airflow ignores this whole form")).to_be_attached()
+    expect(form.get_by_text("A backfill needs them named here")).to_be_attached()
     for name, value in fields.items():
         form.locator(f"#element_{name}").fill(value)
-    expect(form.get_by_text(f"{'1 run' if again else '2 runs'} will be triggered")).to_be_visible()
+    expect(form.get_by_text(f"{runs} will be triggered")).to_be_visible()
     created = submit(page, form.get_by_role("button", name="Run Backfill"), "/backfills")
     path = f"backfills/{created['id']}"
     page.goto("about:blank")
@@ -288,9 +317,16 @@ def test_a_backfill_from_the_form_fails_for_a_month_without_dumps_and_is_repaire
     write("2025-01", "ru")
     write("2025-02", "ru", "ja")
     airflow.api("variables", "POST", json={"key": "secalign_wikis", "value": "ru,ja"})
-    january, february = backfill(page, airflow, sources="all")
+    for unsent in backfill(page, airflow, "2 runs", sources="ru, ja"):
+        assert (unsent["state"], red_tasks(airflow, unsent)) == ("failed", ["read_form"])
+    expect(report(unsent, "read_form")).to_contain_text("was sent no wikis")
+    january, february = backfill(page, airflow, "2 runs", again=True, sources="ru, ja")
     assert (january["state"], february["state"]) == ("failed", "success")
-    told = r"\(ruwiki, jawiki\), from the Variable secalign_wikis, as the backfill sent no.* about"
+    in_vain = [t for t in airflow.tasks(january).values() if t["pool"] == "secalign_spark"]
+    assert [t["task_id"] for t in in_vain if t["queued_when"]] == ["phase_1.extract"]
+    weights = [airflow.tasks(run)["embed"]["priority_weight"] for run in (january, february)]
+    assert weights[0] > weights[1]
+    told = r"\(ruwiki, jawiki\), from the form.* about"
     expect(report(february, "plan")).to_contain_text(re.compile(told))
     told = r"0 of 2 databases.*jawiki has no complete.*“Snapshot”.*ruwiki is sound"
     expect(report(january, "summary")).to_contain_text(re.compile(told, re.S))
@@ -299,7 +335,7 @@ def test_a_backfill_from_the_form_fails_for_a_month_without_dumps_and_is_repaire
 
     kept = {path: path.stat().st_mtime_ns for path in airflow.home.glob("work/artifacts/**/*.json")}
     write("2025-01", "ja")
-    runs = backfill(page, airflow, again=True, sources="ja, ru")
+    runs = backfill(page, airflow, "1 run", again=True, sources="ja, ru")
     assert [run["state"] for run in runs] == ["success", "success"]
     expect(report(january, "plan")).to_contain_text("(jawiki, ruwiki), from the form")
     expect(report(january, "summary")).to_contain_text("2 left at a later month")

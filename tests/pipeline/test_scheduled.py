@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
-from support import alignments
+from support import alignments, query
 
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
-from secalign.pipeline.scheduled import alignment, common, publishing, training
+from secalign.pipeline.scheduled import alignment, common, form, publishing, training
 from secalign.pipeline.scheduled import step as steps
 from secalign.pipeline.scheduled.form import (
     default_wikis,
@@ -106,7 +106,7 @@ def align(context, monkeypatch):
         ),
     )
 
-    def run(month, **form):
+    def run(month, before_the_summary=lambda: None, **form):
         request, reports = draft_request({"sources": ["en", "fr"]} | form, month), {}
 
         def do(name, action, /, **inputs):
@@ -116,16 +116,18 @@ def align(context, monkeypatch):
         request, extracted = do("plan_0", alignment.plan), []
         for n, wikis in enumerate(do("group_wikis_0", common.group)):
             found = do(f"phase_1.fetch_{n}", common.stage, name="download", wikis=wikis)
-            extracted.append(
-                do(f"phase_1.extract_{n}", common.stage, name="extract", state=found, wikis=wikis)
-            )
+            given = {"name": "extract", "state": found, "wikis": wikis}
+            extracted.append(found and do(f"phase_1.extract_{n}", common.stage, **given))
         state = do("gather_0", common.gather, extracted=extracted)
         for entry in leading_to("export")[2:] if state else ():
             if entry.is_used_by("hub") and not entry.needs_labels:
                 do(f"{entry.command}_0", common.stage, name=entry.name, state=state)
+                if reports[f"{entry.command}_0"].stopped_by:
+                    break
         if form.get("gaps_from"):
             do("gaps_0", publishing.gaps, state=state)
-        do("summary_0", alignment.summarise, state=state)
+        before_the_summary()
+        do("summary_0", alignment.summarise)
         return reports
 
     return run
@@ -171,20 +173,23 @@ def test_a_month_that_had_no_dumps_turns_green_once_it_has(plan, align, project)
 def test_an_older_month_says_that_it_wrote_nothing_and_offers_nothing(plan, align):
     align("2026-11")
     summary = align("2026-10", keep_month=False)["summary_0"]
-    assert re.match("0 of 2 databases .* 2 left at a later month.*Keep the month", summary.note)
+    assert re.match(
+        "0 of 2 databases .* 2 left at a later month.*Keep the month", summary.stopped_by
+    )
     assert [database["sha256"] for database in summary.databases] == [None, None]
 
 
 def test_a_wiki_that_changed_too_much_is_held_back_until_it_is_released(plan, align, project):
     align("2026-10")
     before = alignments(project / "out")
-    (project / "c.tsv").write_text(
-        "source_language,target_language,source,target,verdict\nen,fr,References,Sources,right"
-    )
-    form = {"keep_month": True, "corrections": str(project / "c.tsv")}
+    pages = [
+        p._replace(text=p.text.replace("Voir aussi", "Voir encore")) for p in sample_pages("fr", 64)
+    ]
+    write_dump(project / "dumps", "frwiki", "2026-11", pages)
+    form = {"keep_month": True}
     held = align("2026-11", max_changed=0.01, **form)["summary_0"]
     assert re.search("enwiki: It was held back.*To release it.*“Max changed”", held.stopped_by)
-    assert "Sources (corrected)" in held.diffs["enwiki"]
+    assert "Voir encore" in held.diffs["enwiki"] and "clear" not in held.stopped_by
     assert alignments(project / "out")["enwiki.sqlite"] == before["enwiki.sqlite"]
     assert not align("2026-11", **form)["summary_0"].stopped_by
     assert alignments(project / "out") == alignments(project / "out/2026-11") != before
@@ -205,11 +210,20 @@ def test_wikis_as_people_type_them(typed, meant):
 
 
 @pytest.mark.parametrize(
-    ("typed", "nearest"), [("eswikki", "eswiki"), ("frnch", "frwiki"), ("xxwiki", "")]
+    ("typed", "nearest"),
+    [
+        ("eswikki", "eswiki"),
+        ("frnch", "frwiki"),
+        ("xxwiki", ""),
+        ("jp", "Japanese"),
+        ("ua", "Ukrainian"),
+        ("cn", "Chinese"),
+    ],
 )
 def test_an_unknown_wiki_gets_a_short_message_with_the_nearest(typed, nearest):
     with pytest.raises(
-        SecalignError, match=f"^In targets: '{typed}' is not a Wikipedia.{{,50}}{nearest}.{{,90}}$"
+        SecalignError,
+        match=f"^In “Target wikis”: '{typed}' is not a Wikipedia.{{,55}}{nearest}.{{,90}}$",
     ):
         draft_request({"sources": ["en"], "targets": ["fr", typed]}, None)
 
@@ -233,3 +247,43 @@ def test_test_labels_that_were_trained_on_are_refused_before_any_work(plan, proj
     assert (
         "leaves nothing to test" in perform(training.plan, request, {}, "run/labels")[1].stopped_by
     )
+
+
+@pytest.mark.parametrize("sent", [None, {}, {"sources": None, "force": True}])
+def test_no_backfill_starts_on_wikis_that_were_not_chosen_for_it(sent):
+    backfill = {"type": "backfill", "conf": sent, "logical_date": datetime(2025, 1, 1, tzinfo=UTC)}
+    with pytest.raises(SecalignError, match="Override parameters on existing runs"):
+        form.read({"sources": None}, backfill, ("en,fr", "the Variable v"))
+
+
+def test_a_corrupt_dump_is_called_neither_late_nor_cached(plan, align, project):
+    [path] = project.glob("dumps/other/*/eswiki/2026-11-01/xml/bzip2/*.bz2")
+    path.write_bytes(path.read_bytes()[:-9])
+    reports = align("2026-11", sources=["en", "fr", "es"])
+    assert "no dump yet" not in reports["plan_0"].note
+    assert "checksum" in reports["plan_0"].notices[0]
+    label = reports["phase_1.extract_0"].label
+    assert re.fullmatch("enwiki, frwiki: .*; eswiki failed earlier", label)
+
+
+def test_a_run_whose_hub_failed_names_it_and_blames_no_other_wiki(plan, align, project):
+    align("2026-10", sources=["en", "fr", "es"])
+    next(project.glob("dumps/other/*/eswiki/2026-11-01/xml/bzip2/*.bz2")).write_bytes(b"BZh")
+    told = align("2026-11", sources=["en", "fr", "es"])["summary_0"].stopped_by
+    assert "The hub eswiki failed" in told and "“Force”" in told and "frwiki" not in told
+
+
+def test_databases_that_a_later_run_replaced_are_not_called_this_runs(plan, align):
+    summary = align("2026-10", lambda: align("2026-11"), keep_month=True)["summary_0"]
+    assert re.match("0 of 2 .*2 replaced by a later run since. 2 are in .*2026-10", summary.note)
+
+
+def test_a_months_folder_gets_the_corrections_that_are_kept(plan, align, project):
+    (project / "c.csv").write_text(
+        "source_language,target_language,source,target,verdict\nen,fr,References,Sources,right"
+    )
+    align("2026-10", keep_month=True, corrections=str(project / "c.csv"))
+    align("2026-11", keep_month=True)
+    database = project / "out/2026-11/enwiki.sqlite"
+    assert query(database, "SELECT target FROM answers WHERE corrected") == [("Sources",)]
+    assert database.samefile(project / "out/enwiki.sqlite")

@@ -8,8 +8,8 @@ import pytest
 from support import alignments, invoke, run
 
 from secalign.errors import SecalignError
+from secalign.scratch import scratch_folder
 from secalign.stages import extract
-from secalign.store.scratch import scratch_folder
 
 
 def plan(project, wikis, *more):
@@ -84,11 +84,13 @@ def test_clean_removes_old_months_and_nothing_that_the_latest_needs(context, pro
 
     run(context(dumps=server.url, snapshot="2026-11"), "en,fr")
     latest, rows = artifacts(), alignments(project / "out")
-    run(context(dumps=server.url, snapshot="2026-10"), "en,fr")
+    run(context(dumps=server.url, snapshot="2026-10", out=project / "october"), "en,fr")
     both = artifacts()
     assert "A run is using" in clean(project).stderr
     shutil.rmtree(project / "work/tmp")  # this test's runs have ended
 
+    assert "nothing to delete" in clean(project).stdout
+    shutil.rmtree(project / "october")
     assert "Would free" in clean(project, "--dry-run").stdout
     assert "nothing to delete" in clean(project, "--keep", "2").stdout
     assert artifacts() == both > latest

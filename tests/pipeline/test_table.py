@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import ROOT, invoke, run
@@ -101,3 +102,12 @@ def test_a_toy_stage_takes_one_module_and_one_line(context, project, tmp_path, m
     shutil.rmtree(project / "work/tmp")  # this test's runs have ended
     assert "census" in invoke("clean", *places).stdout
     assert set(made()) == set(latest)
+
+
+def test_the_oldest_run_weighs_most(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "plugins")
+    from secalign_airflow.operator import OldestRunFirst
+
+    ids = ["backfill__2025-01-01T00:00:00+00:00", "manual__2025-01-01T00:00:09.5+00:00_a", "mine"]
+    weights = [OldestRunFirst().get_weight(SimpleNamespace(run_id=run_id)) for run_id in ids]
+    assert 2**31 > weights[0] > weights[1] > weights[2]

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from support import alignments, command, invoke, query, run
 
-from secalign import SecalignError, Translator
+from secalign import Alignments, SecalignError, Translator
 from secalign.learning import registry
 from secalign.pipeline.runner import run_to
+from secalign.results.gap_lists import read_gaps
 from secalign.runtime.selection import Selection
 
 WIKIS = "en,es,fr"
@@ -23,7 +24,9 @@ def columns(path, table):
 
 @pytest.mark.parametrize("method", OUT)
 def test_a_work_directory_is_found_cached(released, bare_context, method):
-    assert run(bare_context(method=method, out=Path(OUT[method])), WIKIS) == {}
+    is_mended = query(f"{OUT[method]}/enwiki.sqlite", "PRAGMA user_version") == [(2,)]
+    computed = run(bare_context(method=method, out=Path(OUT[method])), WIKIS)
+    assert list(computed) == ["export"] * is_mended
 
 
 @pytest.mark.parametrize("method", OUT)
@@ -85,6 +88,7 @@ def test_a_tuned_translator_keeps_to_its_direction(released):
         Translator("translator").translate(["History"], "en", "es")
 
 
+@pytest.mark.parametrize("released", ["6c1204d"], indirect=True)
 def test_extract_renews_an_old_extraction_or_says_that_it_needs_the_dump(released, bare_context):
     english = Selection(["enwiki"], [])
     run_to(without := bare_context(dumps="out"), english, "extract")
@@ -94,6 +98,7 @@ def test_extract_renews_an_old_extraction_or_says_that_it_needs_the_dump(release
     assert run(bare_context(method="hub"), WIKIS)["extract"] == ["eswiki", "frwiki"]
 
 
+@pytest.mark.parametrize("released", ["6c1204d"], indirect=True)
 @pytest.mark.parametrize("naming", [[], ["--model", "1"], ["--model", "*"]])
 def test_a_command_that_meant_an_extended_model_still_does(released, naming):
     [folder] = Path("work/artifacts/train/extended").iterdir()
@@ -102,3 +107,22 @@ def test_a_command_that_meant_an_extended_model_still_does(released, naming):
     assert result.returncode == 0, result.stderr
     assert "add --method hub" in result.stderr
     assert query("again/enwiki.sqlite", "SELECT DISTINCT method FROM targets") == [("extended",)]
+
+
+@pytest.mark.parametrize("released", ["f1e89c6"], indirect=True)
+def test_a_hub_folder_keeps_its_hubs_corrections_gaps_and_other_targets(released, bare_context):
+    def stored(table, where="1"):
+        names = ", ".join(old_columns[table])
+        return set(query("out-hub/enwiki.sqlite", f"SELECT {names} FROM {table} WHERE {where}"))
+
+    whole = ("hubs", "corrections", "sources", "levels", "articles")
+    by_target = ("answers", "evidence", "via", "targets")
+    old_columns = {t: columns("out-hub/enwiki.sqlite", t) for t in (*whole, *by_target)}
+    wanted = [*zip(whole), *((table, "target_language = 'eswiki'") for table in by_target)]
+    before = [stored(*one) for one in wanted]
+    assert run(bare_context(out="out-hub"), "en", "fr").keys() == {"place", "score", "export"}
+    assert [stored(*one) for one in wanted] == before and all(before)
+    first = Alignments("out-hub").lookup("External links", "en", "fr")[0]
+    assert (first.target, first.corrected) == ("Sur la Toile", True)
+    assert stored("targets", "model_version != 'secalign-hub/1'") == set()
+    assert read_gaps(Path("out-hub"), "enwiki", "frwiki").snapshots["enwiki"] == "2026-11"

@@ -3,8 +3,10 @@ import getpass
 import gzip
 import json
 import re
+import resource
 import shutil
 import subprocess
+import sys
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -12,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support import invoke, query, run
+from support import command, invoke, query, run
 
 from benchmarks.mirrors import dump_of, read_pages
 from secalign import Alignments
@@ -247,3 +249,29 @@ def test_the_import_into_mariadb_keeps_every_string(out, tmp_path):
         "\t".join(map(str, row)) for row in query(tmp_path / "cx.db", "SELECT * FROM titles")
     )
     assert wrong_case == ""
+
+
+@pytest.mark.parametrize("kind", ["cxserver", "parquet", "tsv"])
+def test_a_full_disk_is_blamed_on_the_disk(out, tmp_path, kind):
+    def starve():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5_000, 5_000))
+
+    line = ["export", "--format", kind, "--out", out, "--to", tmp_path / "to/rows"]
+    said = command(*line, preexec_fn=starve).stderr
+    assert "to/rows can't be written" in said and "Check the disk" in said
+    assert "Traceback" not in said and "damaged" not in said
+    assert list((tmp_path / "to").iterdir()) == []
+
+
+@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
+def test_a_killed_conversion_leaves_nothing_for_good(out, tmp_path, how):
+    line = ["export", "--format", "tsv", "--out", str(out), "--to", str(tmp_path / "to/rows")]
+    script = f"""import os, signal
+from secalign.cli import main
+from secalign.results import convert
+convert.write_table = lambda *_: os.kill(os.getpid(), signal.{how})
+main({line})"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode != 0
+    assert len(list((tmp_path / "to").iterdir())) == (how == "SIGKILL")
+    invoke(*line)
+    assert [path.name for path in (tmp_path / "to").iterdir()] == ["rows"]

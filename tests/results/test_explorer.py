@@ -102,7 +102,7 @@ def test_an_unknown_title_is_not_passed_off_as_known(page, site):
 
 
 def test_only_confident_answers_count_and_only_in_the_chosen_languages(page, site, out):
-    weaken = """UPDATE _rows SET millionths = 40000
+    weaken = """UPDATE _rows SET probability = 0.04
                 WHERE source IN (SELECT id FROM _sources WHERE title = 'Diet')"""
     query(out / "enwiki.sqlite", weaken)
     page.goto(f"{site}/#search?title=Diet&source=en")
@@ -231,12 +231,12 @@ def test_a_review_keeps_only_what_was_meant_last(page, site):
 def test_three_reviewed_titles_reach_this_months_export_and_anothers(
     page, site, out, context, project
 ):
-    query(out / "enwiki.sqlite", "UPDATE _rows SET millionths = millionths / 2")
+    query(out / "enwiki.sqlite", "UPDATE _rows SET probability = probability / 2")
     before = alignments(out)
     page.goto(f"{site}/#review?source=en&target=fr")
     expect(status(page)).to_contain_text("0.0% of section uses")
     titles, heading = [], page.locator(".card h2")
-    for keys in (["r"], ["w"], ["t", *"=Neuf", "Enter"]):
+    for keys in (["r"], ["w", "Escape", "s"], ["t", *"=Neuf", "Enter"]):
         titles.append(heading.inner_text())
         for key in keys:
             page.keyboard.press(key)
@@ -270,3 +270,51 @@ def test_three_reviewed_titles_reach_this_months_export_and_anothers(
     page.goto(f"{site}/#search?{urlencode({'title': titles[2]})}")
     expect(page.locator(".results summary")).to_contain_text("=Neufcorrected")
     assert "=Neuf  (corrected)" in invoke("lookup", titles[2], "--from", "en", "--out", out).stdout
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download corrections").click()
+    return [line.split("\t")[2:] for line in download.value.path().read_text().splitlines()[1:]]
+
+
+@pytest.fixture
+def card(page, site):
+    page.goto(f"{site}/#review?source=en&target=fr&threshold=1")
+    expect(page.locator(".card")).to_be_focused()
+    return page.locator(".card h2")
+
+
+def test_the_title_typed_after_a_wrong_answer_is_for_the_same_section(page, card):
+    first, answer = card.inner_text(), page.locator(".card li bdi").first.inner_text()
+    page.keyboard.press("w")
+    expect(page.locator(".recorded")).to_contain_text(f"“{first}” is not “{answer}”")
+    expect(card).to_have_text(first)
+    page.keyboard.type("sources nouvelles\n")
+    expect(page.locator(".recorded")).to_have_text(f"Recorded: “{first}” is “sources nouvelles”.")
+    expect(card).not_to_have_text(first)
+    assert downloaded(page) == [[first, answer, "wrong"], [first, "sources nouvelles", "right"]]
+
+
+def test_typing_into_the_list_of_languages_judges_nothing(page, card):
+    page.get_by_label("Answers in").select_option("eswiki")
+    expect(page.locator(".card")).to_contain_text("in Spanish")
+    page.get_by_label("Answers in").focus()
+    page.keyboard.type("French", delay=150)
+    expect(page.locator(".card")).to_contain_text("in French")
+    expect(page.get_by_text("0 titles reviewed")).to_be_visible()
+
+
+def test_a_double_click_judges_one_title(page, card):
+    first = card.inner_text()
+    page.locator(".card li button").first.dblclick()
+    assert [row[0] for row in downloaded(page)] == [first]
+
+
+def test_a_title_without_a_visible_character_is_not_recorded(page, card):
+    first = card.inner_text()
+    for typed in ("\u200b", "\u200d \u2060", "Neuf\u200b"):
+        expect(card).to_have_text(first)
+        page.get_by_role("textbox", name="Another title").fill(typed)
+        page.keyboard.press("Enter")
+    assert downloaded(page) == [[first, "Neuf", "right"]]

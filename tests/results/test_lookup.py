@@ -5,10 +5,13 @@ import os
 import unicodedata
 
 import pytest
-from support import command, invoke, query
+from support import command, invoke, query, run
 
 from secalign import Alignments, SecalignError
+from secalign.demo.dumps import SamplePage, write_dump
+from secalign.demo.sample import sample_pages
 from secalign.results import title_search
+from secalign.wikitext.numbers import number_pattern
 from secalign.wikitext.spelling import fold
 
 
@@ -145,7 +148,7 @@ def test_databases_in_the_form_of_2022(tmp_path, columns, last):
 
 
 def test_a_newer_or_damaged_database_is_refused(out):
-    query(out / "enwiki.sqlite", "PRAGMA user_version = 3")
+    query(out / "enwiki.sqlite", "PRAGMA user_version = 99")
     (out / "frwiki.sqlite").write_text("not a database at all")
     for wiki, cause in {"en": "newer secalign", "fr": "damaged"}.items():
         with pytest.raises(SecalignError, match=f"{wiki}wiki.sqlite.*{cause}"):
@@ -153,8 +156,6 @@ def test_a_newer_or_damaged_database_is_refused(out):
 
 
 def test_the_evidence_agrees_with_the_articles(alignments, sample):
-    from secalign.demo.sample import sample_pages
-
     english, french = ({p.item: p for p in sample_pages(language, 64)} for language in ("en", "fr"))
     together = [
         p
@@ -170,3 +171,52 @@ def test_the_evidence_agrees_with_the_articles(alignments, sample):
     assert first.similarity > 0.8 > last.similarity
     assert first.link_overlap > 0.3 > last.link_overlap
     assert sum(first.drivers.values()) > sum(last.drivers.values()) + 3
+
+
+def rename(out, **titles):
+    for old, new in titles.items():
+        sql = "UPDATE _sources SET title = ?, folded = ?, pattern = ? WHERE title = ?"
+        query(out / "enwiki.sqlite", sql, new, fold(new), number_pattern(fold(new)), old)
+
+
+@pytest.mark.parametrize("has_words", [True, False], ids=["format 3", "earlier"])
+def test_a_word_that_the_wiki_uses_or_a_numeral_is_no_typo(out, has_words):
+    rename(out, Diet="Lowns", Plot="第一次内戦", Cast="World War II")
+    if not has_words:
+        query(out / "enwiki.sqlite", "DROP TABLE _words")
+    with Alignments(out) as found:
+        for typed in ("Towns", "第二次内戦", "第一次海戦", "World War III", "world war i"):
+            assert best(found, typed) == [], typed
+        assert [best(found, typed)[0][0] for typed in ("Lownz", "Wordl War II")] == [
+            "Lowns",
+            "World War II",
+        ]
+
+
+def test_the_words_of_a_heading_that_takes_no_part_count_too(context, project):
+    pages = [*sample_pages("en", 64), SamplePage("Park", "==History==\n===Statues===", 900)]
+    write_dump(project / "dumps", "enwiki", "2026-11", pages)
+    run(context(), "en", "fr")
+    with Alignments(project / "out") as found:
+        assert (best(found, "Statues"), best(found, "Statuus")[0][0]) == ([], "Status")
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        (["WK 2001"], []),
+        (["WK 2001", "Saison 2002"], []),
+        (["WK 2001", "Saison 2002", "Saison 2003"], ["Saison 2019"]),
+        (["2001", "2002", "2003"], []),
+    ],
+)
+def test_a_pattern_needs_agreement_among_known_titles(out, answers, expected):
+    path = out / "enwiki.sqlite"
+    for year, (title, answer) in enumerate(
+        zip(("Climate", "Economy", "Cast"), answers, strict=False), 2001
+    ):
+        old = Alignments(out).lookup(title, "en", "fr")[0].target
+        query(path, "UPDATE _targets SET title = ? WHERE title = ?", answer, old)
+        rename(out, **{title: f"{year} season"})
+    with Alignments(out) as found:
+        assert [one.target for one in found.lookup("2019 season", "en", "fr")] == expected

@@ -70,7 +70,7 @@ def test_what_a_translator_would_try(compare, out, source, target, expected, tex
     for old, new in {"Plot": "World War II", "Diet": "Biographies of Orwell"}.items():
         query(database, f"{rename} WHERE title = ?", new, fold(new), old)
     orwell = "SELECT id FROM _sources WHERE title LIKE '%Orwell'"
-    query(database, f"UPDATE _rows SET millionths = 10000 WHERE source IN ({orwell})")
+    query(database, f"UPDATE _rows SET probability = 0.01 WHERE source IN ({orwell})")
     assert outcomes(compare(f"== {source} ==\n{text}", f"{target}\n{text}")) == [expected]
 
 
@@ -107,10 +107,10 @@ def answer(out, wiki, title, **probabilities):
     query(path, "DELETE FROM _rows WHERE source = ? AND wiki = ?", source, number)
     for rank, (target, probability) in enumerate(probabilities.items(), 1):
         query(path, "INSERT INTO _targets VALUES (?, ?, 2)", -rank, target)
-        row = number, source, rank, -rank, probability * 1e6
+        row = number, source, rank, -rank, probability
         query(
             path,
-            "INSERT INTO _rows(wiki, source, rank, target, millionths) VALUES (?,?,?,?,?)",
+            "INSERT INTO _rows(wiki, source, rank, target, probability) VALUES (?,?,?,?,?)",
             *row,
         )
 
@@ -254,3 +254,25 @@ def test_from_files_and_through_the_api(out, server, tmp_path):
         ("/fr/api.php", ["Été"]),
     ]
     assert "enwiki has no article 'Nowhere'" in invoke("missing", "Nowhere", "B", *options).stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "is_there"),
+    [
+        ("2016–17 season", "Saison 2015-2016", False),
+        ("2016–17 season", "Saison 2016-2017", True),
+        ("1999–00 season", "Saison 1999-2000", True),
+        ("1999–00 season", "Saison 1900", False),
+        ("History (1945–1990)", "Histoire (1700-1800)", False),
+        ("History (1945–1990)", "Histoire (1945-1991)", True),
+        ("World War I", "第二次世界大戦", False),
+        ("World War II", "第二次世界大戦", True),
+        ("19th century", "XXe siècle", False),
+        ("19th century", "1800-1900", True),
+    ],
+)
+def test_another_number_is_another_section_whatever_the_two_share(
+    compare, source, target, is_there
+):
+    [section] = compare(f"=={source}==\n{FACTS}", f"=={target}==\n{FACTS}").sections
+    assert (section.state != "missing") == is_there

@@ -1,10 +1,13 @@
 import http.client
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
 from support import query
+
+from secalign.results.comparing import comparison
 
 
 def get(site, route, **given):
@@ -53,3 +56,23 @@ def test_refusals_are_useful(site):
 def test_an_invalid_body_gets_a_short_refusal(site, body):
     reply = requests.post(f"{site}/api/compare", body, headers={"Content-Type": "application/json"})
     assert (reply.status_code, len(reply.text) < 500) == (422, True)
+
+
+def test_a_long_comparison_holds_up_no_lookup(site, monkeypatch):
+    begun, looked_up = threading.Event(), threading.Event()
+    join = comparison.join
+
+    def long_join(*given):
+        begun.set()
+        assert looked_up.wait(30)
+        return join(*given)
+
+    monkeypatch.setattr(comparison, "join", long_join)
+    texts = {"source_wikitext": "==History==", "target_wikitext": "==Histoire=="}
+    with ThreadPoolExecutor(1) as pool:
+        body = {"source": "en", "target": "fr"} | texts
+        compared = pool.submit(requests.post, f"{site}/api/compare", json=body)
+        assert begun.wait(30)
+        assert get(site, "lookup", title="Climate", source="en").ok
+        looked_up.set()
+        assert compared.result().ok

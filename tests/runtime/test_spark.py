@@ -50,3 +50,10 @@ except SecalignError as error:
     assert (result.returncode, result.stdout.count("JVM ended (status -9)")) == (0, 2), (
         result.stderr
     )
+
+
+def test_an_exception_is_reported_as_what_it_is(engine):
+    failure, result = engine.run([(partial(int, "many"), 1), (partial(int, "2"), 1)])
+    assert "raised ValueError: invalid literal" in str(failure) and "memory" not in str(failure)
+    assert result == 2
+    assert "invalid literal" in (engine.settings.workdir / "spark.log").read_text()

@@ -93,7 +93,7 @@ def test_rows_that_match_nothing_are_reported_each_time(context, file):
         assert run_to(context(corrections=path), Selection.parse("en,fr")).notices == [
             f"{path}, line 6 matched nothing: 'Qwxz' is not a known title of enwiki.",
             f"{path}, line 7 matched nothing: 'Cast' has no answer 'Qwxz'.",
-            f"{path}, line 8 matched nothing: enwiki to jawiki is not in this run.",
+            f"{path}, line 8 is kept until enwiki to jawiki is exported.",
         ]
 
 

@@ -5,6 +5,7 @@ from support import alignments, query, run
 
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
+from secalign.errors import SecalignError
 from secalign.results.convert import COLUMNS
 from secalign.runtime.settings import Settings
 
@@ -13,7 +14,7 @@ def test_the_public_layout(sample):
     path = sample / "out/enwiki.sqlite"
     assert [row[1] for row in query(path, "PRAGMA table_info(alignments)")] == list(COLUMNS)
     assert list(map(type, query(path, "SELECT * FROM alignments")[0])) == [str] * 4 + [float, int]
-    assert query(path, "PRAGMA user_version") == [(2,)]
+    assert query(path, "PRAGMA user_version") == [(3,)]
     metadata = dict(query(path, "SELECT * FROM metadata"))
     assert metadata["snapshot"] == "2026-11"
     assert metadata["model_version"].startswith(f"shipped-{metadata['method']}-")
@@ -56,7 +57,8 @@ def test_adding_a_target_keeps_the_others(context, project):
 def test_an_older_month_replaces_a_newer_one_only_by_force(context, project):
     snapshot = "SELECT value FROM metadata WHERE key = 'snapshot'"
     run(context(), "en", "fr")
-    assert "export" not in run(context(snapshot="2026-10"), "en", "fr")
+    with pytest.raises(SecalignError, match="Nothing was written"):
+        run(context(snapshot="2026-10"), "en", "fr")
     assert query(project / "out/enwiki.sqlite", snapshot) == [("2026-11",)]
     run(context(snapshot="2026-10", force=True), "en", "fr")
     assert query(project / "out/enwiki.sqlite", snapshot) == [("2026-10",)]
@@ -66,7 +68,8 @@ def test_a_much_smaller_export_needs_a_go_ahead(context, project):
     run(context(), "en", "fr")
     before = alignments(project / "out")
     write_dump(project / "dumps", "enwiki", "2026-12", sample_pages("en", 1))
-    run(refused := context(), "en", "fr")
+    with pytest.raises(SecalignError, match="No pair"):
+        run(refused := context(), "en", "fr")
     assert "--force" in str(refused.failures["enwiki"])
     assert alignments(project / "out") == before
     run(context(force=True), "en", "fr")

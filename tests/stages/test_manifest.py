@@ -43,7 +43,7 @@ def test_it_says_what_each_database_is(sample):
     )
 
 
-@pytest.mark.parametrize("steps", range(3))
+@pytest.mark.parametrize("steps", range(5))
 def test_it_is_true_wherever_a_writer_is_killed_and_the_next_run_completes_it(
     context, project, monkeypatch, steps
 ):
@@ -110,6 +110,7 @@ def test_a_rebuild_drops_other_targets_only_by_force(context, project, harm):
     assert listed(project / "out")["enwiki.sqlite"]["targets"] == ["frwiki"]
 
 
+@pytest.mark.parametrize("released", ["6c1204d"], indirect=True)
 def test_a_folder_of_the_first_release_is_listed_and_repaired(released, bare_context):
     zero_the_middle(Path("out/enwiki.sqlite"))
     assert run(bare_context(method="extended"), "en,es,fr") == {"export": ["enwiki"]}

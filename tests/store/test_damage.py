@@ -3,6 +3,7 @@
 import bz2
 import hashlib
 import os
+import shutil
 
 import pytest
 from support import alignments, free_port, query, run
@@ -100,3 +101,25 @@ def test_the_order_of_files_and_pages_changes_no_row(context, project):
     listing.write_text("".join(reversed(lines)))
     assert run(context(out=project / "shuffled"), "fr,en")["extract"] == ["frwiki"]
     assert alignments(project / "shuffled") == alignments(project / "out")
+
+
+@pytest.mark.parametrize(
+    ("stage", "name", "at"),
+    [("place", "own.npy", 999), ("place", "spread.npy", 12), ("hubs", "enwiki.npy", 999)],
+)
+def test_a_flipped_bit_in_an_array_is_never_scored(aligned, project, stage, name, at):
+    before = alignments(project / "out")
+    [path] = project.glob(
+        f"work/artifacts/{stage}/{'enwiki*' if stage == 'place' else '*'}/*/{name}"
+    )
+    status, content = path.stat(), bytearray(path.read_bytes())
+    content[at] ^= 0x40
+    path.write_bytes(content)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    for later in ("score/enwiki/frwiki", *["place/enwiki"] * (stage == "hubs")):
+        shutil.rmtree(project / "work/artifacts" / later)
+    run(first := aligned(force=True), "en", "fr")
+    assert {type(error) for error in first.failures.values()} == {DamagedArtifactError}
+    assert alignments(project / "out") == before
+    assert stage in run(second := aligned(), "en", "fr")
+    assert (second.failures, alignments(project / "out")) == ({}, before)

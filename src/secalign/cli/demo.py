@@ -45,7 +45,7 @@ def demo(folder: Path, **given: Any) -> None:
         f'  secalign lookup "Early life" --from en --to ja --out {folder / "out"}\n'
         f"  secalign serve --out {folder / 'out'}\n"
         "  secalign doctor --contact YOUR_EMAIL\n"
-        "  secalign run --wikis gd,ga,cy --contact YOUR_EMAIL    # real wikis"
+        "  secalign run --wikis gd,ga,cy --hubs simple --contact YOUR_EMAIL    # real wikis"
     )
 
 

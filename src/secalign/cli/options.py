@@ -35,9 +35,9 @@ _SETTINGS = {
     "max-titles": ("N", "How many of each wiki's most used titles take part; 0 for all. [100000]"),
     "pool-titles": ("N", "How many of them are searched for neighbours. [20000]"),
     "method": ("hub|extended|published", "How to find and rank candidates. [hub]"),
-    "hubs": ("WIKIS", "The hub method's hubs. [up to 8 of the run's wikis]"),
+    "hubs": ("WIKIS", "The hub method's hubs. [those of --out, or up to 8 large wikis]"),
     "floor": ("P", "The hub method leaves out answers below this probability. [0.03]"),
-    "corrections": ("FILE", "Verdicts on rows: applied to exports, learned from, never scored."),
+    "corrections": ("FILE", "Verdicts on rows, which --out keeps. Training learns from them."),
     "tracking-uri": ("URI", "MLflow's address. [a SQLite store in the work directory]"),
     "model": (
         "MODEL",
@@ -75,7 +75,10 @@ source_wiki = click.option(
 )
 target_wiki = click.option("--to", "target", required=True, metavar="WIKI", help="The target wiki.")
 force = click.option(
-    "--force", is_flag=True, default=None, help="Replace an export that is newer or much larger."
+    "--force",
+    is_flag=True,
+    default=None,
+    help="Replace an export that is newer or much larger, or whose hub failed.",
 )
 text_file = click.File("r", encoding="utf-8-sig")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -1,6 +1,9 @@
 """Commands that hand the databases on: to files, and over HTTP."""
 
+import math
 import os
+import signal
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +67,13 @@ def export(
     if threshold is None:
         threshold = CONFIDENT if kind.startswith("cxserver") else 0
     folder = Path(given["out"] or os.environ.get("SECALIGN_OUT") or "out")
-    count = convert(
-        folder, kind, destination, threshold, parse_wikis(wikis or ""), parse_wikis(targets or "")
-    )
+    chosen = parse_wikis(wikis or ""), parse_wikis(targets or "")
+    # Ending by an exception takes the unfinished file along.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        count = convert(folder, kind, destination, threshold, *chosen)
+    finally:
+        signal.signal(signal.SIGTERM, before)
     click.echo(f"Wrote {count:,} rows with probability {threshold} or more to {destination}")
 
 
@@ -96,23 +103,22 @@ def serve(out: Path, host: str, port: int, translator: str | None) -> None:
     "--max-changed",
     type=click.FloatRange(0, 1),
     metavar="SHARE",
-    help="Fail if the first answer changed or went for more than this share of uses, like 0.05.",
+    help="Fail if, apart from corrections, more than this share of any pair changed, like 0.05.",
 )
+@click.option("--all", "everything", is_flag=True, help="List every pair and every change.")
 @options.as_json
-def diff(old: Path, new: Path, max_changed: float | None, as_json: bool) -> None:
+def diff(old: Path, new: Path, max_changed: float | None, everything: bool, as_json: bool) -> None:
     """Show what changed from OLD to NEW, each a folder of databases or one file."""
     from secalign.results import difference
     from secalign.results.difference_text import as_text
 
-    found = difference.diff(old, new)
+    found = difference.diff(old, new, math.inf if everything else difference.EXAMPLES)
     if as_json:
         options.echo_json(found)
     else:
-        click.echo(as_text(found))
-    if max_changed is not None and not found["changed_share"] <= max_changed:
-        raise click.ClickException(
-            f"{found['changed_share']:.2%} of uses changed; --max-changed is {max_changed:.2%}."
-        )
+        click.echo(as_text(found, everything))
+    if max_changed is not None and (excess := difference.past_the_limit(found, max_changed)):
+        raise click.ClickException(excess)
 
 
 COMMANDS = [export, serve, diff]

@@ -20,16 +20,16 @@ if TYPE_CHECKING:
 def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
     """Show what `run` would find cached and download, and estimate its disk and time."""
     from secalign.learning.registry import resolve_model
+    from secalign.pipeline.locating import locate
     from secalign.pipeline.planner import make_plan
     from secalign.runtime.selection import Selection
-    from secalign.stages.extract import locate
     from secalign.stages.stage import Run
     from secalign.store.disk import format_bytes, free_bytes, shortage
 
     selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
         run = Run(context, selection, model=resolve_model(context, context.settings.model))
-        locate(run, run.wanted_wikis, look_for_newer=True)
+        locate(run, None, look_for_newer=True)
         found = make_plan(run)
         problem = shortage(found.needs(context.settings))
         if as_json:
@@ -45,7 +45,7 @@ def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
 @click.command()
 @click.option("--keep", type=click.IntRange(1), default=1, help="Months to keep of each wiki. [1]")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
-@options.settings("workdir")
+@options.settings("workdir", "out")
 def clean(keep: int, dry_run: bool, **given: Any) -> None:
     """Delete old months and superseded artifacts from the work directory."""
     from secalign.pipeline import cleaning
@@ -53,10 +53,12 @@ def clean(keep: int, dry_run: bool, **given: Any) -> None:
     from secalign.store.disk import format_bytes
     from secalign.store.workdir import Workdir
 
-    root = load_settings(**given).workdir
+    settings = load_settings(**given)
+    root = settings.workdir
     if not any(root.glob("secalign-format.v*")):
         raise SecalignError(f"{root} is not a work directory. Check --workdir.")
-    freed = cleaning.clean(Workdir.open(root), keep, dry_run)
+    workdir = Workdir.open(root)
+    freed = cleaning.clean(workdir, {settings.out, *workdir.releases()}, keep, dry_run)
     for stage, count in freed.items():
         click.echo(f"{stage:9} {format_bytes(count)}")
     verb = "Would free" if dry_run else "Freed"

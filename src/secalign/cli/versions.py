@@ -84,6 +84,8 @@ def promote(
             known = load_test_labels(context, labels, selection.wikis)
             verdict = promotion.judge(context, featured(context, selection), known, str(version))
         outcome = promotion.apply(context.settings, verdict, force)
+    for line in verdict.figures:
+        click.echo(line)
     if not verdict.accepted:
         raise click.ClickException(outcome)
     click.echo(outcome)

@@ -7,13 +7,17 @@ from itertools import compress
 
 import numpy as np
 
-from secalign.errors import SecalignError
+from secalign.errors import NotFoundError, SecalignError
 from secalign.learning.examples import Examples, Joiner, Question
 from secalign.learning.labels import Labels
-from secalign.learning.metrics import Scores, summarise
+from secalign.learning.metrics import Scores, in_brief, summarise
 from secalign.learning.model import Model, label_mark, source_mark
 from secalign.learning.trainer import data_fingerprints, describe_unmatched, require_labelled
+from secalign.methods.method import probabilities
+from secalign.results.schema import CONFIDENT
 from secalign.runtime.direction import Direction
+
+CONFIDENCES = CONFIDENT, 0.9
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Evaluation:
     left_out: int  # sources that a model was trained on
     unmatched: dict[str, int]
     scores: Scores
+    confident_errors: dict[str, int]  # wrong first answers above each of CONFIDENCES
 
     def heading(self) -> str:
         return (
@@ -33,17 +38,24 @@ class Evaluation:
             + describe_unmatched(Counter(self.unmatched))
         )
 
+    def in_brief(self) -> str:
+        errors = " and ".join(f"{n} above {above}" for above, n in self.confident_errors.items())
+        return f"{self.model_version}: {in_brief(self.scores)}; wrong first answers: {errors}."
+
 
 def evaluate(
-    directions: Sequence[Direction], labels: Labels, models: Sequence[Model]
+    directions: Sequence[Direction],
+    labels: Labels,
+    models: Sequence[Model],
+    unseen_by: Sequence[Model] = (),
 ) -> list[Evaluation]:
-    """One evaluation per model, all on the same sources."""
+    """One evaluation per model, all on the same sources: by default, those that none has seen."""
     labelled = require_labelled(directions, labels)
     joiner = Joiner(labels)
     examples = Examples.join([joiner.examples(direction) for direction in labelled])
     unseen = np.array(
         [
-            q[:3] not in labels.unscored and not any(_was_taught(m, q) for m in models)
+            q[:3] not in labels.unscored and not any(_was_taught(m, q) for m in unseen_by or models)
             for q in examples.questions
         ],
         bool,
@@ -65,9 +77,17 @@ def evaluate(
                 examples.answer_ranks(model.log_odds(examples.matrix))[unseen],
                 labels.from_cx,
             ),
+            _confident_errors(model, examples.only(unseen[examples.question])),
         )
         for model in models
     ]
+
+
+def _confident_errors(model: Model, examples: Examples) -> dict[str, int]:
+    log_odds = model.log_odds(examples.matrix)
+    probability = probabilities(log_odds, examples.question, model.runner_up)
+    wrong = probability[(examples.ranks(log_odds) == 1) & ~examples.is_right]
+    return {str(threshold): int((wrong > threshold).sum()) for threshold in CONFIDENCES}
 
 
 def _was_taught(model: Model, question: Question) -> bool:
@@ -78,7 +98,7 @@ def _was_taught(model: Model, question: Question) -> bool:
 
 
 def _nothing_to_test(labels: Labels, left_out: int, unmatched: Counter[str]) -> SecalignError:
-    return SecalignError(
+    return NotFoundError(
         f"{labels.origin} leaves nothing to test: {left_out:,} sources were trained on "
         "or corrected. "
         f"{describe_unmatched(unmatched)} Give other labels; for the training labels, "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from secalign.learning.labels import Labels, Translation, read_labels
 from secalign.progress import progress_bar
-from secalign.results.corrections import read_corrections
+from secalign.results.corrections import read_corrections, verdicts_in
 from secalign.runtime.context import Context, require_space
 from secalign.runtime.downloads import download_file
 from secalign.store.artifact import Artifact
@@ -36,7 +36,7 @@ def load_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
 def load_test_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
     """A source with a correction is never scored."""
     labels, path = load_labels(context, origin, wikis), context.settings.corrections
-    for pair, rows in (read_corrections(path) if path else {}).items():
+    for pair, rows in verdicts_in(read_corrections(path) if path else {}).items():
         labels.unscored.update((*pair, fold(one.source)) for one in rows)
     return labels
 

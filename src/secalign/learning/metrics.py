@@ -74,6 +74,12 @@ def format_estimate(estimate: dict[str, float] | None) -> str:
     return "{value:.3f} ({low:.2f}–{high:.2f})".format(**estimate) if estimate else "-"
 
 
+def in_brief(scores: Scores) -> str:
+    found = scores[ALL]["open"]
+    at_1, at_5 = (format_estimate(found.get(name)) for name in ("p_at_1", "p_at_5"))
+    return f"open precision {at_1} at rank 1 and {at_5} at 5, on {found['sources']:,} sources"
+
+
 def table_rows(scores: Scores) -> list[dict[str, Any]]:
     rows = []
     for pair, ways in scores.items():

@@ -1,14 +1,16 @@
 """Move the `champion` alias, but only to a model that is no worse."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
-from secalign.errors import SecalignError
+from secalign.errors import NotFoundError, SecalignError
 from secalign.learning import registry, tracking
-from secalign.learning.evaluation import evaluate
+from secalign.learning.evaluation import Evaluation, evaluate
 from secalign.learning.labels import Labels
 from secalign.learning.metrics import ALL, Scores
-from secalign.learning.model import Model
+from secalign.learning.model import Model, shipped_model
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
 from secalign.runtime.settings import Settings
@@ -25,6 +27,7 @@ class Verdict:
     reason: str
     champion: str | None = None  # the version that it was compared with
     run: str | None = None  # the path of its evaluation in MLflow
+    figures: Sequence[str] = ()  # of each model that was tested
 
 
 def regressions(challenger: Scores, champion: Scores) -> list[str]:
@@ -64,35 +67,70 @@ def _champions_pairs(context: Context, champion: Model | None) -> Mapping[str, i
     return tracking.tested_pairs(context.settings, champion.version) or own
 
 
+def more_errors(challenger: Evaluation, holder: Evaluation) -> list[str]:
+    return [
+        f"wrong answers above {threshold} rise from {old} to {new}"
+        for threshold, old in holder.confident_errors.items()
+        if (new := challenger.confident_errors[threshold]) > old
+    ]
+
+
 def judge(
     context: Context, directions: Sequence[Direction], labels: Labels, version: str
 ) -> Verdict:
-    """Tests a version and the champion on the sources that neither was trained on."""
+    """Tests a version beside the model that runs use: the champion, or else the shipped one."""
     challenger, champion = registry.usable_model(context, version), registry.champion(context)
-    models = [challenger, champion] if champion and champion.reads_todays_features else [challenger]
-    registry.check_encoder(context, models[-1])
-    results = evaluate(directions, labels, models)
-    runs = [tracking.log_evaluation(context.settings, results[0])]
-    tested = f"{results[0].scores[ALL]['open']['sources']:,} held-out sources of {labels.origin}"
-    number = registry.version_number(challenger)
+    holder = champion or shipped_model(context.settings.method)
+    can_run = holder.reads_todays_features and registry.has_its_encoder(context, holder)
+    if champion and champion.reads_todays_features:
+        registry.check_encoder(context, champion)
+    results, caveat = _tested(directions, labels, challenger, holder if can_run else None, champion)
+    ours = results[0]
+    tested = f"{ours.scores[ALL]['open']['sources']:,} held-out sources of {labels.origin}{caveat}"
     held = registry.version_number(champion) if champion else None
-    if held == number:
-        return Verdict(number, True, f"it was tested again on {tested}", held, runs[0])
-    if lack := lack_of_evidence(results[0].scores, _champions_pairs(context, champion)):
-        return Verdict(number, False, f"tested on {tested}, {lack}", held, runs[0])
-    runs += [tracking.log_evaluation(context.settings, result) for result in results[1:]]
-    if not champion:
-        return Verdict(number, True, f"there was no champion; tested on {tested}", run=runs[0])
-    ours, theirs = results[0].scores, results[-1].scores
-    if champion not in models:  # it can't be run, so its record stands for it
-        if recorded := tracking.recorded_scores(context.settings, champion.version, results[0]):
-            theirs, tested = recorded, f"{tested}, by the champion's recorded test"
-        else:
-            ours, theirs = (model.card["cross_validation"] for model in (challenger, champion))
-            tested = "their recorded cross-validations, as the champion reads other features"
-    worse = regressions(ours, theirs)
-    reason = f"against {champion.version}, on {tested}: {'; '.join(worse[:5]) or 'no worse'}"
-    return Verdict(number, not worse, reason, held, runs[0])
+    verdict = partial(
+        Verdict,
+        registry.version_number(challenger),
+        champion=held,
+        run=tracking.log_evaluation(context.settings, ours),
+        figures=[result.in_brief() for result in results],
+    )
+    if held == registry.version_number(challenger):
+        return verdict(True, f"it was tested again on {tested}")
+    if lack := lack_of_evidence(ours.scores, _champions_pairs(context, champion)):
+        return verdict(False, f"tested on {tested}, {lack}")
+    if can_run:
+        tracking.log_evaluation(context.settings, results[1])
+        worse = regressions(ours.scores, results[1].scores) + more_errors(ours, results[1])
+    elif not champion:
+        return verdict(True, f"the shipped model is for another encoder; tested on {tested}")
+    elif recorded := tracking.recorded_scores(context.settings, champion.version, ours):
+        worse = regressions(ours.scores, recorded)
+        tested += ", by the champion's recorded test"
+    else:
+        worse = regressions(*(model.card["cross_validation"] for model in (challenger, champion)))
+        tested = "their recorded cross-validations, as the champion reads other features"
+    outcome = "; ".join(worse[:5]) or "no worse"
+    return verdict(not worse, f"against {holder.version}, on {tested}: {outcome}")
+
+
+def _tested(
+    directions: Sequence[Direction],
+    labels: Labels,
+    challenger: Model,
+    holder: Model | None,
+    champion: Model | None,
+) -> tuple[list[Evaluation], str]:
+    """The shipped model has seen most common titles. Testing on those can only favour it."""
+    models = [challenger, holder] if holder else [challenger]
+    if champion or not holder:
+        return evaluate(directions, labels, models), ""
+    with suppress(NotFoundError):
+        results = evaluate(directions, labels, models)
+        if results[0].scores[ALL]["open"]["sources"] >= LEAST_SOURCES:
+            return results, ""
+    results = evaluate(directions, labels, models, unseen_by=[challenger])
+    return results, ", some of which the shipped model was trained on"
 
 
 def apply(settings: Settings, verdict: Verdict, force: bool = False) -> str:

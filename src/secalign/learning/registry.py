@@ -33,25 +33,37 @@ def register(context: Context, trained: Artifact) -> tuple[Model, str]:
     """The model under its registry version, and its run's path."""
     name = registered_name(context.settings.method)
     record = partial(tracking.log_training, context.settings, Model(trained.path, ""), name)
-    logged = logged_once(context, trained, record)
+    logged = logged_once(context, trained, name, record)
     with suppress(TransientError):  # asked now, so that a rerun needn't import MLflow for it
         _method_in_registry(context, None)
     return Model(trained.path, f"{name}/{logged['version']}"), logged["run"]
 
 
 def logged_once(
-    context: Context, trained: Artifact, record: Callable[[], dict[str, str]]
+    context: Context, trained: Artifact, name: str, record: Callable[[], dict[str, str]]
 ) -> dict[str, str]:
-    """What `record` returned when this model was first registered with this MLflow."""
+    """What `record` returned when this model was registered, unless that was deleted since."""
     inputs = [trained.key, fingerprint(tracking.tracking_uri(context.settings))]
     receipt = context.workdir.artifact("register", trained.recipe["name"], 1, inputs)
+    path, checked = receipt.path / "receipt.json", receipt.path / "checked"
     with context.workdir.lock("register"):
-        if _store_is_absent(context):
-            shutil.rmtree(context.workdir.artifacts / "register", ignore_errors=True)
+        if receipt.is_ready():
+            state = _store_state(context)
+            if state and checked.exists() and checked.read_text() == str(state):
+                return json.loads(path.read_bytes())
+            if not tracking.is_registered(context.settings, name, json.loads(path.read_bytes())):
+                receipt.discard()
         if not receipt.is_ready():
             with receipt.build(context.scratch) as draft:
-                (draft.path / "receipt.json").write_text(json.dumps(record()))
-    return json.loads((receipt.path / "receipt.json").read_bytes())
+                (draft.path / path.name).write_text(json.dumps(record()))
+        checked.write_text(str(_store_state(context)))
+    return json.loads(path.read_bytes())
+
+
+def _store_state(context: Context) -> list[int] | None:
+    """Importing MLflow takes seconds, so an answer stands until the embedded store changes."""
+    store = tracking.embedded_store(context.settings)
+    return [store.stat().st_mtime_ns, store.stat().st_size] if store and store.exists() else None
 
 
 def settle_method(context: Context, choice: str | None) -> None:
@@ -144,9 +156,7 @@ def _store_is_absent(context: Context) -> bool:
 
 
 def _registered(context: Context, choice: str) -> Model | None:
-    """Importing MLflow takes seconds, so an answer stands until the embedded store changes."""
-    method, store = context.settings.method, tracking.embedded_store(context.settings)
-    state = [store.stat().st_mtime_ns, store.stat().st_size] if store and store.exists() else None
+    method, state = context.settings.method, _store_state(context)
     memo = context.workdir.root / "resolved" / fingerprint([method, choice])
     with suppress(FileNotFoundError, ValueError):
         known_state, run_id, number = json.loads(memo.read_bytes())
@@ -176,7 +186,8 @@ def run_path(context: Context, model: Model) -> str | None:
         return None
     with tracking.connect(context.settings) as client:
         version = find_version(client, context.settings.method, version_number(model))
-        return tracking.run_path(client.get_run(version.run_id).info)
+        run = tracking.find_run(client, version)
+        return run and tracking.run_path(run.info)
 
 
 def describe_versions(settings: Settings) -> list[dict[str, Any]]:
@@ -188,7 +199,8 @@ def describe_versions(settings: Settings) -> list[dict[str, Any]]:
             named = aliases(client, method)
             versions = client.search_model_versions(f"name = '{registered_name(method)}'")
             for version in sorted(versions, key=lambda version: int(version.version)):
-                metrics = client.get_run(version.run_id).data.metrics
+                run = tracking.find_run(client, version)
+                metrics = run.data.metrics if run else {}
                 rows.append(
                     {"method": method, "version": int(version.version)}
                     | {"aliases": ",".join(a for a in named if named[a] == str(version.version))}
@@ -207,13 +219,16 @@ def usable_model(context: Context, choice: str | None) -> Model:
     return model
 
 
-def check_encoder(context: Context, model: Model) -> None:
+def has_its_encoder(context: Context, model: Model) -> bool:
     """By its vectors, not by its name. For the right name, the encoder isn't loaded just yet."""
-    has_its_name = encoder.encoder_id(context) == model.card["encoder"]
-    if has_its_name and not encoder.has_probe(context):
-        return
+    if encoder.encoder_id(context) == model.card["encoder"] and not encoder.has_probe(context):
+        return True
     expected = np.array(model.card["encoder_probe"].split(), float)
-    if not is_same_encoder(expected, encoder.probe_vector(context)):
+    return is_same_encoder(expected, encoder.probe_vector(context))
+
+
+def check_encoder(context: Context, model: Model) -> None:
+    if not has_its_encoder(context, model):
         name = context.settings.encoder
         other = "as it was before it changed" if name == model.card["encoder"] else f"not {name}"
         raise SecalignError(

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,6 +24,7 @@ from secalign.store.artifact import fingerprint
 from secalign.store.workdir import Workdir
 
 EXPERIMENT = "secalign"
+UI_MODE = "?workflowType=machine_learning"  # without it, the UI shows its pages for GenAI traces
 
 _QUIET_AND_QUICK = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -48,7 +50,7 @@ def tracking_uri(settings: Settings) -> str:
 def ui_link(settings: Settings, path: str | None) -> str | None:
     """An address in MLflow's UI, if it is known where a browser finds that."""
     base = settings.mlflow_ui or tracking_uri(settings)
-    return f"{base.rstrip('/')}/{path}" if path and base.startswith("http") else None
+    return f"{base.rstrip('/')}/{path}{UI_MODE}" if path and base.startswith("http") else None
 
 
 @contextmanager
@@ -89,17 +91,25 @@ def new_run(settings: Settings, name: str, tags: dict[str, str]) -> Iterator[Any
 
         mlflow.set_tracking_uri(tracking_uri(settings))
         mlflow.set_registry_uri(tracking_uri(settings))
-        if experiment := client.get_experiment_by_name(EXPERIMENT):
-            experiment_id = experiment.experiment_id
-        else:
-            is_server = tracking_uri(settings).startswith(("http", "databricks"))
-            files = None if is_server else (settings.workdir / "mlartifacts").as_uri()
-            experiment_id = client.create_experiment(
-                EXPERIMENT, files, {"mlflow.experimentKind": "custom_model_development"}
-            )
         tags = tags | {"secalign.version": __version__}
-        with mlflow.start_run(experiment_id=experiment_id, run_name=name, tags=tags):
+        with mlflow.start_run(
+            experiment_id=_experiment(client, settings), run_name=name, tags=tags
+        ):
             yield mlflow
+
+
+def _experiment(client: Any, settings: Settings) -> str:
+    """A deleted experiment keeps its name, so the next free one is taken."""
+    for name in chain([EXPERIMENT], (f"{EXPERIMENT}-{number}" for number in count(2))):
+        experiment = client.get_experiment_by_name(name)
+        if experiment is None:
+            break
+        if experiment.lifecycle_stage == "active":
+            return experiment.experiment_id
+    is_server = tracking_uri(settings).startswith(("http", "databricks"))
+    files = None if is_server else (settings.workdir / "mlartifacts").as_uri()
+    kind = {"mlflow.experimentKind": "custom_model_development"}
+    return client.create_experiment(name, files, kind)
 
 
 def log_training(settings: Settings, model: Model, registered_name: str) -> dict[str, str]:
@@ -160,7 +170,7 @@ def recorded_scores(settings: Settings, version: str, like: Evaluation) -> Score
     """Of a model's latest evaluation against the same labels."""
     wanted = f"params.model = '{version}' and params.labels_fingerprint = '{like.data['labels']}'"
     with connect(settings) as client, TemporaryDirectory() as folder:
-        experiment = client.get_experiment_by_name(EXPERIMENT).experiment_id
+        experiment = _experiment(client, settings)
         for run in client.search_runs([experiment], f"{wanted} and attributes.status = 'FINISHED'"):
             path = client.download_artifacts(run.info.run_id, "evaluation.json", folder)
             return json.loads(Path(path).read_bytes())["scores"]
@@ -172,13 +182,34 @@ def tested_pairs(settings: Settings, version: str) -> dict[str, int]:
     found: Counter[str] = Counter()
     wanted = f"params.model = '{version}' and tags.kind = 'evaluation'"
     with connect(settings) as client:
-        experiment = client.get_experiment_by_name(EXPERIMENT).experiment_id
+        experiment = _experiment(client, settings)
         for run in client.search_runs([experiment], wanted):
             metrics = run.data.metrics.items()
             found |= Counter(
                 {k.split("/")[1]: int(n) for k, n in metrics if k.endswith("/open_sources")}
             )
     return found
+
+
+def is_registered(settings: Settings, name: str, logged: dict[str, str]) -> bool:
+    """Whether what `add_version` returned still holds. Users can delete either in MLflow's UI."""
+    with connect(settings) as client:
+        for version in client.search_model_versions(f"name = '{name}'"):
+            if str(version.version) == logged["version"] and (run := find_run(client, version)):
+                return run.info.lifecycle_stage == "active" and run_path(run.info) == logged["run"]
+    return False
+
+
+def find_run(client: Any, version: Any) -> Any:
+    """None once `mlflow gc` has removed it."""
+    from mlflow import MlflowException
+
+    try:
+        return client.get_run(version.run_id)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return None
 
 
 def run_path(run: Any) -> str:

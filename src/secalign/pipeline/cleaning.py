@@ -7,14 +7,17 @@ import json
 import re
 import shutil
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from secalign.pipeline import table
+from secalign.progress import log
+from secalign.results.basis import read_bases
+from secalign.scratch import alone_in
 from secalign.store.artifact import MANIFEST, Artifact
 from secalign.store.disk import folder_bytes
-from secalign.store.scratch import alone_in
 from secalign.store.workdir import Workdir
 
 _MONTH = "[0-9][0-9][0-9][0-9]-[0-9][0-9]"
@@ -27,24 +30,47 @@ class _Lineage(NamedTuple):
     methods: frozenset[str]
 
 
-def clean(workdir: Workdir, keep: int, dry_run: bool) -> Counter[str]:
-    """Keeps each wiki's `keep` latest extracted months. Returns the bytes freed, by stage."""
+def clean(workdir: Workdir, folders: Iterable[Path], keep: int, dry_run: bool) -> Counter[str]:
+    """Keeps each wiki's `keep` latest months, and all that the releases in `folders` rest on.
+
+    Returns the bytes freed, by stage.
+    """
     with alone_in(workdir.root / "tmp"):
-        old_months = _old_months(workdir, keep)
+        old_months, needed = _old_months(workdir, keep), set[str]()
+        for release in sorted(folders):
+            bases = read_bases(release).values()
+            refs = {(wiki, *ref) for basis in bases for wiki, ref in basis.extractions.items()}
+            if spared := sorted(old_months & {f"{wiki}/{month}" for wiki, month, _ in refs}):
+                log.info("Keeping what %s rests on: %s", release, ", ".join(spared))
+                old_months -= set(spared)
+            needed |= {basis.scores for basis in bases} | {key for _, _, key in refs}
+        _add_ancestors(workdir, needed)
         doomed = {"download": [workdir.downloads / month for month in old_months]}
         gone: set[str] = set()
         lineages: dict[str, _Lineage] = {}
         # Models can't be made again from the latest month.
         for entry in (entry for entry in table.STAGES if not entry.needs_labels):
-            folders = _to_delete(workdir.artifacts / entry.name, entry, old_months, gone, lineages)
-            doomed.setdefault(entry.name, []).extend(folders)
-            gone.update(folder.name for folder in folders)
+            found = _to_delete(workdir.artifacts / entry.name, entry, old_months, gone, lineages)
+            doomed.setdefault(entry.name, []).extend(f for f in found if f.name not in needed)
+            gone.update(folder.name for folder in doomed[entry.name])
         freed = Counter({stage: sum(map(folder_bytes, paths)) for stage, paths in doomed.items()})
         # Last stage first, so that an interrupted clearing can still tell what is old.
         for paths in () if dry_run else reversed(doomed.values()):
             for path in filter(Path.exists, paths):
                 shutil.rmtree(path)
     return +freed
+
+
+def _add_ancestors(workdir: Workdir, keys: set[str]) -> None:
+    for entry in reversed(table.STAGES):
+        for path in (workdir.artifacts / entry.name).rglob(MANIFEST):
+            with suppress(ValueError, KeyError):
+                if path.parent.name in keys:
+                    keys.update(_parents(Artifact(path.parent).manifest()))
+
+
+def _parents(manifest: dict) -> list[str]:
+    return re.findall(r"\b[0-9a-f]{16}\b", json.dumps(manifest["inputs"]))
 
 
 def _old_months(workdir: Workdir, keep: int) -> set[str]:
@@ -69,10 +95,7 @@ def _to_delete(
     for folder in (path.parent for path in root.rglob(MANIFEST)):
         with suppress(ValueError, KeyError):  # a run rebuilds a damaged artifact
             manifest = Artifact(folder).manifest()
-            name, keys = (
-                manifest["name"],
-                re.findall(r"\b[0-9a-f]{16}\b", json.dumps(manifest["inputs"])),
-            )
+            name, keys = manifest["name"], _parents(manifest)
             parents = [lineages[key] for key in keys if key in lineages]
             lineage = lineages[folder.name] = _Lineage(
                 frozenset([name] if entry.scope is table.Scope.DUMP else []).union(

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Collection
 from functools import cache, partial
+from itertools import groupby
 from operator import itemgetter
 
 from secalign.errors import MissingInputError, SecalignError
 from secalign.learning import registry
+from secalign.pipeline.locating import hold_back_shrunken, locate
 from secalign.pipeline.planner import require_room
 from secalign.pipeline.table import Entry, Scope, leading_to
 from secalign.pipeline.units import stages_of, units
 from secalign.runtime.context import Context, StageReport
 from secalign.runtime.direction import Direction
 from secalign.runtime.selection import Selection
-from secalign.stages import extract
 from secalign.stages.directions import ready_directions
 from secalign.stages.stage import Job, Run
 from secalign.store.artifact import Artifact
@@ -48,10 +49,13 @@ def run_to(
     entries = stages_of(run, goal)
     run.fetch_only = len(entries) == 1
     run.renews = all(entry.scope is Scope.DUMP for entry in entries)
-    extract.locate(run, run.wanted_wikis, look_for_newer)
+    locate(run, goal, look_for_newer)
     check_room = cache(partial(require_room, run, goal))
-    for entry in entries:
-        run_stage(run, entry, before_work=check_room)
+    for is_early, some in groupby(entries, lambda entry: entry.scope is Scope.DUMP):
+        if not is_early:
+            hold_back_shrunken(run, goal)
+        for entry in some:
+            run_stage(run, entry, before_work=check_room)
     return run
 
 
@@ -82,8 +86,11 @@ def run_stage(
             before_work()
             report.failed |= stage.build(run, possible)
         attempted, lacking = ({job.name for job in some} for some in (possible, missing))
+        taken = {job.name for job in jobs if not job.is_left}
         for name in dict.fromkeys(job.name for job in jobs):
-            if name not in lacking:
+            if name not in taken:
+                report.left.append(name)
+            elif name not in lacking:
                 report.cached.append(name)
             elif name in attempted and name not in report.failed:
                 report.computed.append(name)

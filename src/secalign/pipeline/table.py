@@ -83,7 +83,7 @@ STAGES = [
         Scope.RUN,
         ("embed",),
         "Choose the hubs, and show how well the encoder serves each.",
-        "hubs",
+        "hubs out",
         methods=("hub",),
     ),
     Entry(
@@ -114,7 +114,7 @@ STAGES = [
         Scope.DIRECTION,
         ("features", "train"),
         "Rank each source title's candidates with a model.",
-        "model top floor",
+        "model top floor out",
     ),
     Entry(
         "export",

@@ -17,8 +17,8 @@ def units(run: Run, scope: Scope) -> list[tuple[str, ...]]:
         case Scope.DUMP | Scope.WIKI:
             return [(wiki,) for wiki in run.wikis]
         case Scope.PAIR:
-            return sorted({tuple(sorted(way)) for way in run.selection.directions(run.wikis)})
+            return sorted({tuple(sorted(way)) for way in run.directions})
         case Scope.DIRECTION:
-            return list(run.selection.directions(run.wikis))
+            return list(run.directions)
         case Scope.RUN:
             return [()]

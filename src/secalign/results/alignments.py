@@ -3,8 +3,9 @@
 import difflib
 import threading
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -43,29 +44,25 @@ class Alignments:
         threshold: float = CONFIDENT,
     ) -> None:
         self._path, self._translator, self._threshold = Path(path), translator, threshold
-        self._open: dict[str, Database] = {}
+        self._idle: dict[str, list[Database]] = defaultdict(list)
         self._wikis_by_file: dict[Path, tuple[object, list[str]]] = {}
-        self._lock = threading.RLock()
+        self._lock = threading.RLock()  # never held during a query
 
     def sources(self) -> list[str]:
-        with self._lock:
-            return sorted(self._files())
+        return sorted(self._files())
 
     def targets(self, source: str) -> list[str]:
         return list(self.summary(source))
 
     def summary(self, source: str) -> dict[str, dict[str, Any]]:
         """For each target wiki, its row of the table `targets`: snapshots, model and coverage."""
-        with self._lock:
-            return {wiki: dict(row) for wiki, row in self._database(source).targets.items()}
+        with self._opened(source) as database:
+            return {wiki: dict(row) for wiki, row in database.targets.items()}
 
     def lookup(self, title: str, source: str, target: str | None = None) -> list[Alignment]:
         """The ranked targets in one wiki, or in all. Forgives case, spacing and small typos."""
-        with self._lock:
-            database = self._database(source)
-            if target is not None:
-                target = known_wiki(target, database.targets, database.path)
-            return find_answers(database, checked_title(title), target, forgive_typos=True)
+        with self._opened(source) as database:
+            return _look_up(database, title, target)
 
     def fallback(self, title: str, source: str, target: str) -> GeneratedTitle | None:
         """The translator's title, if there is a translator and no alignment passes `threshold`."""
@@ -77,13 +74,12 @@ class Alignments:
 
     def nearest(self, title: str, source: str, limit: int = 5) -> list[str]:
         """Source titles that begin like this one, or look like it."""
-        with self._lock:
-            return title_search.nearest(self._database(source), checked_title(title), limit)
+        with self._opened(source) as database:
+            return title_search.nearest(database, checked_title(title), limit)
 
     def explain(self, title: str, source: str, target: str) -> list[Evidence]:
-        with self._lock:
-            found = self.lookup(title, source, target)
-            database = self._open[parse_wiki(source)]  # the very file that gave these rows
+        with self._opened(source) as database:
+            found = _look_up(database, title, target)
             if not database.is_ours:
                 raise SecalignError(
                     f"{database.path} holds no evidence. Use one that secalign exported."
@@ -97,10 +93,12 @@ class Alignments:
         from secalign.results.comparing.comparison import compare
         from secalign.results.comparing.suggesting import with_generated
 
-        with self._lock:
-            forwards = self._database(source)
+        with self._opened(source) as forwards, ExitStack() as stack:
             source, target = parse_wiki(source), known_wiki(target, forwards.targets, self._path)
-            backwards = self._database_for(target, source)
+            backwards = None
+            with suppress(SecalignError):  # evidence that one can do without
+                other = stack.enter_context(self._opened(target))
+                backwards = other if source in other.targets else None
             try:
                 compared = compare(forwards, backwards, target, source_wikitext, target_wikitext)
             except DamagedDatabaseError as error:
@@ -117,8 +115,9 @@ class Alignments:
 
     def close(self) -> None:
         with self._lock:
-            while self._open:
-                self._open.popitem()[1].close()
+            while self._idle:
+                for database in self._idle.popitem()[1]:
+                    database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -126,34 +125,40 @@ class Alignments:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _database(self, source: str) -> Database:
+    @contextmanager
+    def _opened(self, source: str) -> Iterator[Database]:
+        """A connection that no other thread is using, so that long work holds up no lookup."""
+        database = self._take(source)
+        try:
+            yield database
+        finally:
+            with self._lock:
+                self._idle[database.wiki].append(database)
+
+    def _take(self, source: str) -> Database:
         wiki = database_name(source) or ""
-        if database := self._open.get(wiki):
-            with suppress(FileNotFoundError):
-                if file_identity(database.path) == database.identity:
-                    return database
-            self._open.pop(wiki).close()
+        with self._lock:
+            while self._idle.get(wiki):
+                database = self._idle[wiki].pop()
+                with suppress(FileNotFoundError):
+                    if file_identity(database.path) == database.identity:
+                        return database
+                database.close()
         path = self._path / f"{wiki}.sqlite"
         if not path.is_file():
             files = self._files()
             path = files[known_wiki(source, sorted(files), self._path)]
-        self._open[wiki] = Database(path).select(wiki)
-        return self._open[wiki]
-
-    @contextmanager
-    def _opened(self, source: str) -> Iterator[Database]:
-        with self._lock:
-            yield self._database(source)
-
-    def _database_for(self, source: str, target: str) -> Database | None:
-        """For evidence that one can do without."""
-        with suppress(SecalignError):
-            if target in (database := self._database(source)).targets:
-                return database
-        return None
+        return Database(path).select(wiki)
 
     def _files(self) -> dict[str, Path]:
-        return locate_databases(self._path, self._wikis_by_file)
+        with self._lock:
+            return locate_databases(self._path, self._wikis_by_file)
+
+
+def _look_up(database: Database, title: str, target: str | None) -> list[Alignment]:
+    if target is not None:
+        target = known_wiki(target, database.targets, database.path)
+    return find_answers(database, checked_title(title), target, forgive_typos=True)
 
 
 def known_wiki(name: str, wikis: Collection[str], place: Path) -> str:

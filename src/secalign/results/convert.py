@@ -5,7 +5,7 @@ import gzip
 import json
 import lzma
 import shutil
-import tempfile
+import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
@@ -22,6 +22,7 @@ from secalign.results.alignments import known_wiki
 from secalign.results.cxserver import Row
 from secalign.results.reader import Database, file_identity, locate_databases
 from secalign.results.sheets import write_table
+from secalign.scratch import replacing
 from secalign.wikimedia.wikis import wikis_in
 
 COLUMNS = ("source", "target", "source_language", "target_language", "probability", "rank")
@@ -72,13 +73,13 @@ def convert(
                     count += 1
                     yield row
 
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        aside = stack.enter_context(
-            tempfile.TemporaryDirectory(dir=destination.parent, prefix=".secalign-")
-        )
-        draft = Path(aside, destination.name)
-        _write(kind, draft, [*COLUMNS, *["corrected"] * has_marks], rows(), provenance)
-        draft.replace(destination)
+        try:
+            with replacing(destination) as draft:
+                _write(kind, draft, [*COLUMNS, *["corrected"] * has_marks], rows(), provenance)
+        except (OSError, sqlite3.OperationalError) as error:
+            raise SecalignError(
+                f"{destination} can't be written: {error}. Check the disk, or change --to."
+            ) from error
     return count
 
 

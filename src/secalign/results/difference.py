@@ -14,7 +14,7 @@ from secalign.results.reader import Database, locate_databases
 from secalign.results.schema import CONFIDENT
 
 EXAMPLES = 100
-_COUNTED = ("answered", "changed", "lost", "gained", "rose", "fell")
+_COUNTED = ("answered", "changed", "lost", "corrected", "gained", "rose", "fell")
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Change:
     new_target: str | None
     old_probability: float | None  # None if there is no such row
     new_probability: float | None
-    corrected: bool
+    corrected: bool  # whether the title has a new verdict, which explains the change
 
     def __lt__(self, other: "Change") -> bool:
         return self.uses < other.uses
@@ -39,7 +39,6 @@ class _Answers(NamedTuple):
     key: tuple[str, str]  # target wiki, title
     uses: int
     probabilities: dict[str, float]  # by target, best first
-    corrected: bool
 
 
 @dataclass
@@ -61,6 +60,7 @@ class Difference:
     pairs: list[PairDifference] = field(default_factory=list)
     changed: list[Change] = field(default_factory=list)  # heaps of the most used
     crossed: list[Change] = field(default_factory=list)
+    examples: float = EXAMPLES  # of each of those
 
     def add(self, old: Database | None, new: Database | None) -> None:
         """One source wiki's."""
@@ -68,35 +68,31 @@ class Difference:
         targets = sorted({target for side in (old, new) if side for target in side.targets})
         pairs = {t: PairDifference(wiki, t, _coverage(old, t), _coverage(new, t)) for t in targets}
         self.pairs += pairs.values()
+        judged = {verdict[:2] for verdict in _verdicts(new) - _verdicts(old)}
         for was, now in _side_by_side(_answers(old, new), _answers(new, old)):
             target, title = (was if was.uses else now).key
-            self._compare(pairs[target], title, was, now)
+            self._compare(pairs[target], title, was, now, (target, title) in judged)
 
-    def _compare(self, pair: PairDifference, title: str, was: _Answers, now: _Answers) -> None:
+    def _compare(
+        self, pair: PairDifference, title: str, was: _Answers, now: _Answers, is_judged: bool
+    ) -> None:
         uses, before, after = was.uses or now.uses, was.probabilities, now.probabilities
 
-        def note(kind: str, examples: list[Change] | None, old: Any, new: Any) -> None:
+        def note(kind: str, examples: list[Change], old: Any, new: Any) -> None:
             pair.count(kind, uses)
-            if examples is not None and (len(examples) < EXAMPLES or uses > examples[0].uses):
-                wikis, corrected = (pair.source_language, pair.target_language), now.corrected
-                change = Change(
-                    uses,
-                    *wikis,
-                    title,
-                    old,
-                    new,
-                    before.get(old),
-                    after.get(new),
-                    corrected and after.get(new) == 1,
-                )
-                (heapq.heappush if len(examples) < EXAMPLES else heapq.heapreplace)(
-                    examples, change
-                )
+            has_room = len(examples) < self.examples
+            if has_room or uses > examples[0].uses:
+                wikis = pair.source_language, pair.target_language
+                probabilities = before.get(old), after.get(new)
+                change = Change(uses, *wikis, title, old, new, *probabilities, is_judged)
+                (heapq.heappush if has_room else heapq.heapreplace)(examples, change)
 
         first, second = next(iter(before), None), next(iter(after), None)
         pair.count("answered" if before else "gained", uses)
         if before and first != second:
             note("changed" if after else "lost", self.changed, first, second)
+            if is_judged:
+                pair.count("corrected", uses)
         for target in before | after:
             is_sure = after.get(target, 0) > CONFIDENT
             if is_sure != (before.get(target, 0) > CONFIDENT):
@@ -110,24 +106,39 @@ class Difference:
             name: {kind: sum(getattr(pair, name)[kind] for pair in self.pairs) for kind in _COUNTED}
             for name in ("counts", "uses")
         }
-        pairs = sorted(self.pairs, key=lambda pair: -pair.uses["answered"] - pair.uses["gained"])
+        pairs: list[dict[str, Any]] = [vars(pair) | _shares(pair.uses) for pair in self.pairs]
+        pairs.sort(key=lambda p: (-p["drift_share"], -p["changed_share"], -p["uses"]["answered"]))
         return {
-            "changed_share": _share(totals["uses"]),
+            **_shares(totals["uses"]),
             **totals,
             "changed": examples(self.changed),
             "crossed": examples(self.crossed),
-            "pairs": [vars(pair) | {"changed_share": _share(pair.uses)} for pair in pairs],
+            "pairs": pairs,
         }
 
 
-def _share(uses: dict[str, int]) -> float:
-    """Of the uses of titles that had an answer, those whose first answer is another, or gone."""
-    return (uses["changed"] + uses["lost"]) / max(uses["answered"], 1)
+def _shares(uses: dict[str, int]) -> dict[str, float]:
+    """Of the uses that had an answer, those whose first is another or gone; and unexplained."""
+    changed, answered = uses["changed"] + uses["lost"], max(uses["answered"], 1)
+    drift = changed - uses["corrected"]
+    return {"changed_share": changed / answered, "drift_share": drift / answered}
 
 
-def diff(old: Path, new: Path) -> dict[str, Any]:
+def past_the_limit(found: dict[str, Any], limit: float) -> str | None:
+    """Each pair is held to it alone, or one that broke would hide among hundreds."""
+    past = [pair for pair in found["pairs"] if not pair["drift_share"] <= limit]
+    shown = [
+        f"{p['drift_share']:.1%} in {p['source_language']}-{p['target_language']}" for p in past
+    ]
+    more = f" and {len(past) - 5} more pairs" * (len(past) > 5)
+    told = f"Apart from corrections, the share of uses that changed is {', '.join(shown[:5])}{more}"
+    return f"{told}; --max-changed allows {limit:.1%}." if past else None
+
+
+def diff(old: Path, new: Path, examples: float = EXAMPLES) -> dict[str, Any]:
     """A single file is compared with its own wikis in a folder."""
-    files, found = [locate_databases(place, {}) for place in (old, new)], Difference()
+    files = [locate_databases(place, {}) for place in (old, new)]
+    found = Difference(examples=examples)
     named = [side for side, place in zip(files, (old, new), strict=True) if place.is_file()]
     wikis = sorted({wiki for side in named or files for wiki in side})
     for number, wiki in enumerate(wikis, 1):
@@ -148,29 +159,35 @@ def _coverage(database: Database | None, target: str) -> float | None:
     return database.targets.get(target, {}).get("coverage") if database else None
 
 
+def _verdicts(database: Database | None) -> set[tuple[str, ...]]:
+    if database is None or "corrections" not in database.tables:
+        return set()
+    sql = "SELECT target_language, source, target, verdict FROM corrections WHERE applied"
+    return set(map(tuple, database.query(sql)))
+
+
 def _answers(database: Database | None, other: Database | None) -> Iterator[_Answers]:
     """SQLite sorts on disk if it has to. Its order of UTF-8 bytes is Python's of characters."""
     if database is None:
         return
-    rows = "alignments"
+    rows, uses = "alignments", "1"
     if database.is_ours:
-        rows = f"{'answers' if database.has_hubs else rows} JOIN sources ON title = source"
-    uses, corrected = "max(count, 1)" if database.is_ours else 1, "corrections" in database.tables
+        rows, uses = "alignments JOIN sources ON title = source", "max(count, 1)"
     sql = f"""SELECT target_language, CAST(source AS TEXT), {uses}, CAST(target AS TEXT),
-                     probability, {"corrected" if corrected else 0}
+                     probability
               FROM {rows} WHERE source IS NOT NULL AND target IS NOT NULL ORDER BY 1, 2, rank"""
     for key, group in groupby(database.query(sql), itemgetter(0, 1)):
         found = list(group)
         count = found[0][2]
         if not database.is_ours and other and other.is_ours:  # the form of 2022 has no counts
             count = other.one("SELECT count FROM sources WHERE title = ?", key[1]) or 1
-        yield _Answers(key, count, {row[3]: row[4] for row in found}, bool(found[0][5]))
+        yield _Answers(key, count, {row[3]: row[4] for row in found})
 
 
 def _side_by_side(
     old: Iterator[_Answers], new: Iterator[_Answers]
 ) -> Iterator[tuple[_Answers, _Answers]]:
-    nothing = _Answers(("", ""), 0, {}, False)
+    nothing = _Answers(("", ""), 0, {})
     was, now = next(old, nothing), next(new, nothing)
     while was.uses or now.uses:
         takes_old = was.uses and (not now.uses or was.key <= now.key)

@@ -10,11 +10,12 @@ from secalign.results.schema import CONFIDENT
 _ROWS, _TITLE_WIDTH = 7, 26
 
 
-def as_text(found: dict[str, Any]) -> str:
+def as_text(found: dict[str, Any], everything: bool = False) -> str:
+    choose = iter if everything else _varied
     counts, uses = found["counts"], found["uses"]
     changed = [
         (_pair(c), c["uses"], _cut(c["source"]), *(_answer(c, side) for side in ("old", "new")))
-        for c in _varied(found["changed"])
+        for c in choose(found["changed"])
     ]
     crossed = [
         (
@@ -24,23 +25,35 @@ def as_text(found: dict[str, Any]) -> str:
             _cut(c["old_target"]),
             _move(c, "probability", ".2f"),
         )
-        for c in _varied(found["crossed"])
+        for c in choose(found["crossed"])
     ]
     pairs = [
-        (_pair(p), p["uses"]["answered"], f"{p['changed_share']:.1%}", _move(p, "coverage", ".1%"))
-        for p in found["pairs"][:_ROWS]
+        (
+            _pair(p),
+            p["uses"]["answered"],
+            f"{p['drift_share']:.1%}",
+            f"{p['changed_share'] - p['drift_share']:.1%}",
+            _move(p, "coverage", ".1%"),
+        )
+        for p in found["pairs"][: None if everything else _ROWS]
     ]
     tables: list[tuple[Any, Any]] = [
         (changed, ("Changed", "Uses", "Title", "Was", "Is")),
         (crossed, (f"Crossed {CONFIDENT}", "Uses", "Title", "Answer", "Probability")),
         (
             pairs,
-            (f"Pairs ({len(pairs)} of {len(found['pairs']):,})", "Uses", "Changed", "Coverage"),
+            (
+                f"Pairs ({len(pairs)} of {len(found['pairs']):,})",
+                "Uses",
+                "Drift",
+                "Corrected",
+                "Coverage",
+            ),
         ),
     ]
     summary = (
         f"The first answer changed or went for {found['changed_share']:.1%} "
-        f"of {uses['answered']:,} uses.\n"
+        f"of {uses['answered']:,} uses; apart from corrections, {found['drift_share']:.1%}.\n"
         f"Titles: {counts['changed']:,} changed and {counts['lost']:,} lost, "
         f"of {counts['answered']:,}; "
         f"{counts['gained']:,} newly answered.\n"
@@ -68,13 +81,10 @@ def _cut(title: str) -> str:
 
 
 def _answer(change: dict[str, Any], side: str) -> str:
+    is_corrected = side == "new" and change["corrected"]
     if change[f"{side}_target"] is None:
-        return "none"
-    mark = (
-        "corrected"
-        if side == "new" and change["corrected"]
-        else f"{change[f'{side}_probability']:.2f}"
-    )
+        return "none" + " (corrected)" * is_corrected
+    mark = "corrected" if is_corrected else f"{change[f'{side}_probability']:.2f}"
     return f"{_cut(change[f'{side}_target'])} ({mark})"
 
 

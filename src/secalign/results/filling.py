@@ -10,12 +10,14 @@ import numpy as np
 
 from secalign.arrays import Columns, distinct, look_up
 from secalign.results import schema
+from secalign.results.basis import Basis
 from secalign.results.correcting import Outcome, Spellings, correct
 from secalign.results.corrections import Correction
 from secalign.wikitext.numbers import number_pattern
-from secalign.wikitext.spelling import search_key
+from secalign.wikitext.spelling import search_key, words_in
 
 _ROWS_AT_ONCE = 2**16
+_ROW = "?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?"
 _ADD_SPELLING = "INSERT OR IGNORE INTO _spellings VALUES (?, ?, ?, ?)"
 
 
@@ -40,6 +42,7 @@ class Source(NamedTuple):
     spellings: Callable[
         [str, Collection[str]], Iterable[tuple[int, str, int]]
     ]  # of a wiki's titles
+    headings: Iterable[str]  # of any level, those that take no part too
 
 
 class Target(Protocol):
@@ -47,7 +50,7 @@ class Target(Protocol):
     def origin(self) -> Origin: ...
 
     @property
-    def hubs(self) -> Sequence[str]: ...
+    def basis(self) -> Basis: ...
 
     @property
     def measured(self) -> tuple[float | None, int | None]: ...
@@ -67,7 +70,8 @@ def fill(db: sqlite3.Connection, source: Source, targets: Sequence[Target]) -> N
     for number, target in enumerate(sorted(targets, key=lambda t: t.origin.target_language), 1):
         name, (rows, titles) = target.origin.target_language, target.read(source)
         db.execute("INSERT INTO _wikis VALUES (?, ?, ?)", [number, name, source.wiki])
-        db.executemany("INSERT INTO hubs VALUES (?, ?)", zip(repeat(name), target.hubs))
+        db.executemany("INSERT INTO hubs VALUES (?, ?)", zip(repeat(name), target.basis.hubs))
+        db.execute("INSERT INTO _basis VALUES (?, ?)", [name, target.basis.as_json()])
         if target.corrections:
             rows, titles, outcomes = correct(rows, titles, name, typed, target.corrections)
             _insert_outcomes(db, name, source, outcomes)
@@ -88,6 +92,8 @@ def fill(db: sqlite3.Connection, source: Source, targets: Sequence[Target]) -> N
         examples = distinct(np.r_[examples, rows["oldest_item"], rows["newest_item"]])
     _insert_sources(db, source, np.flatnonzero(known))
     _insert_spellings(db, source, source.wiki, source.titles["title"][known])
+    words = {word for title in source.headings for word in words_in(title, source.wiki)}
+    db.executemany("INSERT INTO _words VALUES (?)", zip(sorted(words)))
     db.executemany("INSERT INTO articles VALUES (?, ?)", source.articles(examples))
     hub_titles = enumerate(source.hub_titles(hub_ids.keys[1:]), 1)
     db.executemany("INSERT INTO _hub_titles VALUES (?, ?, ?)", ((n, *t) for n, t in hub_titles))
@@ -156,17 +162,16 @@ def _insert_sources(db: sqlite3.Connection, source: Source, ids: np.ndarray) -> 
 def _insert_rows(db: sqlite3.Connection, wiki: int, rows: Columns) -> None:
     columns = [
         *(rows[name] for name in ("source", "rank", "target")),
-        np.rint(rows["probability"].astype(float) * 1e6).astype(int),
+        np.rint(rows["probability"].astype(float) * 1e6) / 1e6,
         rows["count"],
         *(np.rint(100 * rows[name]).astype(int) for name in ("link_overlap", "similarity")),
-        rows["oldest_item"],
-        rows["newest_item"] - rows["oldest_item"],
+        *(rows[name] for name in ("oldest_item", "newest_item")),
         *(rows[name] for name in ("drivers", "first_via", "second_via")),
         rows.get("corrected", np.zeros(len(rows["rank"]), int)),
     ]
     for start in range(0, len(rows["rank"]), _ROWS_AT_ONCE):
         some = (column[start : start + _ROWS_AT_ONCE].tolist() for column in columns)
-        db.executemany(f"INSERT INTO _rows VALUES ({wiki}{', ?' * 13})", zip(*some, strict=True))
+        db.executemany(f"INSERT INTO _rows VALUES ({wiki}, {_ROW})", zip(*some, strict=True))
 
 
 def _insert_summary(db: sqlite3.Connection, rows: Columns, source: Source, target: Target) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, astuple, dataclass, fields
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TextIO
 
 from secalign.errors import NotFoundError, SecalignError
 from secalign.results.sheets import write_table
+from secalign.scratch import replacing
 from secalign.wikimedia.wikis import subdomain
 
 FORMAT_VERSION = 1
@@ -86,11 +86,10 @@ def _folder(place: Path) -> Path:
 
 def save_gaps(place: Path, found: GapList) -> Path:
     path = _folder(place) / f"{found.source_language}-{found.target_language}.json"
-    path.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as aside:
-        content = json.dumps({"format": FORMAT_VERSION} | asdict(found), ensure_ascii=False)
-        Path(aside, "draft").write_text(content, "utf-8")
-        return Path(aside, "draft").replace(path)
+    with replacing(path) as draft:
+        content = {"format": FORMAT_VERSION} | asdict(found)
+        draft.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+    return path
 
 
 def saved_pairs(place: Path) -> list[list[str]]:

@@ -11,26 +11,44 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from secalign.errors import SecalignError
 from secalign.results.reader import Database
 
 NAME, FORMAT_VERSION = "manifest.json", 1
 PRIVATE = ".secalign"
+_COPY = f"{PRIVATE}/manifest.copy"
 
 Entry = dict[str, Any]
 
 
 def read_manifest(folder: Path) -> dict[str, Entry]:
-    """By file name. One that is damaged counts as empty, and the next export writes it anew."""
-    try:
-        stored = json.loads((folder / NAME).read_bytes())
-        if stored["format"] > FORMAT_VERSION:
-            raise SecalignError(
-                f"{folder / NAME} was made by a newer secalign. Upgrade, or change --out."
-            )
-        return {name: entry for name, entry in stored["databases"].items() if entry["sha256"]}
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+    """By file name. One that is damaged is read from its copy, and the next export restores it."""
+    if not (folder / NAME).exists():
         return {}
+    entries = _entries(folder / NAME)
+    if entries is None and (entries := _entries(folder / _COPY)) is None:
+        raise SecalignError(
+            f"{folder / NAME} is damaged, so nothing shows that the databases are as exported. "
+            "Restore it; or delete it, and export with --force to write them anew."
+        )
+    return entries
+
+
+def is_damaged(folder: Path) -> bool:
+    return (folder / NAME).exists() and _entries(folder / NAME) is None
+
+
+def _entries(path: Path) -> dict[str, Entry] | None:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT_VERSION:
+            raise SecalignError(f"{path} was made by a newer secalign. Upgrade, or change --out.")
+        entries = stored["databases"]
+        return entries if all(entry["sha256"] for entry in entries.values()) else None
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+        return None
 
 
 def sha256(path: Path) -> str:
@@ -70,17 +88,16 @@ def _corrections(database: Database) -> dict[str, Any] | None:
 
 @contextmanager
 def editing(folder: Path) -> Iterator[dict[str, Entry]]:
-    from filelock import FileLock
-
+    (folder / PRIVATE).mkdir(exist_ok=True)
     with FileLock(folder / PRIVATE / "manifest.lock"):
         entries = read_manifest(folder)
-        before = dict(entries)
         yield entries
-        if entries != before or not (folder / NAME).exists():
-            content = {"format": FORMAT_VERSION, "databases": dict(sorted(entries.items()))}
-            draft = folder / PRIVATE / NAME
-            draft.write_text(json.dumps(content, indent=1) + "\n")
-            draft.replace(folder / NAME)
+        content = {"format": FORMAT_VERSION, "databases": dict(sorted(entries.items()))}
+        for path in (folder / _COPY, folder / NAME):
+            if _entries(path) != entries:
+                draft = folder / PRIVATE / NAME
+                draft.write_text(json.dumps(content, indent=1) + "\n")
+                draft.replace(path)
 
 
 def is_as_listed(path: Path, entry: Entry, thorough: bool = False) -> bool:

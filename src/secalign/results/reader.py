@@ -12,8 +12,9 @@ from secalign.errors import NotFoundError, SecalignError
 from secalign.results.records import Alignment
 from secalign.results.schema import FORMAT_VERSION
 from secalign.wikimedia.wikis import database_name
-from secalign.wikitext.spelling import converts_script, fold, search_key
+from secalign.wikitext.spelling import converts_script, fold, search_key, words_in
 
+_DISK_FAULTS = "SQLITE_FULL", "SQLITE_IOERR_WRITE"
 _TITLE_COLUMNS = (("source", "target"), ("source_title", "target_title"))
 
 
@@ -58,8 +59,14 @@ class Database:
 
     def query(self, sql: str, *values: Any) -> Iterator[sqlite3.Row]:
         try:
-            yield from self._db.execute(sql, values)
+            # `yield from` would close the cursor, which fails once the connection is closed.
+            for row in self._db.execute(sql, values):  # noqa: UP028
+                yield row
         except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorname", "") in _DISK_FAULTS:
+                raise SecalignError(
+                    f"Reading {self.path} needs temporary files: {error}. Check the disk."
+                ) from error
             raise DamagedDatabaseError(self.path, error) from error
 
     def one(self, sql: str, *values: Any) -> Any:
@@ -111,6 +118,13 @@ class Database:
             "SELECT target_language, target FROM corrections WHERE source = ? AND verdict = 'wrong'"
         )
         return [(row[0], row[1]) for row in self.query(sql, title)]
+
+    def has_word(self, key: str) -> bool:
+        """Whether any of the wiki's headings has it. Before format 3, only sources are known."""
+        if "_words" in self.tables:
+            return bool(self.one("SELECT 1 FROM _words WHERE word = ?", key))
+        titles = self.query("SELECT title FROM sources WHERE instr(folded, ?)", key)
+        return any(key in words_in(str(title), self.wiki) for (title,) in titles)
 
     def items(self, titles: Collection[str]) -> dict[str, int]:
         """The Wikidata items of those of these articles that the evidence happens to name."""

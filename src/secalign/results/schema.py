@@ -1,6 +1,6 @@
 """The layout of an exported database. docs/database.md describes the tables that are supported."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CONFIDENT = 0.6  # cxserver's threshold
 MAX_QUERY_CHARACTERS = 500
 LICENCE = "CC BY-SA 4.0; titles by Wikipedia contributors"
@@ -9,9 +9,11 @@ LICENCE = "CC BY-SA 4.0; titles by Wikipedia contributors"
 DRIVERS = ("co-occurrence", "links", "meaning", "spelling", "position", "frequency")
 DRIVER_STEP = 0.1
 
-# The order of the joins is fixed, so that a title is found by its index with or without a target.
-_ROWS = """_wikis AS w CROSS JOIN _sources AS s
-    CROSS JOIN _rows AS r ON r.wiki = w.id AND r.source = s.id"""
+# CROSS JOIN fixes the order of the joins, so that a title is found by its index with or without a
+# target. Other programs parse these views too: DuckDB takes no ON after CROSS JOIN, and only a
+# column that is stored as it is shown keeps its declared type.
+_ROWS = "_wikis AS w CROSS JOIN _sources AS s CROSS JOIN _rows AS r"
+_JOINED = "r.wiki = w.id AND r.source = s.id"
 
 # Tables whose names start with an underscore are private. Each title is stored once, in them.
 TABLES = f"""
@@ -28,26 +30,28 @@ CREATE TABLE corrections(
     target_language TEXT, source TEXT, target TEXT, verdict TEXT, applied INTEGER
 );
 
+CREATE TABLE _basis(target_language TEXT PRIMARY KEY, basis TEXT);
 CREATE TABLE _wikis(id INTEGER PRIMARY KEY, target_language TEXT UNIQUE, source_language TEXT);
 CREATE TABLE _sources(
     id INTEGER PRIMARY KEY, title TEXT, folded TEXT, count INTEGER, level INTEGER, pattern TEXT
 );
+CREATE TABLE _words(word TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE _targets(id INTEGER PRIMARY KEY, title TEXT, level INTEGER);
 CREATE TABLE _hub_titles(id INTEGER PRIMARY KEY, hub TEXT, title TEXT);
 CREATE TABLE _spellings(
     wiki TEXT, main INTEGER, spelling TEXT, count INTEGER, PRIMARY KEY (wiki, main, spelling)
 ) WITHOUT ROWID;
 CREATE TABLE _rows(
-    wiki INTEGER, source INTEGER, rank INTEGER, target INTEGER, millionths INTEGER,
+    wiki INTEGER, source INTEGER, rank INTEGER, target INTEGER, probability REAL,
     co_occurrences INTEGER, link_overlap INTEGER, similarity INTEGER,
-    oldest_item INTEGER, items_apart INTEGER, drivers BLOB, first_via INTEGER, second_via INTEGER,
+    oldest_item INTEGER, newest_item INTEGER, drivers BLOB, first_via INTEGER, second_via INTEGER,
     corrected INTEGER DEFAULT 0, PRIMARY KEY (wiki, source, rank)
 ) WITHOUT ROWID;
 
 CREATE VIEW answers AS
     SELECT s.title AS source, t.title AS target, w.source_language, w.target_language,
-           CAST(r.millionths / 1e6 AS REAL) AS probability, r.rank, t.level, r.corrected
-    FROM {_ROWS} CROSS JOIN _targets AS t ON t.id = r.target;
+           r.probability, r.rank, t.level, r.corrected
+    FROM {_ROWS} CROSS JOIN _targets AS t WHERE {_JOINED} AND t.id = r.target;
 CREATE VIEW alignments AS
     SELECT source, target, source_language, target_language, probability, rank FROM answers;
 CREATE VIEW titles AS
@@ -61,12 +65,12 @@ CREATE VIEW spellings AS
     FROM _spellings AS a JOIN _spellings AS b USING (wiki, main);
 CREATE VIEW evidence AS
     SELECT w.target_language, s.title AS source, r.rank, r.co_occurrences, r.link_overlap,
-           r.similarity, nullif(r.oldest_item, 0) AS oldest_item,
-           nullif(r.oldest_item + r.items_apart, 0) AS newest_item, r.drivers
-    FROM {_ROWS};
+           r.similarity, r.oldest_item, r.newest_item, r.drivers
+    FROM {_ROWS} WHERE {_JOINED};
 CREATE VIEW via AS
     SELECT w.target_language, s.title AS source, r.rank, h.hub, h.title
-    FROM {_ROWS} CROSS JOIN _hub_titles AS h ON h.id IN (r.first_via, r.second_via);
+    FROM {_ROWS} CROSS JOIN _hub_titles AS h
+    WHERE {_JOINED} AND h.id IN (r.first_via, r.second_via);
 """
 
 INDEXES = """

@@ -1,14 +1,18 @@
 """Find the source title that someone meant, using only the index on folded titles."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from secalign.results.reader import Database
+from secalign.wikitext.numbers import all_numbers
+from secalign.wikitext.spelling import words_in
 
 _SCANNED = 10_000  # a range of titles this small is compared one by one
+_HAN = re.compile("[\u3400-\u9fff]")
 _LAST = "\U0010ffff"
 _RANGE = "FROM sources WHERE folded >= ? AND folded < ?"
 
@@ -21,7 +25,7 @@ def spellings(database: Database, title: str) -> list[str]:
 def corrections(database: Database, title: str) -> list[str]:
     """The spellings of the nearest title within one typo, or two in a long title.
 
-    Short titles and numbers get no allowance: "Cast" is not "Coast", nor "1980s" "1990s".
+    Short titles get no allowance: "Cast" is not "Coast".
     """
     key = database.key(title)
     allowed = 0 if len(key) < 5 else 1 if len(key) < 10 else 2
@@ -33,12 +37,22 @@ def corrections(database: Database, title: str) -> list[str]:
         limit=None,
     )
     uses = "SELECT sum(count) FROM sources WHERE folded = ?"
-    ranked = [
-        (distance, -database.one(uses, found), found)
-        for found, distance, _ in near
-        if re.findall(r"\d", found) == re.findall(r"\d", key)
-    ]
-    return _with_key(database, min(ranked)[2]) if ranked else []
+    for _, _, found in sorted((edits, -database.one(uses, key), key) for key, edits, _ in near):
+        if _is_mistyped(database, title, (meant := _with_key(database, found))[0]):
+            return meant
+    return []
+
+
+def _is_mistyped(database: Database, typed: str, meant: str) -> bool:
+    """Another number is no typo, nor is a word that the wiki uses: "Tower" is not "Power"."""
+    # In capitals, so that "world war iii" has its numeral.
+    if all_numbers(typed.upper()) != all_numbers(meant.upper()):
+        return False
+    # Each Chinese character is a word.
+    if Counter(_HAN.findall(database.key(typed))) != Counter(_HAN.findall(database.key(meant))):
+        return False
+    changed = set(words_in(typed, database.wiki)) - set(words_in(meant, database.wiki))
+    return not any(map(database.has_word, changed))
 
 
 def nearest(database: Database, title: str, limit: int) -> list[str]:

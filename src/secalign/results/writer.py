@@ -3,7 +3,7 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from secalign.errors import SecalignError, TransientError
 from secalign.results import manifest, schema
 from secalign.results.filling import Origin, Source, Target, fill
 from secalign.results.merging import keep_other_targets
+from secalign.results.reader import Database
 from secalign.wikimedia.wikis import database_name
 
 SHRINK_LIMIT = 0.5
@@ -28,6 +29,7 @@ class Present(NamedTuple):
     targets: Stored
     is_altered: bool = False  # no longer as it was exported
     lost: tuple[str, ...] = ()  # if so, the targets that it held: none of their rows can be trusted
+    is_due: bool = False  # to be written again, though its rows may be the same
 
 
 def stored_targets(path: Path, check: bool = False) -> Stored:
@@ -49,7 +51,10 @@ def inspect(path: Path, entry: manifest.Entry | None, thorough: bool) -> Present
     is_sound = entry is not None and manifest.is_as_listed(path, entry, thorough)
     try:
         stored = stored_targets(path, check=not is_sound)
-        return Present(stored, True, tuple(stored)) if entry and not is_sound else Present(stored)
+        if entry and not is_sound:
+            return Present(stored, True, tuple(stored))
+        with closing(Database(path)) as database:  # other programs misread the views of format 2
+            return Present(stored, is_due=database.format == 2 or (thorough and not entry))
     except sqlite3.DatabaseError as error:
         with suppress(sqlite3.DatabaseError):
             entry = entry or {"targets": stored_targets(path)}
@@ -92,21 +97,28 @@ def write_database(
                 "--targets to rebuild it whole, or add --force to do without them. If you put it "
                 f"there yourself, delete {manifest.NAME}."
             )
+        old = path if present.targets and not present.is_altered else None
         try:
             draft.unlink(missing_ok=True)
             if ready_made and _holds(ready_made, _fingerprints(present.targets) | ours):
                 _link(ready_made, draft)
             else:
-                has_others = present.targets and not present.is_altered
-                _build(draft, path if has_others else None, read_source(), targets)
+                _build(draft, old, read_source(), targets)
+            shrunken = {} if force else _shrunken(present.targets, stored_targets(draft))
+            if shrunken:
+                targets = [t for t in targets if t.origin.target_language not in shrunken]
+                if not (targets and old):
+                    raise _too_few(path, shrunken, "it was left as it is")
+                draft.unlink()
+                _build(draft, old, read_source(), targets)
             if present.targets:
-                if not force:
-                    _refuse_shrinking(path, present.targets, stored_targets(draft))
                 review(path, draft)
             if present.is_altered:
                 set_aside(path).unlink(missing_ok=True)
                 _link(path, set_aside(path))
             _publish(draft, path)
+            if shrunken:
+                raise _too_few(path, shrunken, "only its other targets were written")
         except sqlite3.OperationalError as error:
             raise TransientError(f"{path} can't be written: {error}. Check the disk.") from error
         except sqlite3.DatabaseError as error:
@@ -119,7 +131,7 @@ def set_aside(path: Path) -> Path:
     return path.parent / manifest.PRIVATE / f"{path.stem}.altered"
 
 
-def complete_manifest(folder: Path) -> None:
+def complete_manifest(folder: Path) -> Iterator[str]:
     """Lists what a killed run or an earlier release left unlisted, and drops what is gone."""
     if not folder.is_dir():
         return
@@ -127,10 +139,18 @@ def complete_manifest(folder: Path) -> None:
     found = {path.name for path in folder.glob("*.sqlite") if database_name(path.stem) == path.stem}
     for path in (folder / name for name in sorted(found ^ listed.keys())):
         with _turn(path), suppress(SecalignError, sqlite3.DatabaseError):
+            with manifest.editing(folder) as entries:
+                if (path.name in entries) == path.exists():  # another run was just writing it
+                    continue
             entry = manifest.describe(path) if stored_targets(path, check=True) else None
             with manifest.editing(folder) as entries:
                 entries.pop(path.name, None)
                 entries |= {path.name: entry} if entry else {}
+            if entry:
+                yield f"{path} was not in the manifest, and is now listed as it was found."
+    if manifest.is_damaged(folder):
+        with manifest.editing(folder):
+            pass
 
 
 def _turn(path: Path) -> FileLock:
@@ -153,7 +173,9 @@ def _publish(draft: Path, path: Path) -> None:
 def _holds(path: Path, fingerprints: Mapping[str, str]) -> bool:
     with suppress(SecalignError):
         found = inspect(path, manifest.read_manifest(path.parent).get(path.name), False)
-        return not found.is_altered and _fingerprints(found.targets) == fingerprints
+        return (
+            not (found.is_altered or found.is_due) and _fingerprints(found.targets) == fingerprints
+        )
     return False
 
 
@@ -185,15 +207,23 @@ def _build(draft: Path, old: Path | None, source: Source, targets: Sequence[Targ
         db.commit()
 
 
-def _refuse_shrinking(path: Path, stored: Stored, new: Stored) -> None:
+def _shrunken(stored: Stored, new: Stored) -> dict[str, tuple[int, int]]:
     """Methods differ in reach by design, so only exports of the same method are compared."""
-    for wiki, was in stored.items():
-        now = new[wiki]
-        if now["method"] == was["method"] and now["sources"] < was["sources"] * SHRINK_LIMIT:
-            raise SecalignError(
-                f"{path} aligns {was['sources']:,} titles to {wiki}, and the new export only "
-                f"{now['sources']:,}, so it was left as it is. Check the dumps, or add --force."
-            )
+    return {
+        wiki: (was["sources"], new[wiki]["sources"])
+        for wiki, was in stored.items()
+        if new[wiki]["method"] == was["method"]
+        and new[wiki]["sources"] < was["sources"] * SHRINK_LIMIT
+    }
+
+
+def _too_few(path: Path, shrunken: Mapping[str, tuple[int, int]], outcome: str) -> SecalignError:
+    [(wiki, (was, now)), *others] = shrunken.items()
+    more = f" (and likewise to {', '.join(name for name, _ in others)})" * bool(others)
+    return SecalignError(
+        f"{path} aligns {was:,} titles to {wiki}, and the new export only {now:,}{more}, "
+        f"so {outcome}. Check the dumps, or add --force."
+    )
 
 
 def _insert_metadata(db: sqlite3.Connection, wiki: str) -> None:

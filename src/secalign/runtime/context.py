@@ -12,8 +12,8 @@ from secalign.errors import SecalignError
 from secalign.progress import log
 from secalign.runtime.settings import Settings
 from secalign.runtime.spark import Engine, system_fault
+from secalign.scratch import scratch_folder
 from secalign.store.disk import shortage
-from secalign.store.scratch import scratch_folder
 from secalign.store.workdir import Workdir
 from secalign.wikimedia.http import MAX_CONNECTIONS, Client
 from secalign.wikimedia.mirror import WIKIMEDIA, Mirror
@@ -23,6 +23,7 @@ from secalign.wikimedia.mirror import WIKIMEDIA, Mirror
 class StageReport:
     computed: list[str] = field(default_factory=list)
     cached: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
     failed: dict[str, SecalignError] = field(default_factory=dict)
     seconds: float = 0
 
@@ -35,7 +36,8 @@ class StageReport:
 
     def __str__(self) -> str:
         failed = f", {len(self.failed)} failed" if self.failed else ""
-        return f"{len(self.computed)} computed, {len(self.cached)} cached{failed}"
+        left = f", {len(self.left)} left at a later month" if self.left else ""
+        return f"{len(self.computed)} computed, {len(self.cached)} cached{left}{failed}"
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """The wikis that a run aligns."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from secalign.errors import SecalignError
 from secalign.wikimedia.wikis import parse_wikis
@@ -30,3 +30,13 @@ class Selection:
             [w for w in side if w in among] for side in (self.sources, self.targets)
         )
         return [(source, target) for source in sources for target in targets if source != target]
+
+
+@dataclass(frozen=True)
+class HubPlan:
+    """Settled when a run begins, since the folder that it follows may change meanwhile."""
+
+    wikis: list[str] = field(default_factory=list)  # that may be hubs, the best first
+    are_named: bool = False  # by a user, in this run or for this folder
+    borrowed: list[list[str]] = field(default_factory=list)  # extractions that the run only reads
+    relied_on: list[str] = field(default_factory=list)  # by rows that the run would replace

@@ -88,7 +88,7 @@ class Settings(BaseSettings):
             raise ValueError(str(error)) from error
         if len(wikis) > MAX_NAMED_HUBS:
             raise ValueError(f"name at most {MAX_NAMED_HUBS}")
-        return ",".join(sorted(wikis)) or None
+        return ",".join(wikis) or None
 
     @field_validator("contact")
     @classmethod

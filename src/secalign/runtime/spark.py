@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -22,6 +23,7 @@ from secalign.runtime.settings import Settings
 DRIVER_GB, WORKER_GB = 2.0, 2.5
 _EXTENDED_WORKER_GB = 5.0  # it holds both wikis' whole vectors, and their contexts
 _DEATHS_OF_A_TASK, _TRIES_OF_A_BUNDLE = 2, 32
+_LESS_MEMORY = "Run again, with a lower --memory-gb or --max-titles."
 JAVA_REMEDY = (
     "Spark needs Java 17 or newer: install it (apt install openjdk-17-jre-headless, "
     "or brew install openjdk@17) or set JAVA_HOME."
@@ -185,14 +187,26 @@ def _run_bundle(
                 if died[number] >= _DEATHS_OF_A_TASK:
                     raise TransientError(
                         f"Its worker died {died[number]} times, most likely for lack of memory; "
-                        f"{log} says why. Run again, with a lower --memory-gb or --max-titles."
+                        f"{log} says why. {_LESS_MEMORY}"
                     )
                 yield number, work()
             except SecalignError as error:
                 yield number, error
             except OSError as error:
                 yield number, system_fault(error)
+            except MemoryError:
+                yield number, TransientError(f"Its worker ran out of memory. {_LESS_MEMORY}")
+            except Exception as error:
+                traceback.print_exc()
+                yield number, _unexpected(error, log)
             done.add(1)
+
+
+def _unexpected(error: Exception, log: Path) -> SecalignError:
+    return SecalignError(
+        f"Its task raised {type(error).__name__}: {str(error)[:200]}. That is a fault in secalign, "
+        f"and {log} has the traceback to report."
+    )
 
 
 def system_fault(error: OSError) -> SecalignError:

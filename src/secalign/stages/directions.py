@@ -45,7 +45,7 @@ def direction(run: Run, source: str, target: str) -> Direction:
 
 def ready_directions(run: Run) -> list[Direction]:
     """Those of the run whose candidates can be read."""
-    ways = [direction(run, *wikis) for wikis in run.selection.directions(run.wikis)]
+    ways = [direction(run, *wikis) for wikis in run.directions]
     ready = {found: found.is_ready() for found in {one for way in ways for one in way.inputs}}
     return [way for way in ways if all(map(ready.__getitem__, way.inputs))]
 

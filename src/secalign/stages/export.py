@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from secalign.errors import SecalignError
 from secalign.learning.model import Model
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.placing import HUB_SHIFT
-from secalign.progress import log
+from secalign.results.basis import Basis
 from secalign.results.corrections import Correction
 from secalign.results.filling import Origin, Source
 from secalign.results.manifest import Entry, read_manifest
@@ -29,12 +30,14 @@ from secalign.results.writer import (
     write_database,
 )
 from secalign.runtime.direction import Direction
-from secalign.stages import release, score
+from secalign.stages import hubs, release, score
 from secalign.stages.directions import direction, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import fingerprint
-from secalign.store.tables import ARTICLES, SCORES, SPELLINGS
+from secalign.store.tables import ARTICLES, HEADINGS, SCORES, SPELLINGS, TITLES
 from secalign.store.wiki import Wiki
+
+_BATCHES_OF_HEADINGS = 8  # the half million most used tell a wiki's words from typos
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,7 @@ class _Target:
     origin: Origin
     measured: tuple[float | None, int | None]  # open precision at 1, and its number of sources
     corrections: Sequence[Correction]
-
-    @property
-    def hubs(self) -> list[str]:
-        return [hub.name for hub in _hubs_of(self.way.unread[0])]
+    basis: Basis
 
     def read(self, source: Source) -> tuple[Columns, Columns]:
         """Where spellings were pooled, each one gets its pool's rows."""
@@ -75,7 +75,7 @@ class _Rows:
         origin = self.target.origin
         old = self.present.targets.get(origin.target_language)
         is_same = old is not None and old["fingerprint"] == origin.fingerprint
-        return self.is_older or (is_same and not self.present.is_altered)
+        return self.is_older or (is_same and not (self.present.is_altered or self.present.is_due))
 
 
 @once_per_run
@@ -93,35 +93,41 @@ def _present(run: Run, path: Path) -> Present:
 def job(run: Run, source: str, target: str) -> Job:
     way, model = direction(run, source, target), run.require_model()
     scores, path = score.artifact(run, way), run.settings.out / f"{source}.sqlite"
-    corrections, present = run.corrections.get((source, target), []), _present(run, path)
+    corrections, present = release.corrections(run).get((source, target), []), _present(run, path)
     key = fingerprint([scores.key, model.version, *(one[:3] for one in corrections)])
     origin = Origin(
         target, way.source.snapshot, way.target.snapshot, way.method_name, model.version, key
     )
     is_older = not run.settings.force and is_superseded(origin, present.targets)
-    if is_older:
-        _note_later_month(run, path)
-    exported = _Target(way, scores.path, origin, _measured(way, model), corrections)
-    return Job(source, _Rows(path, exported, present, is_older), None, way.weight, [scores])
-
-
-@once_per_run
-def _note_later_month(run: Run, path: Path) -> None:
-    run.left_newer.add(path)
-    log.warning(
-        "%s keeps its targets from a later snapshot. To go back, add --force or change --out.", path
+    exported = _Target(
+        way, scores.path, origin, _measured(way, model), corrections, _basis(run, way, scores.key)
     )
+    rows = _Rows(path, exported, present, is_older)
+    release.of(run).is_older[source, target] = is_older
+    return Job(source, rows, None, way.weight, [] if is_older else [scores], is_older)
+
+
+def _basis(run: Run, way: Direction, scores: str) -> Basis:
+    chosen = [hub.name for hub in _hubs_of(way.unread[0])]
+    possible = _possible_hubs(run) if chosen else []
+    refs = map(run.ref, [way.source.wiki, way.target.wiki, *possible])
+    extractions = {ref.wiki: [ref.snapshot, ref.key] for ref in refs}
+    return Basis(scores, extractions, chosen, possible, run.hub_plan.are_named)
+
+
+_possible_hubs = once_per_run(hubs.candidates)
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
-    by_source = defaultdict(list)
+    release.prepare(run)
+    by_source, ready_made_in = defaultdict(list), release.of(run).ready_made_in
     for one in jobs:
         assert isinstance(one.output, _Rows)
         by_source[one.name].append(one.output)
     databases = []
     for wiki, rows in by_source.items():
         path, targets = rows[0].path, [some.target for some in rows]
-        ready_made = run.exported_to and run.exported_to / path.name
+        ready_made = ready_made_in and ready_made_in / path.name
         read = partial(_source, [target.way for target in targets])
         review = release.reviewer(run, wiki)
         make = partial(write_database, path, read, targets, run.settings.force, ready_made, review)
@@ -134,24 +140,24 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
 
 
 def _say_what_was_replaced(run: Run, rows: _Rows) -> None:
-    if rows.present.is_altered:
-        log.warning(
-            "%s was damaged or edited, so it was rebuilt; the old file is %s. "
-            "Edits last in --corrections.",
-            rows.path,
-            set_aside(rows.path),
-        )
-    was = _listed(run, rows.path.parent).get(rows.path.name, {}).get("corrections")
-    now = was and read_manifest(rows.path.parent).get(rows.path.name, {}).get("corrections")
-    if was != now and not run.settings.corrections:
-        log.warning("%s has lost corrections. To keep them, give --corrections.", rows.path)
+    if not rows.present.is_altered:
+        return
+    was, now = (
+        listed.get(rows.path.name, {}).get("corrections")
+        for listed in (_listed(run, rows.path.parent), read_manifest(rows.path.parent))
+    )
+    lost = " Its corrections could not be read: give their file again." * bool(was and not now)
+    run.notify(
+        f"{rows.path} was damaged or edited, so it was rebuilt; the old file is "
+        f"{set_aside(rows.path)}. Edits last in --corrections.{lost}"
+    )
 
 
 def conclude(run: Run) -> None:
-    complete_manifest(run.settings.out)
-    for message in release.unmatched_corrections(run):
-        run.notices.append(message)
-        log.warning("%s", message)
+    release.prepare(run)
+    for message in chain(complete_manifest(run.settings.out), release.idle_corrections(run)):
+        run.notify(message)
+    release.report_later_months(run)
 
 
 def _source(ways: Sequence[Direction]) -> Source:
@@ -171,11 +177,15 @@ def _source(ways: Sequence[Direction]) -> Source:
             yield from zip(*wanted.to_pydict().values(), strict=True)
 
     def hub_titles(anchors: np.ndarray) -> Iterator[tuple[str, str]]:
-        hubs = list(map(replace, _hubs_of(wiki)))
+        opened = list(map(replace, _hubs_of(wiki)))
         for number, title in zip(*np.divmod(anchors, 2**HUB_SHIFT), strict=True):
-            yield hubs[number].name, hubs[number].titles["title"][title]
+            yield opened[number].name, opened[number].titles["title"][title]
 
-    return Source(wiki.name, wiki.titles, ways[0].method.has_floor, articles, hub_titles, spellings)
+    table = HEADINGS if HEADINGS.path(wiki.extraction).exists() else TITLES
+    batches = islice(table.batches(wiki.extraction, "title"), _BATCHES_OF_HEADINGS)
+    headings = (title for batch in batches for title in batch["title"].to_pylist())
+    has_floor = ways[0].method.has_floor
+    return Source(wiki.name, wiki.titles, has_floor, articles, hub_titles, spellings, headings)
 
 
 def _hubs_of(wiki: Wiki) -> Sequence[Wiki]:

@@ -1,27 +1,65 @@
 """The hubs stage: which wikis serve as hubs, and the space that they span."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from secalign.errors import SecalignError
 from secalign.methods.hub import choice
 from secalign.progress import log
 from secalign.stages import embed
 from secalign.stages.stage import Cost, Job, PendingError, Run, Stage, once_per_run
 from secalign.store.artifact import Artifact
-from secalign.store.vocabulary import OutlinedWiki, write_arrays
+from secalign.store.npy import write_arrays
+from secalign.store.vocabulary import OutlinedWiki
 
 VERSION = 1
 
 
+def _is_tiny(run: Run, wiki: str) -> bool:
+    return (
+        wiki in run.refs
+        and run.extraction(wiki).manifest()["counts"]["articles"] < choice.LEAST_ARTICLES
+    )
+
+
 def _wanted(run: Run) -> list[str]:
-    return run.named_hubs or choice.default_hubs(run.selection.wikis)
+    sizeable = [wiki for wiki in run.hub_plan.wikis if not _is_tiny(run, wiki)]
+    return sizeable if run.hub_plan.are_named else sizeable[: choice.MAX_HUBS]
 
 
-def _candidates(run: Run) -> list[str]:
-    """One that has failed is not replaced, unless all have."""
-    return [wiki for wiki in _wanted(run) if wiki in run.wikis] or choice.default_hubs(run.wikis)
+def candidates(run: Run) -> list[str]:
+    """One that has failed is not replaced."""
+    return [wiki for wiki in _wanted(run) if wiki in run.wikis]
+
+
+def _refuse_without_hubs(run: Run) -> None:
+    failed = [wiki for wiki in _wanted(run) if wiki not in run.wikis]
+    missed = [wiki for wiki in failed if wiki in run.hub_plan.relied_on]
+    if missed and not run.settings.force:
+        raise SecalignError(
+            f"The hub {' and '.join(missed)} failed, and the databases in {run.settings.out} rest "
+            "on it, so they were left as they are. Repair it; or to do without it, add --force."
+        )
+    if failed and not candidates(run):
+        raise SecalignError(f"The hub {failed[0]} failed. Repair it, or name others with --hubs.")
+    if not candidates(run):
+        raise _no_good_hub(run, f"a hub needs {choice.LEAST_ARTICLES} articles with headings")
+
+
+def _no_good_hub(run: Run, cause: str) -> SecalignError:
+    """A mirror may hold only some wikis."""
+    others = [w for w in (choice.SMALL_HUB, *choice.PREFERRED) if w not in run.wanted_wikis]
+    with suppress(SecalignError):
+        listed = run.context.mirror.names("") if run.settings.dumps else others
+        others = [wiki for wiki in others if wiki in listed] or others
+    return SecalignError(
+        f"None of {', '.join(run.hub_plan.wikis[:8])} makes a good hub ({cause}), and answers "
+        f"without one would be confident and wrong. Add --hubs {others[0]}: a hub is only read, "
+        "and gets no database."
+    )
 
 
 def outlined(run: Run, wiki: str) -> OutlinedWiki:
@@ -31,8 +69,8 @@ def outlined(run: Run, wiki: str) -> OutlinedWiki:
 
 @once_per_run
 def artifact(run: Run) -> Artifact:
-    inputs = [[wiki, embed.artifact(run, wiki).key] for wiki in _candidates(run)]
-    name, settings = "+".join(_candidates(run)[:8]), {"named": bool(run.named_hubs)}
+    inputs = [[wiki, embed.artifact(run, wiki).key] for wiki in candidates(run)]
+    name, settings = "+".join(candidates(run)[:8]), {"named": run.hub_plan.are_named}
     return run.context.workdir.artifact("hubs", name, VERSION, inputs, settings)
 
 
@@ -47,11 +85,12 @@ def expected(run: Run) -> list[str]:
     try:
         return chosen(run)
     except PendingError:
-        return _candidates(run)
+        return candidates(run)
 
 
 def job(run: Run) -> Job:
-    wikis = {wiki: outlined(run, wiki) for wiki in _candidates(run)}
+    _refuse_without_hubs(run)
+    wikis = {wiki: outlined(run, wiki) for wiki in candidates(run)}
     make = partial(_survey, wikis, artifact(run), run.context.scratch)
     return Job("hubs", artifact(run), make, needs=[embed.artifact(run, wiki) for wiki in wikis])
 
@@ -71,9 +110,15 @@ def _survey(unread: dict[str, OutlinedWiki], output: Artifact, scratch: Path) ->
 
 
 def conclude(run: Run) -> None:
+    fits = {wiki: artifact(run).manifest()["counts"]["encoder fit"][wiki] for wiki in chosen(run)}
+    is_good = (wiki in choice.PREFERRED or fit >= choice.GOOD_FIT for wiki, fit in fits.items())
+    if not run.hub_plan.are_named and not any(is_good):
+        raise _no_good_hub(run, f"the encoder's fit is {max(fits.values()):.2f} at best")
     log.info("Hubs: %s", ", ".join(chosen(run)))
-    for wiki in _wanted(run):
-        if wiki not in run.wikis:
+    for wiki in run.hub_plan.wikis:
+        if _is_tiny(run, wiki):
+            log.warning("%s has too few articles to be a hub.", wiki)
+        elif wiki in _wanted(run) and wiki not in run.wikis:
             log.warning("The hub %s failed, so the run goes on without it.", wiki)
     for wiki, fit in artifact(run).manifest()["counts"]["encoder fit"].items():
         if fit < choice.LEAST_FIT:
@@ -87,7 +132,7 @@ def describe(run: Run) -> Iterator[str]:
 
 
 def cost(run: Run) -> Cost:
-    sizes = [run.size(wiki) for wiki in _candidates(run)]
+    sizes = [run.size(wiki) for wiki in candidates(run)]
     titles, sections = sum(size.titles for size in sizes), sum(size.sections for size in sizes)
     # One job, which more cores don't shorten.
     return Cost(0, 500 * titles + 4e5, 4 + 3e-5 * titles + 4.5e-7 * sections * len(sizes))

@@ -13,9 +13,9 @@ from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS
 from secalign.stages import embed, hubs
 from secalign.stages.stage import Cost, Job, Run, Stage, once_per_run
 from secalign.store.artifact import Artifact
-from secalign.store.vocabulary import write_arrays
+from secalign.store.npy import write_arrays
 
-VERSION = 2
+VERSION = 3
 
 
 @once_per_run

@@ -12,16 +12,16 @@ from secalign.learning.labels import Labels
 from secalign.learning.model import Model
 from secalign.methods import METHODS
 from secalign.methods.method import Method
-from secalign.results.corrections import Corrections, read_corrections
+from secalign.progress import log
+from secalign.results.corrections import Corrections, read_corrections, verdicts_in
 from secalign.runtime import downloads
 from secalign.runtime.context import Context
 from secalign.runtime.encoder import encoder_id
-from secalign.runtime.selection import Selection
+from secalign.runtime.selection import HubPlan, Selection
 from secalign.runtime.settings import Settings
 from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
-from secalign.wikimedia.wikis import parse_wikis
 
 # Of the sample of real articles: a compressed dump's sections, and how titles grow with those.
 _SECTIONS_PER_BYTE, _TITLES_GROWTH = 1e-3, 0.9
@@ -51,6 +51,7 @@ class Job(NamedTuple):
     make: Callable[[], Any] | None = None  # what a Spark worker calls
     weight: float = 1  # its rough cost, beside the stage's other jobs
     needs: Sequence[Artifact] = ()  # of any wiki; if one is missing, the job is left out
+    is_left: bool = False  # as it is, which is neither this run's result nor a failure
 
 
 class Cost(NamedTuple):
@@ -82,10 +83,8 @@ class Run:
     model: Model | None = None
     fetch_only: bool = False  # whether the dumps are wanted for their own sake
     renews: bool = False  # whether an earlier release's extraction is to be replaced
-    exported_to: Path | None = None  # a folder that has this run's databases already
-    diffs: Path | None = None  # a folder for each replaced database's difference
-    max_changed: float | None = None  # past which a database is then held back
-    left_newer: set[Path] = field(default_factory=set)  # databases that keep a later month
+    hub_plan: HubPlan = field(default_factory=HubPlan)
+    held: set[str] = field(default_factory=set)  # wikis that only serve as hubs in this run
     notices: list[str] = field(default_factory=list)
     outputs: list[Path] = field(default_factory=list)  # of the latest stage
     mlflow_path: str | None = None  # of what the run has logged
@@ -110,19 +109,23 @@ class Run:
     @cached_property
     def labels(self) -> Labels:
         labels = load_labels(self.context, self.labels_origin or "", self.selection.wikis)
-        return labels.with_corrections(self.corrections)
+        return labels.with_corrections(verdicts_in(self.corrections))
 
     @cached_property
     def corrections(self) -> Corrections:
         return read_corrections(self.settings.corrections) if self.settings.corrections else {}
 
     @property
-    def named_hubs(self) -> list[str]:
-        return parse_wikis(self.settings.hubs or "") if self.method.name == "hub" else []
+    def wanted_wikis(self) -> list[str]:
+        return list(dict.fromkeys(self.selection.wikis + self.hub_plan.wikis))
 
     @property
-    def wanted_wikis(self) -> list[str]:
-        return list(dict.fromkeys(self.selection.wikis + self.named_hubs))
+    def directions(self) -> list[tuple[str, str]]:
+        return self.selection.directions(set(self.wikis) - self.held)
+
+    def notify(self, message: str) -> None:
+        self.notices.append(message)
+        log.warning("%s", message)
 
     @property
     def wikis(self) -> list[str]:

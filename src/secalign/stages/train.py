@@ -1,11 +1,12 @@
 """The train stage: a model from the run's labels, registered in MLflow and used from here on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from secalign.errors import TransientError
 from secalign.learning import fitting, lessons, registry, trainer
 from secalign.learning.label_sources import load_labels
+from secalign.learning.metrics import in_brief
 from secalign.runtime.context import StageReport
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import ready_directions
@@ -74,4 +75,9 @@ def cost(run: Run) -> Cost:
     return Cost(0.1 * sum(map(len, run.labels.answers.values())), 2e6)
 
 
-STAGE = Stage(job, cost, build, conclude, lambda run: [f"Model {run.require_model().version}"])
+def describe(run: Run) -> Iterator[str]:
+    model = run.require_model()
+    yield f"Model {model.version}, cross-validated: {in_brief(model.card['cross_validation'])}."
+
+
+STAGE = Stage(job, cost, build, conclude, describe)

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import Columns, look_up, ratio
+from secalign.store.npy import read_arrays
 from secalign.store.tables import HEADINGS, OUTLINES, VOCABULARY
 from secalign.store.wiki import Wiki
 
@@ -99,13 +100,3 @@ class OutlinedWiki(Wiki):
         """What the place stage made of it."""
         assert self.prepared
         return read_arrays(self.prepared)
-
-
-def write_arrays(folder: Path, arrays: Columns) -> None:
-    for name, values in arrays.items():
-        np.save(folder / f"{name}.npy", values)
-
-
-def read_arrays(folder: Path) -> Columns:
-    """Mapped, so that only what is used is read, and workers share it."""
-    return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}

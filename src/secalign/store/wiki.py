@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import Columns, look_up
+from secalign.store.npy import read_arrays
 from secalign.store.tables import ARTICLES, SECTIONS, TITLES, Table
 
 
@@ -56,7 +57,7 @@ class Wiki:
 
     @cached_property
     def vectors(self) -> np.ndarray:
-        return np.load(self.vectors_file, mmap_mode="r")
+        return read_arrays(self.vectors_file.parent)[self.vectors_file.stem]
 
     @cached_property
     def items(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Where each thing lies in a work directory."""
 
 import json
+import os
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -63,14 +64,27 @@ class Workdir:
         return Artifact(self.artifacts / "extract" / ref.wiki / ref.snapshot / ref.key)
 
     def latest_extraction(
-        self, wiki: str, snapshot: str | None, versions: Collection[int]
+        self, wiki: str, snapshot: str | None, versions: Collection[int], key: str = ""
     ) -> WikiRef | None:
-        manifests = (self.artifacts / "extract" / wiki).glob(f"{snapshot or '*'}/*/{MANIFEST}")
+        pattern = f"{snapshot or '*'}/{key or '*'}/{MANIFEST}"
+        manifests = (self.artifacts / "extract" / wiki).glob(pattern)
         for path in sorted(manifests, key=lambda p: (p.parts[-3], p.stat().st_mtime), reverse=True):
             artifact = Artifact(path.parent)
             if artifact.is_ready() and artifact.manifest()["version"] in versions:
                 return WikiRef(wiki, path.parts[-3], artifact.key)
         return None
+
+    def note_release(self, folder: Path) -> None:
+        """By both its paths, since it may move with this directory or stay behind."""
+        note = self.root / "releases" / fingerprint(str(folder))
+        note.parent.mkdir(exist_ok=True)
+        if not note.exists() or not note.stat().st_size:
+            note.write_text(f"{folder}\n{os.path.relpath(folder, self.root)}", "utf-8")
+
+    def releases(self) -> set[Path]:
+        """The folders that runs have exported into."""
+        notes = (note.read_text("utf-8") for note in self.root.glob("releases/*"))
+        return {(self.root / line).resolve() for note in notes for line in note.splitlines()}
 
     def lock(self, name: str) -> FileLock:
         (self.root / "locks").mkdir(exist_ok=True)

@@ -66,7 +66,9 @@ def register(context: Context, tuned: Artifact) -> tuple[str, str]:
     """The model's name and version, and its run's path in MLflow's UI."""
     card = card_of(tuned)
     name = "-".join(["secalign-translator", *card["direction"]])
-    logged = registry.logged_once(context, tuned, lambda: _log(context, tuned.path, card, name))
+    logged = registry.logged_once(
+        context, tuned, name, lambda: _log(context, tuned.path, card, name)
+    )
     return f"{name}/{logged['version']}", logged["run"]
 
 

@@ -24,6 +24,12 @@ _CX_CODES = {
     "zh_yuewiki": "yue",
 }
 _BY_CODE = {code: wiki for wiki, code in _CX_CODES.items()} | {"en-simple": "simplewiki"}
+# Country codes that people take for a language's, and that name no Wikipedia.
+_COUNTRY_CODES = {
+    pair[:2]: f"{pair[3:]}wiki"
+    for pair in """al=sq by=be cn=zh cz=cs dk=da gb=en ge=ka gr=el il=he in=hi ir=fa jp=ja kr=ko
+    kz=kk mx=es rs=sr ua=uk us=en vn=vi""".split()
+}
 _DATABASE_NAME = re.compile(r"[a-z][a-z0-9_]{1,30}wiki")
 
 
@@ -64,7 +70,8 @@ def not_a_wiki(name: str) -> SecalignError:
     typed = re.sub(r"wi+k+i*$", "", name.strip().lower())
     wikis = _by_language() | {cx_code(wiki): wiki for wiki in wikis_in("all")}
     near = difflib.get_close_matches(typed, wikis, cutoff=0.5)
-    listed = ", ".join(dict.fromkeys(f"{wikis[key]} ({language_name(wikis[key])})" for key in near))
+    near = [_COUNTRY_CODES[typed]] if typed in _COUNTRY_CODES else [wikis[key] for key in near]
+    listed = ", ".join(dict.fromkeys(f"{wiki} ({language_name(wiki)})" for wiki in near))
     hint = f" Nearest: {listed}." if near else ""
     return SecalignError(f"{name[:40]!r} is not a Wikipedia. Name one like frwiki or fr.{hint}")
 

@@ -13,6 +13,7 @@ _TYPOGRAPHY = str.maketrans("’‘ʼ`´–—‐−", "'''''----")
 _ASCII_SEPARATORS = bytes(code for code in range(128) if _IGNORED.match(chr(code)))
 _SIGNS = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
 _OTHER_LETTER_OR_DIGIT = re.compile("[\u0600-\U0001ffff]")
+_BETWEEN_WORDS = re.compile(r"[\s\d!-/:-@\[-`{-~«»“”„’–—、・（）]+")
 _DIGIT = re.compile(r"[^\D0-9]")
 
 
@@ -84,6 +85,11 @@ def spelling_key(title: str, wiki: str) -> str:
     if wiki in _TONE_MARKS_MATTER:
         return "".join(unicodedata.normalize("NFC", title).casefold().split()).rstrip(":.") or title
     return search_key(title, wiki)
+
+
+def words_in(title: str, wiki: str) -> list[str]:
+    """Their search keys."""
+    return [search_key(word, wiki) for word in _BETWEEN_WORDS.split(title) if word]
 
 
 def converts_script(wiki: str) -> bool:

@@ -10,18 +10,26 @@ from secalign.store.vocabulary import OutlinedWiki
 from secalign.wikimedia.wikis import wikis_in
 
 MAX_HUBS = 8
+LEAST_ARTICLES = 20
 LEAST_FIT = 0.2
+GOOD_FIT = 0.5  # of wikis that stand in for preferred ones
 # Large wikis, mostly written by hand, in languages that LaBSE knows well; the best first.
-_PREFERRED = "en fr de es it ru ja pl nl pt zh sv uk ca cs ar fa ko id tr fi hu he ro no vi"
+_CODES = "en fr de es it ru ja pl nl pt zh sv uk ca cs ar fa ko id tr fi hu he ro no vi simple"
+PREFERRED = [f"{code}wiki" for code in _CODES.split()]
+SMALL_HUB = "simplewiki"
 _SURVEYED_SECTIONS = 8_000
 
 
-def default_hubs(wikis: Collection[str]) -> list[str]:
-    """Without any preferred wiki, the others stand in, the larger ones first."""
-    preferred = [f"{code}wiki" for code in _PREFERRED.split() if f"{code}wiki" in wikis]
+def in_order(wikis: Collection[str]) -> list[str]:
+    """The best first. Results depend on the hubs' order, so there is only this one."""
     large, medium = wikis_in("large"), wikis_in("medium")
     others = sorted(wikis, key=lambda wiki: (wiki not in large, wiki not in medium, wiki))
-    return (preferred or others)[:MAX_HUBS]
+    return list(dict.fromkeys([*(wiki for wiki in PREFERRED if wiki in wikis), *others]))
+
+
+def possible_hubs(wikis: Collection[str]) -> list[str]:
+    """Without any preferred wiki, the others stand in."""
+    return in_order([wiki for wiki in wikis if wiki in PREFERRED] or wikis)
 
 
 def in_one_space(wikis: Mapping[str, OutlinedWiki]) -> tuple[Space, dict[str, Hub]]:

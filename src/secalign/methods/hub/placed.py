@@ -10,7 +10,8 @@ from secalign.arrays import Columns
 from secalign.methods.hub.placing import own_shares
 from secalign.methods.hub.siblings import Hub, lengths
 from secalign.methods.hub.space import Space
-from secalign.store.vocabulary import OutlinedWiki, read_arrays
+from secalign.store.npy import read_arrays
+from secalign.store.vocabulary import OutlinedWiki
 
 _BONUS, _STRAY_PENALTY = 0.03, 0.4  # in cosine: for each e-fold of uses, and for an utter stray
 

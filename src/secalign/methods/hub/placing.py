@@ -97,14 +97,14 @@ def written(titles: Collection[str]) -> Columns:
     latin = [title.translate(_LATIN).lower().encode() for title in titles]
     length = np.log([max(len(text), 1) for text in latin], dtype=np.float32)
     numbers = list(map(numbers_in, titles))
-    with_roman = [sorted(n + numerals_in(title)) for n, title in zip(numbers, titles, strict=True)]
+    with_numerals = [sorted(n + numerals_in(t)) for n, t in zip(numbers, titles, strict=True)]
     return {
         "latin": np.array(latin, f"S{_LATIN_BYTES}"),
         "length": length - (np.median(length) if len(titles) else 0),
         "words": np.log([title.count(" ") + 1 for title in titles], dtype=np.float32),
         "numbers": np.array([hash(tuple(found)) if found else 0 for found in numbers], np.int64),
         "numerals": np.array(
-            [hash(tuple(found)) if found else 0 for found in with_roman], np.int64
+            [hash(tuple(found)) if found else 0 for found in with_numerals], np.int64
         ),
         "has_year": np.array([max(found, default=0) >= 100 for found in numbers], bool),
     }

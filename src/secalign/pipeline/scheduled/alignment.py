@@ -6,17 +6,21 @@ from pathlib import Path
 from secalign.errors import SecalignError
 from secalign.learning import registry
 from secalign.pipeline import table
-from secalign.pipeline.scheduled.common import announce, settled
+from secalign.pipeline.scheduled.common import NO_DUMP, announce, settled
 from secalign.pipeline.scheduled.form import Request
 from secalign.pipeline.scheduled.step import (
     KEPT_LATER,
     UNCHANGED,
     WRITTEN,
+    Published,
     Report,
     Step,
     read_reports,
     state_of,
 )
+from secalign.results.manifest import Entry, read_manifest
+
+REPLACED = "replaced by a later run since"
 
 
 def plan(step: Step) -> Request:
@@ -25,8 +29,11 @@ def plan(step: Step) -> Request:
     run.model = registry.usable_model(run.context, run.settings.model)
     run.mlflow_path = registry.run_path(run.context, run.model)
     run.corrections  # noqa: B018
-    announce(step)
-    return request | {"resolved_model": state_of(run)["model"], "mlflow_path": run.mlflow_path}
+    return (
+        request
+        | announce(step)
+        | {"resolved_model": state_of(run)["model"], "mlflow_path": run.mlflow_path}
+    )
 
 
 def summarise(step: Step) -> None:
@@ -40,26 +47,41 @@ def summarise(step: Step) -> None:
     step.databases = [database for report in reports for database in report.databases]
     step.diffs = {wiki: text for report in reports for wiki, text in report.diffs.items()}
     step.run.notices += dict.fromkeys(notice for report in reports for notice in report.notices)
+    listed = read_manifest(settings.out)
     states = {
-        d["wiki"]: d["state"] for d in step.databases if Path(d["path"]).parent == settings.out
+        found["wiki"]: REPLACED if _is_replaced(found, listed) else found["state"]
+        for found in step.databases
+        if Path(found["path"]).parent == settings.out
     }
     monthly = sum(Path(d["path"]).parent != settings.out for d in step.databases)
     tally = Counter(states.values())
+    step.about = next((r.about for r in reports if r.databases), "")
     step.label = f"{tally[WRITTEN] + tally[UNCHANGED]} of {len(sources)} databases"
     step.note = f"{step.label} in {settings.out} are this run's"
     step.note += "".join(f"; {count} {state}" for state, count in tally.items()) + "."
     if monthly:
         step.note += f" {monthly} are in {settings.out / str(settings.snapshot)}."
-    elif tally[KEPT_LATER]:
-        step.note += " To keep an older month, turn on Keep the month."
     lines = [f"{name}: {cause}" for name, cause in failed.items()]
-    lines += _without_a_cause(step, reports, failed, set(sources) - states.keys())
-    if step.request.get("gaps_from") and not any("gaps" in report.stages for report in reports):
+    if not any(report.stopped_by and "hubs" in report.stages for report in reports):
+        lines += _without_a_cause(step, reports, failed, set(sources) - states.keys())
+    if states and step.request.get("gaps_from") and not any("gaps" in r.stages for r in reports):
         lines.append("The gaps task did not finish.")
-    lines += sorted({report.stopped_by for report in reports if report.stopped_by})
+    lines += sorted({r.stopped_by for r in reports if r.stopped_by and r.stopped_by != NO_DUMP})
+    over_the_limit = {wiki for report in reports for wiki in report.over_the_limit}
+    if len(lines) > len(over_the_limit):
+        lines.append("After the repair, clear all of this run's tasks, not only the failed ones.")
     if lines:
-        again = "After the repair, clear all of this run's tasks, not only the failed ones."
-        raise SecalignError("\n".join([f"{step.note} Missing:", *lines, again]))
+        raise SecalignError("\n".join([f"{step.note} Missing:", *lines]))
+    if not monthly and tally[KEPT_LATER] == len(sources):
+        raise SecalignError(
+            f"{step.note} Nothing was written. To keep an older month, turn on “Keep the month”; "
+            "to go back to it, add --force."
+        )
+
+
+def _is_replaced(database: Published, listed: dict[str, Entry]) -> bool:
+    now = listed.get(Path(database["path"]).name, {}).get("sha256")
+    return database["sha256"] is not None and database["sha256"] != now
 
 
 def _causes(reports: list[Report]) -> dict[str, str]:

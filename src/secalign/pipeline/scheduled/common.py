@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from secalign.errors import DumpNotReadyError, SecalignError, TransientError
 from secalign.learning import registry
 from secalign.packing import pack
 from secalign.pipeline import table
+from secalign.pipeline.locating import borrow_hubs, hold_back_shrunken, locate
 from secalign.pipeline.planner import format_duration, make_plan, require_room
 from secalign.pipeline.runner import run_stage
 from secalign.pipeline.scheduled.form import Request
@@ -21,12 +22,14 @@ from secalign.runtime.context import Context, open_context, require_space
 from secalign.runtime.settings import load_settings
 from secalign.runtime.spark import local_workers
 from secalign.stages import extract
+from secalign.stages.stage import Run
 from secalign.store.disk import format_bytes
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.snapshots import find_dump
 from secalign.wikimedia.wikis import wikis_in
 
+NO_DUMP = "This task got no dump."
 _SMALL_DUMP_BYTES = 50 * 2**20
 _SMALL_WIKIS_PER_TASK = 60
 _WIKIS_PER_WORKER, _SECTIONS_OF_A_LARGE_WIKI = 3, 100_000
@@ -34,7 +37,8 @@ _WIKIS_PER_WORKER, _SECTIONS_OF_A_LARGE_WIKI = 3, 100_000
 
 def group(step: Step) -> list[list[str]]:
     """A large wiki gets a task of its own. Others share one, and so one JVM."""
-    context, wikis = step.run.context, step.run.wanted_wikis
+    context, borrowed = step.run.context, {ref[0] for ref in step.run.hub_plan.borrowed}
+    wikis = [wiki for wiki in step.run.wanted_wikis if wiki not in borrowed]
     large = [w for w in wikis if w in wikis_in("large") and not _known_to_be_small(context, w)]
     small = [wiki for wiki in wikis if wiki not in large]
     groups = [[wiki] for wiki in large] + pack(small, lambda _: 1, _SMALL_WIKIS_PER_TASK)
@@ -86,11 +90,13 @@ def settled(step: Step) -> Request:
     context = step.run.context
     registry.settle_method(context, context.settings.model)
     settings = step.request["settings"] | {"method": context.settings.method}
-    return step.request | {"settings": settings, "method": context.settings.method}
+    unused = [e.command for e in table.STAGES if not e.is_used_by(context.settings.method)]
+    unused += ["gaps"] * (not step.request.get("gaps_from"))
+    return step.request | {"settings": settings, "unused": unused}
 
 
-def announce(step: Step) -> None:
-    """Which wikis the run took, and their cost. A month's dumps come days after its run starts."""
+def announce(step: Step) -> Request:
+    """Says which wikis the run took, and their cost. Returns its plan for the hubs."""
     run = replace(step.run, context=replace(step.run.context, reports={}), dumps={}, refs={})
     sources, targets = (
         f"{len(wikis)} {side} wikis ({', '.join(wikis)})"
@@ -99,18 +105,28 @@ def announce(step: Step) -> None:
     step.note = f"{sources}, from {step.request.get('wikis_from', 'the form')}"
     step.note += "." if run.selection.sources == run.selection.targets else f"; {targets}."
     step.label = f"{len(run.selection.wikis)} wikis"
-    extract.locate(run, run.wanted_wikis, look_for_newer=True)
-    late = [wiki for wiki in run.wanted_wikis if wiki not in run.wikis]
-    if late and run.settings.snapshot:
+    locate(run, step.request.get("goal"), look_for_newer=True)
+    _count_late_wikis_by_their_latest(step, run)
+    if run.wikis:
+        _tell_the_cost(step, run)
+    return {"hub_plan": asdict(run.hub_plan)}
+
+
+def _count_late_wikis_by_their_latest(step: Step, run: Run) -> None:
+    """A month's dumps come days after its run starts."""
+    failures, month = run.context.failures, run.settings.snapshot
+    late = [wiki for wiki in failures if isinstance(failures[wiki], DumpNotReadyError)]
+    for wiki in failures.keys() - late:
+        step.run.notices.append(f"{wiki}: {failures[wiki]}")
+    if late and month:
         others = downloads.find_dumps(run.context.with_settings(snapshot=None), late)
-        run.dumps |= {
-            d.wiki: d.model_copy(update={"snapshot": run.settings.snapshot}) for d in others
-        }
+        run.dumps |= {dump.wiki: dump.model_copy(update={"snapshot": month}) for dump in others}
         step.note += f" {len(late)} have no dump yet, so they count by their latest."
     if unknown := [wiki for wiki in late if wiki not in run.wikis]:
         step.note += f" No dump of {', '.join(unknown)} was found, so their cost is unknown."
-    if not run.wikis:
-        return
+
+
+def _tell_the_cost(step: Step, run: Run) -> None:
     plan = make_plan(run, step.request.get("goal"))
     seconds, needs = sum(stage.seconds for stage in plan.stages.values()), plan.needs(run.settings)
     cost = f"about {format_duration(seconds)} and {format_bytes(sum(needs.values()))} of disk"
@@ -128,6 +144,9 @@ def stage(step: Step, name: str, wikis: list[str] | None = None) -> State | None
         publish(step, entry, wikis)
     else:
         run_stage(run, entry, wikis)
+    if entry is table.STAGES[0] and not run.wikis:  # so that nothing queues for Spark in vain
+        is_passing = any(isinstance(e, TransientError) for e in run.context.failures.values())
+        raise (TransientError if is_passing else SecalignError)(NO_DUMP)
     if entry.scope is table.Scope.RUN:
         step.note = "; ".join(entry.load().describe(run))
     return state_of(run) if entry.scope in (table.Scope.DUMP, table.Scope.RUN) else None
@@ -139,7 +158,9 @@ def gather(step: Step, extracted: Any) -> State:
     states = [extracted] if isinstance(extracted, dict) else filter(None, extracted or [])
     run = step.run
     run.refs = {ref[0]: WikiRef(*ref) for state in states for ref in state["refs"]}
-    if not run.selection.directions(run.wikis):
+    borrow_hubs(run)
+    hold_back_shrunken(run, step.request.get("goal"))
+    if not run.directions:
         _forget_tasks(step, 0, early=False)
         raise SecalignError("No pair of wikis is left to align. See the tasks before this one.")
     require_room(run, step.request.get("goal"))

@@ -14,6 +14,7 @@ from secalign.pipeline.table import Entry
 from secalign.results.difference_text import as_text
 from secalign.results.gap_lists import DEFAULT_GAPS, read_gaps, save_gaps
 from secalign.results.manifest import read_manifest
+from secalign.stages import release
 from secalign.stages.stage import Job, Run, on_spark
 from secalign.store.artifact import Artifact
 
@@ -28,15 +29,17 @@ def publish(step: Step, entry: Entry, wikis: list[str] | None) -> None:
             ),
             notices=[],
         )
+        release.of(monthly).archive_of, release.of(monthly).is_one_part = run.settings.out, True
         run_stage(monthly, entry, wikis)
         step.databases += _published(monthly, entry)
         run.context.reports["export of the month"] = monthly.context.reports[entry.name]
-        run.exported_to = month
-    run.diffs, run.max_changed = step.reports / "diffs", step.request.get("max_changed")
-    run.diffs.mkdir(parents=True, exist_ok=True)
+    live, diffs = release.of(run), step.reports / "diffs"
+    live.ready_made_in, live.diffs, live.is_one_part = month, diffs, True
+    live.max_changed = step.request.get("max_changed")
+    diffs.mkdir(parents=True, exist_ok=True)
     run_stage(run, entry, wikis)
     step.databases += _published(run, entry)
-    for path in sorted(run.diffs.glob("*.json")):
+    for path in sorted(diffs.glob("*.json")):
         if wikis is None or path.stem in wikis:
             step.diffs[path.stem] = as_text(json.loads(path.read_bytes()))
     run.outputs = []
@@ -52,25 +55,20 @@ def _month_folder(step: Step) -> Path | None:
 
 
 def _published(run: Run, entry: Entry) -> Iterator[Published]:
-    listed, computed = read_manifest(run.settings.out), run.context.reports[entry.name].computed
-    for path in run.outputs:
-        state = (
-            KEPT_LATER
-            if path in run.left_newer
-            else WRITTEN
-            if path.stem in computed
-            else UNCHANGED
-        )
+    listed, report = read_manifest(run.settings.out), run.context.reports[entry.name]
+    states = {WRITTEN: report.computed, UNCHANGED: report.cached, KEPT_LATER: report.left}
+    for wiki, state in sorted((name, kind) for kind, names in states.items() for name in names):
+        path = run.settings.out / f"{wiki}.sqlite"
         entry_of_run = {} if state == KEPT_LATER else listed.get(path.name, {})
         facts = {key: entry_of_run.get(key) for key in ("sha256", "snapshots", "method", "model")}
-        yield {"wiki": path.stem, "path": str(path), "state": state} | facts
+        yield {"wiki": wiki, "path": str(path), "state": state} | facts
 
 
 def gaps(step: Step) -> None:
     """From the wikis that the form names, into each of the run's targets."""
     run, jobs = step.run, []
     out = _month_folder(step) or run.settings.out
-    for source, target in run.selection.directions(run.wikis):
+    for source, target in run.directions:
         if source in step.request["gaps_from"]:
             work = partial(
                 _list_gaps,

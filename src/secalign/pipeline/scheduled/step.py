@@ -6,13 +6,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from secalign.errors import MissingInputError, SecalignError, TransientError
+from secalign.errors import HeldBackError, MissingInputError, SecalignError, TransientError
 from secalign.learning.model import Model
 from secalign.learning.tracking import ui_link
 from secalign.pipeline.scheduled.form import Request, in_the_forms_words
 from secalign.runtime.context import Context, open_context
-from secalign.runtime.selection import Selection
+from secalign.runtime.selection import HubPlan, Selection
 from secalign.runtime.settings import load_settings
+from secalign.scratch import replacing
 from secalign.stages.stage import Run
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
@@ -31,6 +32,7 @@ class Step:
     reports: Path
     note: str = ""
     label: str = ""
+    about: str = ""
     databases: list[Published] = field(default_factory=list)
     diffs: dict[str, str] = field(default_factory=dict)  # by wiki
 
@@ -46,6 +48,7 @@ class Report:
     stages: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
     held_back: list[str] = field(default_factory=list)  # those of `failed` with an earlier cause
+    over_the_limit: list[str] = field(default_factory=list)  # and those that need no repair
     outputs: list[str] = field(default_factory=list)
     mlflow_url: str | None = None
     stopped_by: str | None = None  # a failure of the whole step, rather than of one wiki
@@ -56,6 +59,7 @@ def state_of(run: Run) -> State:
     return {
         "dumps": [dump.model_dump() for dump in run.dumps.values()],
         "refs": [list(ref) for ref in run.refs.values()],
+        "held": sorted(run.held),
         "model": run.model and [str(run.model.folder), run.model.version],
     }
 
@@ -66,6 +70,7 @@ def resume(context: Context, request: Request, state: State) -> Run:
     run.test_labels_origin = request.get("test_labels")
     run.dumps = {dump["wiki"]: Dump(**dump) for dump in state.get("dumps", [])}
     run.refs = {ref[0]: WikiRef(*ref) for ref in state.get("refs", [])}
+    run.hub_plan, run.held = HubPlan(**request.get("hub_plan", {})), set(state.get("held", []))
     if model := state.get("model") or request.get("resolved_model"):
         run.model = Model(Path(model[0]), model[1])
     return run
@@ -88,26 +93,35 @@ def perform(
             stopped.append(error)
         stages, failures = context.reports, context.failures
         report = Report(
-            about=_about(step.run),
+            about=step.about or _about(step.run),
             notices=list(map(in_the_forms_words, step.run.notices)),
             databases=step.databases,
             diffs=step.diffs,
-            label=step.label or _label(context, inputs.get("wikis") or []),
+            label=step.label or _label(step.run, inputs.get("wikis") or []),
             note=step.note,
             stages={
                 name: {"computed": r.computed, "cached": r.cached} for name, r in stages.items()
             },
             failed={name: in_the_forms_words(error) for name, error in failures.items()},
             held_back=[name for name in failures if isinstance(failures[name], MissingInputError)],
+            over_the_limit=[name for name in failures if isinstance(failures[name], HeldBackError)],
             outputs=list(map(str, step.run.outputs)),
             mlflow_url=ui_link(settings, step.run.mlflow_path or request.get("mlflow_path")),
             stopped_by=in_the_forms_words(stopped[0]) if stopped else None,
             worth_retrying=any(isinstance(e, TransientError) for e in stopped or failures.values()),
         )
-        draft = context.scratch / "report.json"
+    return value, save_report(report, name)
+
+
+def refusal(error: SecalignError) -> Report:
+    """Of a run that never came to have a request."""
+    return Report(label="not started", stopped_by=in_the_forms_words(error))
+
+
+def save_report(report: Report, name: str) -> Report:
+    with replacing(load_settings().workdir / "reports" / f"{name}.json") as draft:
         draft.write_text(json.dumps(asdict(report)))
-        draft.replace(path)
-    return value, report
+    return report
 
 
 def read_reports(folder: Path) -> list[Report]:
@@ -120,11 +134,18 @@ def _about(run: Run) -> str:
     return f"Month {months or 'latest'}, method {run.settings.method}{model}"
 
 
-def _label(context: Context, wikis: Sequence[str]) -> str:
+def _label(run: Run, wikis: Sequence[str]) -> str:
     """What the scheduler's UI calls this task, with the outcome of its last stage."""
-    names = ", ".join(wikis) if len(wikis) <= 3 else f"{wikis[0]} and {len(wikis) - 1} more"
+    context = run.context
+    gone = [wiki for wiki in wikis if wiki not in run.wikis and wiki not in context.failures]
+    left = [wiki for wiki in wikis if wiki not in gone]
     last = next(reversed(context.reports.values()), None)
     outcome = "cached" if last and last.cached and not last.computed else str(last or "")
     if context.failures:
-        outcome = f"{', '.join(list(context.failures)[:3])} failed"
-    return ": ".join(filter(None, [names, outcome]))
+        outcome = f"{_some(list(context.failures))} failed"
+    label = ": ".join(filter(None, [_some(left), outcome])) if left or not wikis else ""
+    return "; ".join(filter(None, [label, f"{_some(gone)} failed earlier" * bool(gone)]))
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"

@@ -23,9 +23,9 @@ def plan(step: Step) -> Request:
     if not _has_new_source(test, training):
         raise SecalignError(
             f"{test.origin} leaves nothing to test: all its sources are in the training labels. "
-            "Give other Test labels."
+            "Give other --test-labels."
         )
-    announce(step)
+    request |= announce(step)
     step.note += "".join(
         f" {labels.origin}: {sum(map(len, labels.answers.values())):,} sources."
         for labels in (training, test)
@@ -53,18 +53,22 @@ def evaluate(step: Step) -> dict[str, object]:
     missing = sorted({name for report in read_reports(step.reports) for name in report.failed})
     run.mlflow_path = verdict.run
     step.note = verdict.reason + (f"; trained without {', '.join(missing)}" if missing else "")
+    step.note += "".join(f"\n{line}" for line in verdict.figures)
     return asdict(verdict)
 
 
 def promote(step: Step, verdict: dict[str, Any]) -> None:
     judged = promotion.Verdict(**verdict)
-    step.run.mlflow_path, step.note = judged.run, promotion.apply(step.run.settings, judged)
+    outcome = promotion.apply(step.run.settings, judged)
+    in_use = registry.resolve_model(step.run.context, None).version
+    step.run.mlflow_path, step.label = judged.run, f"alignments use {in_use}"
+    step.note = "\n".join([f"{outcome}.", *judged.figures, f"Alignments will now use {in_use}."])
 
 
 def translation_selection(step: Step) -> Selection:
     chosen = Selection.parse(step.request["translate_from"], step.request["translate_to"])
     if absent := set(chosen.wikis) - set(step.run.selection.wikis):
-        raise SecalignError(f"Tuning a translator needs {', '.join(absent)}. Add it to the wikis.")
+        raise SecalignError(f"Tuning a translator needs {', '.join(absent)}. Add it to --wikis.")
     return chosen
 
 

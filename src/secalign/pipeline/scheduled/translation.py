@@ -8,6 +8,7 @@ from secalign.pipeline.scheduled.step import Step
 from secalign.pipeline.scheduled.training import translation_selection
 from secalign.pipeline.table import Scope
 from secalign.pipeline.units import stages_of
+from secalign.stages import release
 from secalign.translation import tuning
 from secalign.translation.corpus import build_corpus
 from secalign.translation.translator import EPOCHS
@@ -23,6 +24,7 @@ def tune(step: Step) -> None:
         selection=replace(step.run.selection, sources=[source]),
         model=registry.usable_model(context, None),
     )
+    release.of(aside).archive_of = context.settings.out
     for entry in stages_of(aside, None):
         if entry.scope is Scope.DIRECTION:
             run_stage(aside, entry)

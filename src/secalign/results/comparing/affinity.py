@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from secalign.results.comparing.layout import Layout, Part
 from secalign.results.comparing.offers import Links, Offers, TitleLink
+from secalign.wikitext.numbers import exclude_each_other
 
 _NEAREST = 12  # of the top-level sections, or of the parts with one title
 _MAX_HOLDERS = 12  # a clue in more parts than this says nothing
@@ -106,7 +107,9 @@ def pairings(source: Layout, target: Layout, offers: Offers) -> list[list[Pairin
 def _is_ruled_out(section: Part, pairing: Pairing, offers: Offers) -> bool:
     """Cases too rare for the weights to learn: "Season 1" in "Saison 2", an essay in a list."""
     part = pairing.part
-    if section.numbers != part.numbers and len(section.numbers) == len(part.numbers) == 1:
+    if exclude_each_other(section.numbers, part.numbers):  # one season links to much of the next
+        return True
+    if section.numbers and part.numbers and set(section.numbers).isdisjoint(part.numbers):
         return not pairing.rests_on_content
     is_lopsided = section.prose >= max(_ESSAY, 3 * part.size) and part.prose < _NO_PROSE
     return is_lopsided and not pairing.rests_on_content and not offers.vouches_for(section, part)

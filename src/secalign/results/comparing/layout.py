@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from secalign.wikitext.numbers import numbers_in, numerals_in
+from secalign.wikitext.numbers import all_numbers
 
 
 class Heading(NamedTuple):
@@ -38,7 +38,7 @@ class Part:
 
     @cached_property
     def numbers(self) -> list[int]:
-        return sorted(numbers_in(self.title) + numerals_in(self.title))
+        return all_numbers(self.title)
 
     @property
     def top(self) -> "Part":

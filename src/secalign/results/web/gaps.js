@@ -1,4 +1,4 @@
-import { api, correctedMark, count, element, go, remember, tickets, title } from "./shared.js";
+import { api, correctedMark, count, element, go, openOutsideFrame, remember, tickets, title } from "./shared.js";
 
 export function setUpGaps(section, wikis) {
   const [form, status, results] = ["form", "[role=status]", ".results"].map((selector) => section.querySelector(selector));
@@ -12,7 +12,7 @@ export function setUpGaps(section, wikis) {
   function link(wiki, article, anchor, ...text) {
     const path = (name) => encodeURIComponent(name.replaceAll(" ", "_"));
     const href = `https://${wikis.subdomains[wiki]}.wikipedia.org/wiki/${path(article)}${anchor ? `#${path(anchor)}` : ""}`;
-    return element("a", { href, target: "_blank", rel: "noopener" }, ...text);
+    return element("a", { href, target: "_blank", rel: "noopener", onclick: openOutsideFrame }, ...text);
   }
 
   function gapRow(gap, at, source, target) {

@@ -65,3 +65,11 @@ export function stored(key, fallback) {
 }
 
 export const store = (key, value) => localStorage.setItem(`secalign.${key}`, JSON.stringify(value));
+
+// Airflow's frame may open no tab, but the page around it, which has the same origin, may.
+export function openOutsideFrame(event) {
+  if (!frameElement || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  const { href, target, rel } = event.currentTarget;
+  Object.assign(frameElement.ownerDocument.createElement("a"), { href, target, rel }).click();
+}

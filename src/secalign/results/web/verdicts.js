@@ -1,7 +1,9 @@
 import { element, store, stored } from "./shared.js";
 
 // Verdicts live in the browser only: { source, target, title, rows: [[answer, verdict]] }, oldest first.
-export const allVerdicts = () => stored("verdicts", []);
+export const allVerdicts = () => stored("verdicts", []).filter(({ rows }) => rows.every(([answer, verdict]) => verdict !== "right" || hasText(answer)));
+
+export const hasText = (text) => /[^\s\p{Default_Ignorable_Code_Point}\p{Cc}]/u.test(text);
 
 export const saveVerdicts = (verdicts) => store("verdicts", verdicts);
 

@@ -30,7 +30,7 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
     context, settings = run.context, run.settings
     if not look_for_newer and not (settings.dumps or settings.content_table):
         for wiki in wikis:
-            if ref := context.workdir.latest_extraction(wiki, settings.snapshot, _versions(run)):
+            if ref := extracted(run, wiki, settings.snapshot):
                 run.refs[wiki] = ref
     if others := [wiki for wiki in wikis if wiki not in run.refs]:
         run.dumps |= {dump.wiki: dump for dump in downloads.find_dumps(context, others)}
@@ -42,13 +42,20 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
                 f"again; --method extended doesn't. {failed[wiki]}"
             )
     _note_extracted(run)
-    versions = {wiki: run.extraction(wiki).manifest()["version"] for wiki in run.refs}
+    versions = {
+        wiki: run.extraction(wiki).manifest()["version"] for wiki in wikis if wiki in run.refs
+    }
     if old := [wiki for wiki in versions if versions[wiki] == _WITHOUT_OUTLINES]:
         log.warning(
             "An earlier release extracted %s, and read some headings wrongly. "
             "`secalign extract` renews that.",
             ", ".join(old) if len(old) <= 3 else f"{len(old)} wikis",
         )
+
+
+def extracted(run: Run, wiki: str, month: str | None, key: str = "") -> WikiRef | None:
+    """The latest that will do, of this month or of any; with a key, that very one."""
+    return run.context.workdir.latest_extraction(wiki, month, _versions(run), key)
 
 
 def _versions(run: Run) -> list[int]:
@@ -116,7 +123,7 @@ def _note_extracted(run: Run) -> None:
 
 def _from_the_other_dump(run: Run, dump: Dump) -> WikiRef | None:
     """A month's export appears days after its legacy dump, and holds the same articles."""
-    ref = run.context.workdir.latest_extraction(dump.wiki, dump.snapshot, _versions(run))
+    ref = extracted(run, dump.wiki, dump.snapshot)
     if not ref:
         return None
     then = run.context.workdir.extraction(ref).manifest()["inputs"]
