@@ -66,7 +66,7 @@ def leftovers(folder: Path) -> list[Path]:
 def main(kills: int, seed: int) -> None:
     arguments = ["run", "--wikis", ",".join(LANGUAGES), "--dumps", "dumps"]
     with tempfile.TemporaryDirectory() as name:
-        folder, chance = Path(name), random.Random(seed)
+        folder, rng = Path(name), random.Random(seed)
         write_sample(folder)
 
         def finish() -> dict[str, str]:
@@ -81,7 +81,7 @@ def main(kills: int, seed: int) -> None:
                 shutil.rmtree(folder / made)
             # A rerun is killed too, until one gets to the end before its moment comes.
             while done < kills:
-                moment = time.monotonic() + (delay := chance.uniform(0, 0.6 * duration))
+                moment = time.monotonic() + (delay := rng.uniform(0, 0.6 * duration))
                 if not interrupt(
                     start(arguments, folder), lambda moment=moment: time.monotonic() > moment
                 ):

@@ -1,7 +1,6 @@
 """Time lookups and `diff` on invented databases of 10 million rows, for the docs' tables."""
 
 import random
-import runpy
 import sqlite3
 import subprocess
 import sys
@@ -12,13 +11,11 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
-from typing import Any
 
 from benchmarks.report import Report
 from benchmarks.speed.measure import measure
-from benchmarks.speed.parts import checkout_of_first_release
 from secalign import Alignments
-from secalign.results import schema
+from secalign.database import schema
 from secalign.wikitext.spelling import fold
 
 SOURCES = 1_000_000
@@ -26,30 +23,24 @@ OPENINGS = ["", "", "", "History of ", "List of ", "The ", "Early "]  # crowded 
 
 
 _RANKS = "(VALUES (1), (2), (3), (4), (5))"
-ROWS = {
-    1: f"""INSERT INTO sources SELECT title, folded, 1 FROM drawn;
-        INSERT INTO alignments
-        SELECT title, folded || column1, 'enwiki', target_language, 1.0 / column1, column1
-        FROM targets CROSS JOIN sources CROSS JOIN {_RANKS};""",
-    3: f"""INSERT INTO _sources(title, folded, count) SELECT title, folded, 1 FROM drawn;
-        INSERT INTO _targets(title) SELECT folded FROM drawn;
-        INSERT INTO _wikis SELECT rowid, target_language, 'enwiki' FROM targets;
-        INSERT INTO _rows(wiki, source, rank, target, probability)
-        SELECT w.id, s.id, column1, 1 + s.id * (7919 + column1) % {SOURCES}, 1.0 / column1
-        FROM _wikis AS w CROSS JOIN _sources AS s CROSS JOIN {_RANKS};""",
-}
+ROWS = f"""INSERT INTO _sources(title, folded, count) SELECT title, folded, 1 FROM drawn;
+    INSERT INTO _targets(title) SELECT folded FROM drawn;
+    INSERT INTO _wikis SELECT rowid, target_language, 'enwiki' FROM targets;
+    INSERT INTO _rows(wiki, source, rank, target, probability)
+    SELECT w.id, s.id, column1, 1 + (s.id * (7919 + column1) + {{shift}}) % {SOURCES}, 1.0 / column1
+    FROM _wikis AS w CROSS JOIN _sources AS s CROSS JOIN {_RANKS};"""
 
 
-def write_database(path: Path, titles: list[str], layout: dict[str, Any]) -> None:
+def write_database(path: Path, titles: list[str], shift: int) -> None:
     path.parent.mkdir()
     with closing(sqlite3.connect(path)) as db:
         db.executescript(
-            f"""PRAGMA journal_mode = OFF; PRAGMA cache_size = -500000; {layout["TABLES"]}
+            f"""PRAGMA journal_mode = OFF; PRAGMA cache_size = -500000; {schema.TABLES}
                 INSERT INTO targets(target_language) VALUES ('eswiki'), ('frwiki');
                 CREATE TEMP TABLE drawn(title, folded);"""
         )
         db.executemany("INSERT INTO drawn VALUES (?, ?)", ((t, fold(t)) for t in titles))
-        db.executescript(ROWS[layout["FORMAT_VERSION"]] + layout["INDEXES"])
+        db.executescript(ROWS.format(shift=shift) + schema.INDEXES)
 
 
 def milliseconds(find: Callable[[str], object], titles: list[str]) -> list[float]:
@@ -79,31 +70,33 @@ def time_lookups(out: Path, asked: list[str], typos: list[str]) -> dict[str, lis
 
 
 def main() -> None:
-    chance = random.Random(0)
+    rng = random.Random(0)
     words = [
-        "".join(chance.choices("eeetttaaooiinnsshrdlcumwfgypbvk", k=chance.randint(4, 9)))
+        "".join(rng.choices("eeetttaaooiinnsshrdlcumwfgypbvk", k=rng.randint(4, 9)))
         for _ in range(30_000)
     ]
     drawn = (
-        chance.choice(OPENINGS) + " ".join(chance.choices(words, k=2))
-        for _ in range(SOURCES + 5000)
+        rng.choice(OPENINGS) + " ".join(rng.choices(words, k=2)) for _ in range(SOURCES + 5000)
     )
     titles = sorted(list(dict.fromkeys(drawn))[:SOURCES])
-    asked = chance.sample(titles, 300)
-    typos = [t[: (at := chance.randrange(len(t)))] + "x" + t[at + 1 :] for t in asked]
-    rows: dict[str, dict[str, str]] = {}
+    asked = rng.sample(titles, 300)
+    typos = [t[: (at := rng.randrange(len(t)))] + "x" + t[at + 1 :] for t in asked]
     with tempfile.TemporaryDirectory() as folder:
-        first = checkout_of_first_release(Path(folder))["PYTHONPATH"]
-        for layout in (runpy.run_path(f"{first}/secalign/results/schema.py"), vars(schema)):
-            name = f"Format {layout['FORMAT_VERSION']}"
-            write_database(Path(folder, name, "enwiki.sqlite"), titles, layout)
-            for kind, times in time_lookups(Path(folder, name), asked, typos).items():
-                cell = f"{median(times):.2f}, {quantiles(times, n=20)[-1]:.2f}"
-                rows.setdefault(kind, {"Lookup": kind})[name] = cell
-        run = measure("secalign", "diff", Path(folder, "Format 1"), Path(folder, name))
+        old, new = Path(folder, "old"), Path(folder, "new")
+        for shift, out in enumerate((old, new)):
+            write_database(out / "enwiki.sqlite", titles, shift)
+        rows = [
+            {
+                "Lookup": kind,
+                "Median": f"{median(times):.2f}",
+                "95th percentile": f"{quantiles(times, n=20)[-1]:.2f}",
+            }
+            for kind, times in time_lookups(new, asked, typos).items()
+        ]
+        run = measure("secalign", "diff", old, new)
     figures = {"Time": f"{run.seconds:.0f} s", "Memory": f"{1000 * run.largest_gb:.0f} MB"}
     Report(Path("docs/releases.md")).table("diff", [{"Rows on each side": "10 million"} | figures])
-    Report(Path("docs/using.md")).table("lookup", list(rows.values()))
+    Report(Path("docs/using.md")).table("lookup", rows)
 
 
 main()

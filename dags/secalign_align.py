@@ -85,25 +85,15 @@ with DAG(
 ):
     request = StepOperator(
         task_id="plan",
-        step="alignment.plan",
+        step="scheduled.alignment.plan",
         request=shared.read_form(None, *WIKIS),
         **shared.LABELLED,
     ).output
-    export, state, skip_unused = shared.stage_tasks(
-        request, [e for e in table.STAGES if not e.needs_labels]
-    )
-    gaps = StepOperator(
-        task_id="gaps",
-        step="publishing.gaps",
-        request=request,
-        inputs={"state": state},
-        pool=shared.SPARK,
-    )
+    tasks = shared.stage_tasks(request, [e for e in table.STAGES if e.when != "labels"])
     summary = StepOperator(
         task_id="summary",
-        step="alignment.summarise",
+        step="scheduled.alignment.summarise",
         request=request,
         **shared.LABELLED,
     )
-    [export, skip_unused] >> gaps
-    [export, gaps] >> EmptyOperator(task_id="all_done", trigger_rule="all_done") >> summary
+    [*tasks.values()] >> EmptyOperator(task_id="all_done", trigger_rule="all_done") >> summary

@@ -59,24 +59,24 @@ with DAG(
 ):
     request = StepOperator(
         task_id="labels",
-        step="training.plan",
+        step="scheduled.training.plan",
         request=shared.read_form("train", *WIKIS),
         pool=shared.DOWNLOADS,
     ).output
-    trained = {"state": shared.stage_tasks(request, table.leading_to("train"))[0].output}
+    trained = {"state": shared.stage_tasks(request, table.leading_to("train"))["train"].output}
     evaluate = StepOperator(
-        task_id="evaluate", step="training.evaluate", request=request, inputs=trained
+        task_id="evaluate", step="scheduled.training.evaluate", request=request, inputs=trained
     )
     promote = StepOperator(
         task_id="promote",
-        step="training.promote",
+        step="scheduled.training.promote",
         request=request,
         inputs={"verdict": evaluate.output},
         outlets=[shared.MODELS],
     )
     tune = StepOperator(
         task_id="tune",
-        step="translation.tune",
+        step="translation.scheduled_tuning.tune",
         request=request,
         inputs=trained,
         pool=shared.SPARK,

@@ -6,20 +6,30 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from release.pin import PLACEHOLDER, replace_text
-from support import ROOT, SHARED, serve
+from support import ROOT, SHARED, query, serve
 
-from secalign.demo.sample import LANGUAGES, write_sample
+from secalign.demo.sample import LANGUAGES, translations, write_sample
 from secalign.pipeline.runner import run_to
+from secalign.runtime import encoder
 from secalign.runtime.context import Context
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 from secalign.runtime.spark import Engine
 from secalign.scratch import scratch_folder
+from secalign.store.vectors import PROBE
 from secalign.store.workdir import Workdir
+from secalign.wikitext.spelling import fold
 
 RELEASES = sorted(path.name.partition(".")[0] for path in ROOT.glob("tests/release/*.tar.xz"))
+HOSTILE = ["<img src=x onerror=alert(1)>", "'); DROP TABLE alignments; --", '=HYPERLINK("x")']
+USUAL_RUNS = [("hub", "en,fr"), ("hub", "en,es,fr"), ("published", "en,es,fr")]
+# Those that tests add to the sample's.
+OTHER_TITLES = {f"Rubrique {letter}" for letter in "abcdefgh"} | set(
+    "1944,1945,2017 season,2018 season,Saison 2017,Saison 2018,Only once,Voir encore".split(",")
+)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
@@ -53,15 +63,45 @@ def engine(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def sample(tmp_path_factory, engine):
-    """The invented sample after a run with LaBSE and the shipped model. Don't change it."""
-    folder = tmp_path_factory.mktemp("sample")
-    write_sample(folder)
-    given = load_settings(workdir=folder / "work", dumps=str(folder / "dumps"), out=folder / "out")
-    context = Context(given, Workdir.open(given.workdir), tmp_path_factory.mktemp("tmp"), engine)
-    run_to(context, Selection.parse(LANGUAGES))
-    assert not context.failures
+def sample(tmp_path_factory, engine, worker_id):
+    """The invented sample after a run with LaBSE and the shipped model. Don't change it.
+
+    The first of pytest's workers to ask builds it, and the artifacts of the tests' usual runs.
+    """
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "sample"
+
+    def new_context(**given):
+        given = load_settings(workdir=folder / "work", dumps=str(folder / "dumps"), **given)
+        return Context(given, Workdir.open(given.workdir), tmp_path_factory.mktemp("tmp"), engine)
+
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "out/manifest.json").exists():
+            write_sample(folder)
+            titles = {
+                title for row in [*translations(True), *translations(False)] for title in row[2:]
+            }
+            with encoder.open_store(context := new_context()) as store:
+                encoder.fill(context, store, titles | OTHER_TITLES)
+            for method, wikis in USUAL_RUNS:
+                aside = new_context(method=method, out=base / "unused")
+                run_to(aside, Selection.parse(wikis), "score")
+            run_to(context := new_context(out=folder / "out"), Selection.parse(LANGUAGES))
+            assert not context.failures
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_needless_encoder(request, monkeypatch):
+    """Loading LaBSE takes ten seconds. A test that means to is marked `encodes`."""
+    run_encoder = encoder._run_encoder
+
+    def refuse(context, store, titles):
+        assert not titles - {PROBE}, f"Add these to OTHER_TITLES: {sorted(titles)}"
+        run_encoder(context, store, titles)
+
+    if not request.node.get_closest_marker("encodes"):
+        monkeypatch.setattr(encoder, "_run_encoder", refuse)
 
 
 @pytest.fixture
@@ -83,10 +123,11 @@ def bare_context(tmp_path, engine):
 
 
 @pytest.fixture
-def project(tmp_path, sample) -> Path:
-    """The sample's inputs, and its vectors so that LaBSE need not load again."""
-    shutil.copytree(sample / "dumps", tmp_path / "dumps")
-    shutil.copytree(sample / "work/vectors", tmp_path / "work/vectors")
+def project(request, tmp_path, sample) -> Path:
+    """The sample's inputs and vectors; unless the test is marked `cold`, its artifacts too."""
+    is_cold = request.node.get_closest_marker("cold")
+    for folder in ("dumps", "work/vectors", *["work/artifacts"] * (not is_cold)):
+        shutil.copytree(sample / folder, tmp_path / folder)
     shutil.copy(sample / "labels.tsv", tmp_path)
     return tmp_path
 
@@ -97,10 +138,31 @@ def context(project, bare_context):
 
 
 @pytest.fixture
-def aligned(sample, tmp_path, bare_context):
-    """As `context`, but the project begins as the sample's whole run left it."""
-    shutil.copytree(sample, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("releases"))
-    return bare_context
+def aligned(context, out):
+    """As `context`, but the output folder holds the sample's databases."""
+    return context
+
+
+@pytest.fixture
+def out(sample, tmp_path):
+    return shutil.copytree(sample / "out", tmp_path / "out")
+
+
+@pytest.fixture(params=HOSTILE)
+def hostile(request, out):
+    """Puts a title made of code in place of "Economy" and of its translations."""
+    title, path = request.param, out / "enwiki.sqlite"
+    rows = "SELECT target FROM _rows JOIN _sources AS s ON s.id = source WHERE s.title = 'Economy'"
+    query(path, f"UPDATE _targets SET title = ? WHERE id IN ({rows})", title)
+    query(
+        path,
+        "UPDATE _sources SET title = ?, folded = ? WHERE title = 'Economy'",
+        title,
+        fold(title),
+    )
+    query(path, "UPDATE _hub_titles SET title = ?", title)
+    query(path, "UPDATE articles SET title = ?", title)
+    return title
 
 
 @pytest.fixture

@@ -34,14 +34,14 @@ def compare_methods(report: Report, studies: dict[str, Study]) -> None:
         baselines = {"LaBSE neighbours": plain, "LaBSE, centred, by use": tuned}
         return baselines | {method: study.ranks(name) for method, study in studies.items()}
 
-    questions, ranks = hub.tests[CROWD].questions, every_rank(CROWD)
-    rows = [{"Counting": "open", "Method": m} | precision(questions, r) for m, r in ranks.items()]
+    queries, ranks = hub.tests[CROWD].queries, every_rank(CROWD)
+    rows = [{"Counting": "open", "Method": m} | precision(queries, r) for m, r in ranks.items()]
     ways = {
         "reachable": (True, "reachable"),
         "reached by published": (np.isfinite(ranks["published"]), "open"),
     }
     rows += [
-        {"Counting": name, "Method": method} | precision(questions, ranks[method], *way)
+        {"Counting": name, "Method": method} | precision(queries, ranks[method], *way)
         for name, way in ways.items()
         for method in studies
     ]
@@ -49,18 +49,17 @@ def compare_methods(report: Report, studies: dict[str, Study]) -> None:
 
     rows = []
     for name in list(hub.labels)[1:]:
-        questions = hub.tests[name].questions
+        queries = hub.tests[name].queries
         rows += [
-            {"Test": name, "Method": m} | precision(questions, r)
-            for m, r in every_rank(name).items()
+            {"Test": name, "Method": m} | precision(queries, r) for m, r in every_rank(name).items()
         ]
         if name == CIPHER:
-            others = np.array(["ruwiki" not in question[:2] for question in hub.taught.questions])
-            taught, test = hub.taught.only(others[hub.taught.question]), hub.tests[name]
+            others = np.array(["ruwiki" not in query[:2] for query in hub.taught.queries])
+            taught, test = hub.taught.only(others[hub.taught.query]), hub.tests[name]
             scores = data.unseen_scores(hub.method, taught, {name: test})[name]
             rows.append(
                 {"Test": name, "Method": "hub, trained without ruwiki"}
-                | precision(questions, test.answer_ranks(scores))
+                | precision(queries, test.answer_ranks(scores))
             )
     report.table("small wikis", rows)
 
@@ -69,15 +68,15 @@ def measure_confidence(report: Report, studies: dict[str, Study], wikis: list[st
     hub, rows = studies["hub"], []
     judged, (slope, intercept) = hub.tests["judged"], hub.listed
     print(
-        "Fitted acceptance:",
-        confidence.fit_acceptance(judged, slope * hub.scores["judged"] + intercept),
+        "Fitted recalibration:",
+        confidence.fit_recalibration(judged, slope * hub.scores["judged"] + intercept),
     )
     report.table("bands", confidence.bands(judged, hub.probability("judged")))
     answers = {
         m: confidence.first_answers(s.tests[CROWD], s.probability(CROWD))
         for m, s in studies.items()
     }
-    report.table("thresholds", confidence.thresholds(answers, len(hub.tests[CROWD].questions)))
+    report.table("thresholds", confidence.thresholds(answers, len(hub.tests[CROWD].queries)))
     figure = confidence.calibration_plot(judged, hub.probability("judged"), answers["hub"])
     figure.savefig(report.page.parent / "images/calibration.png", dpi=100)
     for method, study in studies.items():
@@ -101,19 +100,19 @@ def limits(hub: Study, wikis: list[str]) -> Rows:
     rows = []
     for floor in sorted({0, hub.context.settings.floor, 0.1}):
         ranks = test.only(probability >= floor).answer_ranks(probability[probability >= floor])
-        rows.append({"Setting": f"`--floor {floor}`"} | precision(test.questions, ranks))
+        rows.append({"Setting": f"`--floor {floor}`"} | precision(test.queries, ranks))
     cut = hub.test(
         CROWD, featured(hub.context.with_settings(max_titles=2000), Selection.parse(wikis))
     )
     ranks = cut.answer_ranks(data.unseen_scores(hub.method, hub.taught, {CROWD: cut})[CROWD])
-    return [*rows, {"Setting": "`--floor 0 --max-titles 2000`"} | precision(cut.questions, ranks)]
+    return [*rows, {"Setting": "`--floor 0 --max-titles 2000`"} | precision(cut.queries, ranks)]
 
 
 def ablate(report: Report, hub: Study) -> None:
     def measured(method: Any, taught: Any, tests: dict[str, Any]) -> dict[str, str]:
         scores, cells = data.unseen_scores(method, taught, tests), {}
         for name, title in {CROWD: "Labelled", CIPHER: "Enciphered", SMALL: "Small wikis"}.items():
-            found = precision(tests[name].questions, tests[name].answer_ranks(scores[name]))
+            found = precision(tests[name].queries, tests[name].answer_ranks(scores[name]))
             cells[f"{title}: P@1, P@5"] = f"{found['P@1'][:5]}, {found['P@5'][:5]}"
         if "judged" in tests:
             cells["Judged: AUC"] = f"{confidence.separation(tests['judged'], scores['judged']):.3f}"
@@ -167,7 +166,7 @@ def main(parts: tuple[str, ...], dumps: Path, labels_file: Path, workdir: str, d
         compare_articles(report, dumps, Path(workdir))
     if not (parts := tuple(part for part in parts if part != "articles")):
         return
-    methods = ("hub",) if parts == ("ablation",) else ("published", "extended", "hub")
+    methods = ("hub",) if parts == ("ablation",) else ("published", "hub")
     with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
         studies = {method: Study(context, wikis, labels, method) for method in methods}
         if "methods" in parts:
@@ -181,7 +180,7 @@ def main(parts: tuple[str, ...], dumps: Path, labels_file: Path, workdir: str, d
             with tracking.new_run(context.settings, f"study {method}", {"kind": "study"}) as mlflow:
                 mlflow.log_params({"method": method, "labels": labels.origin})
                 mlflow.log_metrics(
-                    flat_metrics(summarise(study.tests[CROWD].questions, study.ranks(CROWD)))
+                    flat_metrics(summarise(study.tests[CROWD].queries, study.ranks(CROWD)))
                 )
                 for name, table in report.tables.items():
                     mlflow.log_text(table, f"{name}.md")

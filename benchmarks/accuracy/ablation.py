@@ -8,11 +8,11 @@ from unittest.mock import patch
 import numpy as np
 import pyarrow as pa
 
+from secalign.database.schema import DRIVERS
 from secalign.learning.examples import Examples
 from secalign.methods.hub import HUB, placing
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.method import Method
-from secalign.results.schema import DRIVERS
 from secalign.runtime.direction import Direction
 from secalign.store.vocabulary import OutlinedWiki
 
@@ -20,7 +20,7 @@ from secalign.store.vocabulary import OutlinedWiki
 def of_training(taught: Examples) -> Iterator[tuple[str, Method, Examples]]:
     yield "nothing", HUB, taught
     yield "the blend", replace(HUB, blend={}), taught
-    names = {"mined": "mined matches", "degraded": "degraded wikis", "removed": "removed answers"}
+    names = {"mined": "mined matches", "augmented": "degraded wikis", "removed": "removed answers"}
     for tag, name in names.items():
         yield name, HUB, taught.only(np.array([tag not in kind.split() for kind in taught.kind]))
     for driver in DRIVERS:

@@ -14,12 +14,12 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.mirrors import dump_of, read_pages
-from secalign.results.comparing import joining
-from secalign.results.comparing.affinity import Affinity, pairings
-from secalign.results.comparing.layout import Layout
-from secalign.results.comparing.offers import Offers
-from secalign.results.comparing.reading import read_article
-from secalign.results.reader import Database
+from secalign.compare import joining
+from secalign.compare.affinity import Affinity, pairings
+from secalign.compare.candidates import Candidates
+from secalign.compare.layout import Layout
+from secalign.compare.reading import read_article
+from secalign.database.reader import Database
 
 NOTHING = "-"
 _PENALTY, _TITLES_MATCH = 0.15, 0.3
@@ -29,7 +29,7 @@ class Case(NamedTuple):
     half: str
     source: Layout
     target: Layout
-    offers: Offers
+    candidates: Candidates
     right: list[set[str]]
 
 
@@ -48,15 +48,17 @@ def read_cases(dumps: Path, out: Path) -> Iterator[Case]:
                 for wiki in wikis
             )
             right = [set(entry.split(",")) for entry in row["covered_by"].split()]
-            yield Case(row["half"], source, target, Offers(*map(database, wikis), wikis[1]), right)
+            yield Case(
+                row["half"], source, target, Candidates(*map(database, wikis), wikis[1]), right
+            )
 
 
 def fit(cases: list[Case]) -> Affinity:
     """The weights under which the right choices are likeliest."""
     rows, is_right, lengths = [], [], []
     for case in cases:
-        candidates = pairings(case.source, case.target, case.offers)
-        for found, right in zip(candidates, case.right, strict=True):
+        paired = pairings(case.source, case.target, case.candidates)
+        for found, right in zip(paired, case.right, strict=True):
             rows += [*(one.affinity for one in found), [0] * len(Affinity._fields)]
             is_right += [*(str(one.part.number + 1) in right for one in found), NOTHING in right]
             lengths.append(len(found) + 1)
@@ -73,10 +75,10 @@ def fit(cases: list[Case]) -> Affinity:
 def _whole_articles(case: Case) -> list[tuple[str, bool]]:
     """For each section, its answer and whether that is unsure."""
     return [
-        (str(one.pairing.part.number + 1), one.chance < joining.SURE)
+        (str(one.pairing.part.number + 1), one.probability < joining.SURE)
         if one.pairing
         else (NOTHING, False)
-        for one in joining.join(case.source, case.target, case.offers)
+        for one in joining.join(case.source, case.target, case.candidates)
     ]
 
 
@@ -85,7 +87,7 @@ def _titles_only(every_level: bool) -> Callable[[Case], list[tuple[str, bool]]]:
 
     def method(case: Case) -> list[tuple[str, bool]]:
         parts = case.target.parts if every_level else case.target.tops
-        links, answers, used = case.offers.links(case.source.tops, parts), {}, set()
+        links, answers, used = case.candidates.links(case.source.tops, parts), {}, set()
         pairs = [
             (links[ours.key][theirs.key].strength, ours, theirs)
             for ours in case.source.tops

@@ -4,7 +4,7 @@ import re
 
 from benchmarks.mirrors import read_pages
 from secalign.demo.dumps import SamplePage, write_dump
-from secalign.learning.examples import Question
+from secalign.learning.examples import Query
 from secalign.learning.labels import Labels
 from secalign.runtime.context import Context
 from secalign.runtime.downloads import find_dumps
@@ -56,7 +56,7 @@ def enciphered_labels(labels: Labels) -> Labels:
     )
 
 
-def deciphered(questions: list[Question], labels: Labels) -> list[Question]:
+def deciphered(queries: list[Query], labels: Labels) -> list[Query]:
     """So that an enciphered source is withheld from training like the plain one."""
     titles = {fold(title) for row in labels.translations for title in row[2:]}
     plain = {fold(_spell("ruwiki", title)): title for title in sorted(titles)}
@@ -64,7 +64,7 @@ def deciphered(questions: list[Question], labels: Labels) -> list[Question]:
         q._replace(
             title=plain.get(q.title, q.title), answers=frozenset(plain.get(a, a) for a in q.answers)
         )
-        for q in questions
+        for q in queries
     ]
 
 

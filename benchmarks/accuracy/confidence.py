@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.accuracy.data import read_table
+from secalign.database.schema import CONFIDENT
 from secalign.learning.examples import Examples
 from secalign.methods.hub import HUB
-from secalign.results.schema import CONFIDENT
 from secalign.stages.stage import Run
 from secalign.store.tables import TITLES
 from secalign.wikitext.spelling import fold
@@ -23,7 +23,7 @@ BANDS = (0, 0.1, 0.3, CONFIDENT, 0.8, 0.95, 1)
 JUDGED, SUBJECTS = read_table("judged.tsv"), read_table("subjects.tsv")
 
 
-def judged_questions() -> list[tuple[str, str, str, list[str]]]:
+def judged_queries() -> list[tuple[str, str, str, list[str]]]:
     return [
         (f"{r['source_language']}wiki", f"{r['target_language']}wiki", r["source"], [r["target"]])
         for r in JUDGED
@@ -33,17 +33,17 @@ def judged_questions() -> list[tuple[str, str, str, list[str]]]:
 def _judged(examples: Examples, part: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The judged pairs' rows, their verdicts, and how many first answers each stands for."""
     in_part = np.array([row["part"] == part for row in JUDGED])
-    rows = np.flatnonzero(examples.is_right & in_part[examples.question])
+    rows = np.flatnonzero(examples.is_right & in_part[examples.query])
     columns = (
         np.array([int(row[name]) for row in JUDGED]) for name in ("acceptable", "stands_for")
     )
-    return rows, *(column[examples.question[rows]] for column in columns)
+    return rows, *(column[examples.query[rows]] for column in columns)
 
 
-def fit_acceptance(examples: Examples, listed: np.ndarray) -> dict[str, float]:
-    """What `HUB.acceptance` should be, from the log-odds that labels would list each row."""
+def fit_recalibration(examples: Examples, listed: np.ndarray) -> dict[str, float]:
+    """What `HUB.recalibration` should be, from the log-odds that labels would list each row."""
     rows, verdicts, _ = _judged(examples, "calibrate")
-    names = list(HUB.acceptance.adjustments)
+    names = list(HUB.recalibration.adjustments)
     columns = examples.matrix[rows][:, [HUB.feature_names.index(name) for name in names]]
     curve = LogisticRegression(C=10).fit(np.column_stack([listed[rows], columns]), verdicts)
     values = [*curve.coef_[0], curve.intercept_[0]]
@@ -58,14 +58,14 @@ def separation(examples: Examples, scores: np.ndarray) -> float:
 
 def bands(examples: Examples, probability: np.ndarray, part: str = "report") -> Rows:
     rows, verdicts, weights = _judged(examples, part)
-    chances, table = probability[rows], []
+    probabilities, table = probability[rows], []
     for low, high in [*pairwise(BANDS), (CONFIDENT, 1)]:
-        inside = (chances > low) & (chances <= high)
+        inside = (probabilities > low) & (probabilities <= high)
         table.append(
             {
                 "Probability": f"{low} to {high}" if high - low < 0.35 else f"**Above {low}**",
                 "Answers": int(inside.sum()),
-                "Mean probability": f"{chances[inside].mean():.3f}",
+                "Mean probability": f"{probabilities[inside].mean():.3f}",
                 "Acceptable": f"{verdicts[inside].mean():.3f}",
                 "Weighted": f"{np.average(verdicts[inside], weights=weights[inside]):.3f}",
             }
@@ -108,7 +108,7 @@ def _subject_pairs() -> list[tuple[str, str, str, dict[str, str]]]:
     return pairs
 
 
-def subject_questions() -> list[tuple[str, str, str, list[str]]]:
+def subject_queries() -> list[tuple[str, str, str, list[str]]]:
     return [(*pair[:3], pair[3]["usual"].split("/")) for pair in _subject_pairs()]
 
 
@@ -116,7 +116,7 @@ def subjects(examples: Examples, probability: np.ndarray, titles_of: Any) -> tup
     """The table's cells, and the misses. `titles_of` gives a wiki's titles by id."""
     pairs, misses, usual, wrong = _subject_pairs(), [], 0, 0
     for row in np.flatnonzero(examples.ranks(probability) == 1):
-        source, target, title, expected = pairs[examples.question[row]]
+        source, target, title, expected = pairs[examples.query[row]]
         answer, is_sure = titles_of(target)[examples.target[row]], probability[row] > CONFIDENT
         acceptable = fold(answer) in map(fold, expected["acceptable"].split("/"))
         usual += is_sure and examples.is_right[row]
@@ -155,10 +155,10 @@ def calibration_plot(
         "Judged acceptable (model-labelled)": (probability[rows], verdicts),
         "Listed by the volunteers": listed,
     }
-    for name, (chances, is_right) in curves.items():
-        tenths = np.array_split(np.argsort(chances), 10)
+    for name, (probabilities, is_right) in curves.items():
+        tenths = np.array_split(np.argsort(probabilities), 10)
         axes.plot(
-            *([values[some].mean() for some in tenths] for values in (chances, is_right)),
+            *([values[some].mean() for some in tenths] for values in (probabilities, is_right)),
             "o-",
             label=name,
         )

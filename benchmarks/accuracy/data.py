@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from secalign.learning import fitting, lessons, trainer
+from secalign.learning import fitting, pseudo_labels, trainer
 from secalign.learning.examples import (
     Examples,
     Joiner,
-    Question,
-    Quiz,
+    Query,
+    QuerySet,
     examples_of,
     labelled_directions,
 )
@@ -57,7 +57,9 @@ def taught(context: Context, directions: Sequence[Direction], labels: Labels) ->
     """All that `secalign train` learns from."""
     labelled = labelled_directions(directions, labels)
     others = (
-        lessons.unlabelled_pairs(directions, labelled) if labelled[0].method.self_teaching else []
+        pseudo_labels.unlabelled_pairs(directions, labelled)
+        if labelled[0].method.self_training
+        else []
     )
     more = trainer.more_examples(context, [*labelled, *others], Joiner(labels))
     return Examples.join([tested(directions, labels), *more])
@@ -66,7 +68,7 @@ def taught(context: Context, directions: Sequence[Direction], labels: Labels) ->
 def asked(
     directions: Sequence[Direction], wanted: Sequence[tuple[str, str, str, list[str]]]
 ) -> Examples:
-    """A question for each (source wiki, target wiki, title, answers), of any level, in order."""
+    """A query for each (source wiki, target wiki, title, answers), of any level, in order."""
     by_name, numbers = {str(way): way for way in directions}, defaultdict(list)
     for number, (source, target, *_) in enumerate(wanted):
         numbers[f"{source}-{target}"].append(number)
@@ -76,23 +78,23 @@ def asked(
         wikis = way.wikis()
         ids = [dict(zip(w.titles["title"], w.titles["main_spelling"], strict=True)) for w in wikis]
         rows = [wanted[number] for number in some]
-        questions = [Question(*r[:2], fold(r[2]), frozenset(map(fold, r[3])), True) for r in rows]
+        queries = [Query(*r[:2], fold(r[2]), frozenset(map(fold, r[3])), True) for r in rows]
         right = [(at, ids[1][a]) for at, row in enumerate(rows) for a in row[3] if a in ids[1]]
         sources = np.array([ids[0].get(row[2], -1) for row in rows])
-        quiz = Quiz(questions, sources, np.array(right, int).reshape(-1, 2))
-        parts.append(examples_of(way.method, way.statistics(*wikis), *wikis, quiz))
+        query_set = QuerySet(queries, sources, np.array(right, int).reshape(-1, 2))
+        parts.append(examples_of(way.method, way.statistics(*wikis), *wikis, query_set))
     joined, order = Examples.join(parts), np.concatenate(list(numbers.values()))
-    questions = [joined.questions[at] for at in np.argsort(order)]
-    return replace(joined, questions=questions, question=order[joined.question])
+    queries = [joined.queries[at] for at in np.argsort(order)]
+    return replace(joined, queries=queries, query=order[joined.query])
 
 
 def unseen_scores(
-    method: Method, lessons: Examples, tests: Mapping[str, Examples]
+    method: Method, taught: Examples, tests: Mapping[str, Examples]
 ) -> dict[str, np.ndarray]:
     """Raw scores for each test's rows, by models that saw their sources in no language."""
     every = Examples.join(list(tests.values()))
-    scores = fitting.cross_validate(method, every, lessons, fitting.folds_by_meaning)
-    ends = np.cumsum([0, *(len(test.question) for test in tests.values())])
+    scores = fitting.cross_validate(method, every, taught, fitting.folds_by_meaning)
+    ends = np.cumsum([0, *(len(test.query) for test in tests.values())])
     return {
         name: scores[start:stop] for name, (start, stop) in zip(tests, pairwise(ends), strict=True)
     }

@@ -11,17 +11,17 @@ from secalign.runtime.direction import Direction
 
 
 def neighbour_ranks(directions: Sequence[Direction], labels: Labels, tuned: bool) -> np.ndarray:
-    """By the published method's questions. `tuned` centres each wiki and favours common titles."""
+    """By the published method's queries. `tuned` centres each wiki and favours common titles."""
     ranks, joiner = [], Joiner(labels)
     for way in labelled_directions(directions, labels):
         source, target = way.wikis()
-        quiz, titles = joiner.quiz(way.method, source, target), target.titles
+        query_set, titles = joiner.query_set(way.method, source, target), target.titles
         ours, theirs = (np.asarray(wiki.vectors, np.float32) for wiki in (source, target))
         if tuned:
             ours, theirs = (unit(vectors - vectors.mean(axis=0)) for vectors in (ours, theirs))
-        scores = ours[quiz.asked] @ theirs.T + tuned * 0.03 * np.log(titles["count"])
+        scores = ours[query_set.asked] @ theirs.T + tuned * 0.03 * np.log(titles["count"])
         for number, row in enumerate(scores):
-            best = row[quiz.right[quiz.right[:, 0] == number, 1]].max(initial=-np.inf)
+            best = row[query_set.right[query_set.right[:, 0] == number, 1]].max(initial=-np.inf)
             ahead = len(set(titles["main_spelling"][row >= best]))
             ranks.append(ahead if np.isfinite(best) else np.inf)
     return np.array(ranks, float)

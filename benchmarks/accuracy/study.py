@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.accuracy import cipher, confidence, data
 from secalign.learning import fitting
-from secalign.learning.examples import Examples, Question
+from secalign.learning.examples import Examples, Query
 from secalign.learning.labels import Labels
 from secalign.learning.metrics import ALL, format_estimate, summarise
 from secalign.methods.method import probabilities
@@ -26,10 +26,10 @@ SMALL_PAIRS = {
 
 
 def precision(
-    questions: list[Question], ranks: np.ndarray, chosen: Any = True, way: str = "open"
+    queries: list[Query], ranks: np.ndarray, chosen: Any = True, way: str = "open"
 ) -> dict[str, Any]:
-    chosen = np.broadcast_to(chosen, len(questions))
-    found = summarise(list(compress(questions, chosen)), ranks[chosen])[ALL][way]
+    chosen = np.broadcast_to(chosen, len(queries))
+    found = summarise(list(compress(queries, chosen)), ranks[chosen])[ALL][way]
     measures = {"P@1": "p_at_1", "P@5": "p_at_5"}
     return {"Sources": found["sources"]} | {
         t: format_estimate(found.get(m)) for t, m in measures.items()
@@ -52,7 +52,7 @@ class Study:
         usual = self.enciphered if name == CIPHER else self.plain
         found = data.tested(directions or usual, self.labels[name])
         return (
-            replace(found, questions=cipher.deciphered(found.questions, self.crowd))
+            replace(found, queries=cipher.deciphered(found.queries, self.crowd))
             if name == CIPHER
             else found
         )
@@ -60,9 +60,9 @@ class Study:
     @cached_property
     def tests(self) -> dict[str, Examples]:
         found = {name: self.test(name) for name in self.labels}
-        found["subjects"] = data.asked(self.plain, confidence.subject_questions())
-        if self.method.self_teaching:
-            found["judged"] = data.asked(self.plain, confidence.judged_questions())
+        found["subjects"] = data.asked(self.plain, confidence.subject_queries())
+        if self.method.self_training:
+            found["judged"] = data.asked(self.plain, confidence.judged_queries())
         return found
 
     @cached_property
@@ -87,8 +87,8 @@ class Study:
         return fitting.calibrate(self.tests[CROWD], self.scores[CROWD])
 
     def probability(self, name: str) -> np.ndarray:
-        acceptance = self.method.acceptance
-        slope, intercept = acceptance.applied_to(*self.listed)
-        adjusted = self.method.weighted_sum(self.tests[name].matrix, acceptance.adjustments)
+        recalibration = self.method.recalibration
+        slope, intercept = recalibration.applied_to(*self.listed)
+        adjusted = self.method.weighted_sum(self.tests[name].matrix, recalibration.adjustments)
         log_odds = slope * self.scores[name] + intercept + adjusted
-        return probabilities(log_odds, self.tests[name].question, acceptance.runner_up)
+        return probabilities(log_odds, self.tests[name].query, recalibration.runner_up)

@@ -8,7 +8,7 @@ from benchmarks.report import Report
 from benchmarks.speed import cold, parts, projection, scale, wide
 from benchmarks.speed.large import RealTitles
 
-PARTS = ("cold", "extraction", "search", "pair", "growth", "full-size", "wide", "projection")
+PARTS = ("cold", "search", "pair", "growth", "full-size", "wide", "projection")
 
 
 @click.command()
@@ -30,8 +30,6 @@ def main(chosen: tuple[str, ...], dumps: Path, folder: Path, docs: Path, embed_e
         shutil.rmtree(folder / "cold", ignore_errors=True)
         for name, rows in cold.cold_run(dumps, folder / "cold", embed_every).items():
             report.table(name, rows)
-    if "extraction" in chosen:
-        report.table("extraction", parts.extraction(dumps, folder))
     if "search" in chosen:
         for name, rows in zip(
             ("search", "scorer"), parts.search_and_scorer(dumps, folder / "real"), strict=True

@@ -1,10 +1,5 @@
-"""Single parts against their alternatives: extraction, the search, and the tree scorer."""
+"""Single parts against their alternatives: the search, and the tree scorer."""
 
-import io
-import os
-import shutil
-import subprocess
-import tarfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from benchmarks.mirrors import wikis_of
-from benchmarks.speed.measure import measure
 from secalign.learning.model import shipped_model
 from secalign.methods.hub import search
 from secalign.pipeline.runner import featured
@@ -23,40 +17,6 @@ from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 
 Rows = list[dict[str, Any]]
-FIRST_RELEASE = "6c1204d"
-
-
-def checkout_of_first_release(folder: Path) -> dict[str, str]:
-    """The environment in which Python finds that commit's package."""
-    source = subprocess.check_output(["git", "archive", FIRST_RELEASE, "src", "models"])
-    with tarfile.open(fileobj=io.BytesIO(source)) as archive:
-        archive.extractall(folder / FIRST_RELEASE, filter="data")
-    return os.environ | {"PYTHONPATH": str(folder / FIRST_RELEASE / "src")}
-
-
-def extraction(real: Path, folder: Path) -> Rows:
-    """Each twice, in turn, since a shared machine's speed drifts."""
-    versions = {
-        f"Level 2 only ({FIRST_RELEASE})": checkout_of_first_release(folder),
-        "Outlines and marks": None,
-    }
-    seconds = dict.fromkeys(versions, 0.0)
-    for name, env in [*versions.items(), *reversed(versions.items())]:
-        shutil.rmtree(folder / "extraction", ignore_errors=True)
-        line = [
-            "--wikis",
-            ",".join(wikis_of(real)),
-            "--dumps",
-            real,
-            "--workdir",
-            folder / "extraction",
-        ]
-        seconds[name] += measure("secalign", "extract", *line, env=env).seconds / 2
-    first = next(iter(seconds.values()))
-    return [
-        {"Extraction": name, "Time": f"{s:.1f} s", "Ratio": f"{s / first:.2f}"}
-        for name, s in seconds.items()
-    ]
 
 
 def _timed(work: Callable[[], Any], count: int) -> tuple[Any, float]:
@@ -70,11 +30,11 @@ def search_and_scorer(real: Path, work: Path) -> tuple[Rows, Rows]:
     with open_context(load_settings(workdir=work, dumps=str(real))) as context:
         directions = featured(context, Selection.parse(wikis_of(real)))
     wikis = list({way.source.wiki: way.wikis()[0] for way in directions}.values())
-    queries = np.concatenate([wiki.positions for wiki in wikis[2::4]])
+    queries = np.concatenate([wiki.points for wiki in wikis[2::4]])
     others = [wiki for wiki in wikis if wiki not in wikis[2::4]]
     bonus = np.concatenate([wiki.bonus for wiki in others])
     order = np.argsort(-bonus, kind="stable")
-    vectors, bonus = np.concatenate([wiki.positions for wiki in others])[order], bonus[order]
+    vectors, bonus = np.concatenate([wiki.points for wiki in others])[order], bonus[order]
     index = search.build_index(vectors)
     searches, neighbours = [], {"Common titles": search.THOROUGH, "Rare titles": search.QUICK}
     for name, effort in neighbours.items():
@@ -95,7 +55,10 @@ def search_and_scorer(real: Path, work: Path) -> tuple[Rows, Rows]:
             }
         )
     way = max(directions, key=lambda way: way.weight)
-    matrix, model = way.method.matrix(way.candidates(*way.wikis())), shipped_model("hub")
+    matrix, model = (
+        way.method.matrix(way.candidates(*way.wikis()), *way.wikis()),
+        shipped_model("hub"),
+    )
     _, ours = _timed(lambda: model.forest.scores(matrix), len(matrix))
     _, theirs = _timed(
         lambda: model.booster.predict(matrix, raw_score=True, num_threads=1), len(matrix)

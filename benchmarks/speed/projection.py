@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from secalign.pipeline.units import stages_of, units
+from secalign.methods.hub.choice import possible_hubs
+from secalign.pipeline.graph import TableGraph, stages_of, units
 from secalign.runtime.context import open_context
-from secalign.runtime.selection import Selection
+from secalign.runtime.selection import HubPlan, Selection
 from secalign.runtime.settings import load_settings
 from secalign.stages.stage import Cost, Run, Size
 from secalign.store.disk import format_bytes
@@ -34,10 +35,12 @@ class _Assumed(Run):
 
 def _costs(workdir: Path, **given: Any) -> dict[str, Cost]:
     with open_context(load_settings(workdir=workdir, **given)) as context:
-        run = _Assumed(context, Selection(WIKIS, WIKIS))
+        run = _Assumed(
+            context, Selection(WIKIS, WIKIS), TableGraph(), hub_plan=HubPlan(possible_hubs(WIKIS))
+        )
         return {
             entry.name: Cost(
-                *np.sum([entry.load().cost(run, *u) for u in units(run, entry.scope)], axis=0)
+                *np.sum([entry.load().cost(run, *u) for u in units(run, entry)], axis=0)
             )
             for entry in stages_of(run, None)[1:]
         }
@@ -53,7 +56,6 @@ def arithmetic(workdir: Path) -> list[dict[str, Any]]:
         "**All**": costs,
         "All, with `--max-titles 20000`": _costs(workdir, max_titles=20_000),
     }
-    totals["All, with `--method extended`"] = _costs(workdir, method="extended")
     costs = costs | {
         name: Cost(*np.sum(list(found.values()), axis=0)) for name, found in totals.items()
     }

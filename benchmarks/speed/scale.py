@@ -46,23 +46,18 @@ def prepare(folder: Path, articles: dict[str, int], real: RealTitles) -> Prepare
 
 
 def pair(folder: Path, real: RealTitles) -> Rows:
-    prepared, runs, rows = prepare(folder / "pair", PAIR, real), {}, []
-    for method in ("hub", "extended"):
-        prepared.embed(method)
-        before = folder_bytes(prepared.work / "artifacts")
-        runs[method] = prepared.export(method), folder_bytes(prepared.work / "artifacts") - before
-    for method, (run, artifacts) in runs.items():
-        rows.append(
-            {
-                "Method": method,
-                "Core-seconds": f"{run.core_seconds:.0f}",
-                "extended over it": f"{runs['extended'][0].core_seconds / run.core_seconds:.1f}",
-                "Largest process": f"{run.largest_gb:.1f} GB",
-                "Artifacts": format_bytes(artifacts),
-                "Databases": format_bytes(folder_bytes(prepared.work / method)),
-            }
-        )
-    return rows
+    prepared = prepare(folder / "pair", PAIR, real)
+    prepared.embed("hub")
+    before = folder_bytes(prepared.work / "artifacts")
+    run = prepared.export("hub")
+    return [
+        {
+            "Core-seconds": f"{run.core_seconds:.0f}",
+            "Largest process": f"{run.largest_gb:.1f} GB",
+            "Artifacts": format_bytes(folder_bytes(prepared.work / "artifacts") - before),
+            "Databases": format_bytes(folder_bytes(prepared.work / "hub")),
+        }
+    ]
 
 
 def growth(folder: Path, real: RealTitles) -> tuple[Rows, Rows]:

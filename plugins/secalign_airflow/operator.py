@@ -1,4 +1,4 @@
-"""The operator that runs one step from `secalign.pipeline.scheduled`."""
+"""The operator that runs one step from `secalign.scheduled`."""
 
 import hashlib
 import logging
@@ -17,9 +17,7 @@ from secalign.errors import SecalignError, TransientError
 from secalign.pipeline import table
 
 if TYPE_CHECKING:
-    from secalign.pipeline.scheduled.step import Report
-
-STEPS = "secalign.pipeline.scheduled"
+    from secalign.scheduled.step import Report
 
 
 def base_path() -> str:
@@ -66,13 +64,13 @@ class StepOperator(BaseOperator):
         )
 
     def perform(self, context: Context, name: str) -> tuple[Any, "Report"]:
-        from secalign.pipeline.scheduled.step import perform
+        from secalign.scheduled.step import perform
 
         inputs = self.inputs | ({"wikis": self.wikis} if self.wikis else {})
-        return perform(resolve_name(f"{STEPS}.{self.step}"), self.request, inputs, name)
+        return perform(resolve_name(f"secalign.{self.step}"), self.request, inputs, name)
 
     def execute(self, context: Context) -> Any:
-        from secalign.pipeline.scheduled.form import in_the_forms_words
+        from secalign.scheduled.form import in_the_forms_words
 
         def reword(record: logging.LogRecord) -> bool:
             record.msg, record.args = in_the_forms_words(record.getMessage()), ()
@@ -118,11 +116,11 @@ class FormOperator(StepOperator):
     """Turns the form into a request. Its Output has the whole of a refusal."""
 
     def __init__(self, *, goal: str | None, variable: str, fallback: str, **kwargs: Any) -> None:
-        super().__init__(step="form.read", request=None, retries=0, **kwargs)
+        super().__init__(step="scheduled.form.read", request=None, retries=0, **kwargs)
         self.goal, self.variable, self.fallback = goal, variable, fallback
 
     def perform(self, context: Context, name: str) -> tuple[Any, "Report"]:
-        from secalign.pipeline.scheduled import form, step
+        from secalign.scheduled import form, step
 
         run = context["dag_run"]
         facts = {"type": run.run_type, "conf": run.conf, "was_cleared": run.clear_number}
@@ -145,7 +143,7 @@ class StageOperator(StepOperator):
 
     def __init__(self, *, stage: str, state: Any = None, **kwargs: Any) -> None:
         self.stage = table.entry(stage).name
-        super().__init__(step="common.stage", inputs={"name": stage}, **kwargs)
+        super().__init__(step="scheduled.common.stage", inputs={"name": stage}, **kwargs)
         self.state = state
 
     def execute(self, context: Context) -> Any:

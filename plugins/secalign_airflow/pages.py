@@ -19,9 +19,9 @@ from fastapi.responses import (
 from jinja2 import Environment, FileSystemLoader
 
 from secalign import Translator
-from secalign.results.manifest import is_as_listed, read_manifest
-from secalign.results.server import create_app
+from secalign.database.manifest import is_as_listed, read_manifest
 from secalign.runtime.settings import load_settings
+from secalign.server.app import create_app
 from secalign_airflow.operator import base_path
 
 _SHOWN_OUTPUTS = 500

@@ -60,11 +60,11 @@ def common_fields() -> dict[str, Param]:
             description="YYYY-MM. If empty, a triggered run takes the latest complete dumps.",
         ),
         "method": Param(
-            os.environ.get("SECALIGN_METHOD") or None,
+            None,
             type=["null", "string"],
-            enum=["hub", "extended", "published", None],
+            enum=["hub", "published", None],
             title="Method",
-            description="If empty, hub; or extended, where only that has the model or a champion.",
+            description="If empty, SECALIGN_METHOD, else hub. That replaces extended.",
         ),
         "hubs": wikis_field(
             "Hubs", "If empty, those of the output folder, or up to 8 large wikis."
@@ -85,7 +85,7 @@ def read_form(goal: str | None, variable: str, fallback: str) -> Any:
 
 @task.sensor(pool=DOWNLOADS, mode="reschedule", poke_interval=3600, timeout=32 * 86_400)
 def wait_for_dumps(request: dict[str, Any], wikis: list[str]) -> bool:
-    from secalign.pipeline.scheduled.common import done_waiting
+    from secalign.scheduled.common import done_waiting
 
     return done_waiting(request, wikis)
 
@@ -95,8 +95,8 @@ def later_groups(state: dict[str, Any]) -> list[list[str]]:
     return state["groups"]
 
 
-def stage_tasks(request: Any, entries: list[table.Entry]) -> tuple[Any, Any, Any]:
-    """A task for each stage, in order. Returns the last, the run's state, and what skips tasks."""
+def stage_tasks(request: Any, entries: list[table.Entry]) -> dict[str, Any]:
+    """A task for each stage, after those of its inputs. Returns those past extraction, by name."""
     early = [entry for entry in entries if entry.scope is table.Scope.DUMP]
 
     def options(entry: table.Entry) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def stage_tasks(request: Any, entries: list[table.Entry]) -> tuple[Any, Any, Any
             "task_id": entry.command,
             "stage": entry.name,
             "request": request,
-            "pool": SPARK if entry.after else DOWNLOADS,
+            "pool": SPARK if entry.inputs else DOWNLOADS,
             "outlets": _OUTLETS.get(entry, []),
             **LABELLED,
         }
@@ -117,21 +117,25 @@ def stage_tasks(request: Any, entries: list[table.Entry]) -> tuple[Any, Any, Any
             step = StageOperator(wikis=wikis, state=step.output, **options(entry))
         return step.output
 
-    grouped = StepOperator(task_id="group_wikis", step="common.group", request=request)
-    last = StepOperator(
+    grouped = StepOperator(task_id="group_wikis", step="scheduled.common.group", request=request)
+    gather = StepOperator(
         task_id="gather",
-        step="common.gather",
+        step="scheduled.common.gather",
         request=request,
         inputs={"extracted": phase_1.expand(wikis=grouped.output)},
         trigger_rule="all_done_min_one_success",
     )
-    state, groups = last.output, later_groups(last.output)
-    skip_unused = last >> SkipUnusedOperator(task_id="skip_unused", request=request)
+    groups = later_groups(gather.output)
+    skip_unused = gather >> SkipUnusedOperator(task_id="skip_unused", request=request)
+    tasks: dict[str, Any] = {}
     for entry in entries[len(early) :]:
-        given = options(entry) | {"state": state, "trigger_rule": "none_failed"}
+        given = options(entry) | {"state": gather.output, "trigger_rule": "none_failed"}
         if entry.one_task or entry.scope is table.Scope.RUN:
-            last = last >> StageOperator(**given)
+            tasks[entry.name] = StageOperator(**given)
         else:
-            last = last >> StageOperator.partial(**given).expand(wikis=groups)
-        skip_unused >> last
-    return last, state, skip_unused
+            tasks[entry.name] = StageOperator.partial(**given).expand(wikis=groups)
+        before = [
+            tasks[source.name] for source in table.named(entry.inputs) if source.name in tasks
+        ]
+        [skip_unused, *before] >> tasks[entry.name]
+    return tasks

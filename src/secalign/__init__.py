@@ -3,9 +3,8 @@
 The names in `__all__` and the command line are the supported interface. Submodules are internal.
 """
 
-from secalign.errors import SecalignError
-from secalign.results.alignments import Alignments
-from secalign.results.records import (
+from secalign.api import Alignments
+from secalign.database.records import (
     Alignment,
     Comparison,
     Evidence,
@@ -14,6 +13,7 @@ from secalign.results.records import (
     HubTitle,
     SectionMatch,
 )
+from secalign.errors import SecalignError
 from secalign.translation.translator import Translator
 
 __version__ = "0.1.0"

@@ -70,3 +70,11 @@ def test_missing_java_gets_one_line(tmp_path):
     result = command("demo", cwd=tmp_path, env=os.environ | {"JAVA_HOME": str(tmp_path)})
     [line] = result.stderr.splitlines()
     assert "Java 17" in line
+
+
+@pytest.mark.parametrize(
+    "line", ["run --method extended", "run --pool-titles 5", "profiles", "plan --pool-titles=5"]
+)
+def test_asking_for_what_was_removed_says_what_to_do(tmp_path, line):
+    result = invoke(*line.split(), "--wikis", "en,fr", "--workdir", tmp_path)
+    assert result.exit_code != 0 and "was removed: hub is more accurate" in result.stderr

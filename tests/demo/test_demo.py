@@ -23,8 +23,8 @@ def test_the_sample_tells_the_methods_apart(context, project):
             read_labels(project / "labels.tsv"),
         )
         examples = Examples.join([Joiner(labels).examples(way) for way in directions])
-        ranks = examples.answer_ranks(shipped_model(method).log_odds(examples.matrix))
-        return summarise(examples.questions, ranks)["all"]["open"]["p_at_1"]["value"]
+        ranks = examples.answer_ranks(examples.scored_by(shipped_model(method)))
+        return summarise(examples.queries, ranks)["all"]["open"]["p_at_1"]["value"]
 
     published, hub = precision("published"), precision("hub")
     assert published + 0.05 < hub < 1

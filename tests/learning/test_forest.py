@@ -12,12 +12,10 @@ from secalign.methods import METHODS
 
 @pytest.mark.parametrize("method", METHODS)
 def test_scores_are_lightgbms_own_even_at_the_thresholds(method):
-    model, chance = shipped_model(method), np.random.default_rng(0)
+    model, rng = shipped_model(method), np.random.default_rng(0)
     splits = model.booster.trees_to_dataframe().groupby("split_feature")["threshold"]
     thresholds = {name: values.to_numpy() for name, values in splits}
-    columns = [
-        chance.choice(thresholds.get(name, [0]), 2000) for name in model.method.feature_names
-    ]
+    columns = [rng.choice(thresholds.get(name, [0]), 2000) for name in model.method.feature_names]
     matrix = np.column_stack(columns).astype(np.float32)
     matrix[np.abs(matrix) < 1e-30] = 0
     expected = model.booster.predict(matrix, raw_score=True)
@@ -62,10 +60,10 @@ ODD = st.sampled_from(
     missing=st.sampled_from([0, 0.3]),
 )
 def test_any_model_scores_any_rows_as_lightgbm_does(kind, rows, missing):
-    chance = np.random.default_rng(0)
-    known = np.column_stack([chance.normal(size=(400, 2)).round(1), chance.integers(0, 5, 400)])
+    rng = np.random.default_rng(0)
+    known = np.column_stack([rng.normal(size=(400, 2)).round(1), rng.integers(0, 5, 400)])
     is_right = known[:, 0] * known[:, 1] + known[:, 2] % 2 > 0.5
-    known[is_right & (chance.random(400) < missing), 0] = np.nan
+    known[is_right & (rng.random(400) < missing), 0] = np.nan
     parameters = {"objective": "binary", "num_leaves": 6, "verbosity": -1, "num_threads": 1} | kind
     categories = parameters.pop("categorical_column", "auto")
     booster = lightgbm.train(

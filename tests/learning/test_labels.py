@@ -64,6 +64,7 @@ def test_rows_marked_as_no_translation_are_not_labels(tmp_path):
         (CLEAN.partition("\n")[0], "no translations"),
         (CLEAN + "English\tfr\tA\tB\n", "line 5: 'English' is not a Wikipedia"),
         (CLEAN.replace("\t", ",") + "en,fr,Life, death,Vie\n", "line 5: it has more cells"),
+        (CLEAN + 'en\tfr\t"Life\tVie\nen\tfr\tA"\tB\n', "line 5: its quotation marks"),
         (CLEAN.replace("\t", ",") + 'en,fr,"Life,Vie\n', "line 5: its quotation marks"),
     ],
 )

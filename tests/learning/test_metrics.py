@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 from secalign.learning import fitting
-from secalign.learning.examples import Question
+from secalign.learning.examples import Query
 from secalign.learning.metrics import summarise, wilson_interval
 
 
-def question(title="a", answer="x", wikis=("enwiki", "eswiki"), answerable=True):
-    return Question(*wikis, title, frozenset([answer]), answerable)
+def query(title="a", answer="x", wikis=("enwiki", "eswiki"), answerable=True):
+    return Query(*wikis, title, frozenset([answer]), answerable)
 
 
 def test_the_two_ways_to_count():
-    questions = [question()] * 4 + [question(answerable=False)]
-    scores = summarise(questions, np.array([1, 2, 10, np.inf, np.inf]), from_cx=True)
+    queries = [query()] * 4 + [query(answerable=False)]
+    scores = summarise(queries, np.array([1, 2, 10, np.inf, np.inf]), from_cx=True)
     reachable, open_ = (scores["enwiki-eswiki"][way] for way in ("reachable", "open"))
     assert (reachable["sources"], open_["sources"]) == (3, 4)
     assert [reachable[m]["value"] for m in ("p_at_1", "p_at_5", "mrr")] == [0.3333, 0.6667, 0.5333]
@@ -25,19 +25,19 @@ def test_wilsons_interval():
 
 
 def test_folds_withhold_a_tested_source_for_every_target_and_in_reverse():
-    questions = [
+    queries = [
         asked
         for n in range(50)
         for asked in (
-            question(f"en{n}", f"es{n}"),
-            question(f"en{n}", f"fr{n}", ("enwiki", "frwiki")),
-            question(f"es{n}", f"en{n}", ("eswiki", "enwiki")),
+            query(f"en{n}", f"es{n}"),
+            query(f"en{n}", f"fr{n}", ("enwiki", "frwiki")),
+            query(f"es{n}", f"en{n}", ("eswiki", "enwiki")),
         )
     ]
-    folds = list(fitting.folds(questions, questions))
+    folds = list(fitting.folds(queries, queries))
     assert (sum(held_out for held_out, _ in folds) == 1).all()
     for held_out, allowed in folds:
-        tested = {q.title for q, held in zip(questions, held_out, strict=True) if held}
-        taught = [q for q, ok in zip(questions, allowed, strict=True) if ok]
+        tested = {q.title for q, held in zip(queries, held_out, strict=True) if held}
+        taught = [q for q, ok in zip(queries, allowed, strict=True) if ok]
         assert len(taught) > 50
         assert not tested & {title for q in taught for title in (q.title, *q.answers)}

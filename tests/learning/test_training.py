@@ -63,7 +63,7 @@ def test_too_few_labels_are_refused_with_the_reasons(context, project):
     lines += ["en,fr,Nonsense,Histoire", "en,fr,Plot,Absent", "de,fr,Leben,Vie"]
     (project / "few.csv").write_text("\n".join(lines))
     with pytest.raises(SecalignError, match=r"few\.csv has 1 source.*3 labels matched nothing"):
-        run(context(method="extended"), "en,fr", labels=project / "few.csv")
+        run(context(method="published"), "en,fr", labels=project / "few.csv")
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -9,12 +9,12 @@ from support import alignments, query, run, titled_like
 from secalign import Alignments
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages, translations
-from secalign.learning import fitting, lessons
-from secalign.learning.examples import Joiner, Question
+from secalign.learning import fitting, pseudo_labels
+from secalign.learning.examples import Joiner, Query
 from secalign.learning.labels import Labels
 from secalign.learning.model import shipped_model
-from secalign.methods.hub import HUB, meetings, search, siblings
-from secalign.methods.hub.degrading import unreadable
+from secalign.methods.hub import HUB, co_occurrences, search, siblings
+from secalign.methods.hub.augmentation import unreadable
 from secalign.methods.hub.spreading import spread
 from secalign.methods.method import probabilities
 from secalign.pipeline.runner import featured
@@ -37,7 +37,7 @@ def test_structure_alone_aligns_a_script_that_the_encoder_cannot_read(direction)
     english, russian = direction.wikis()
     blind = unreadable(russian)
     examples = Joiner(LABELS).join(HUB, HUB.statistics(english, blind), english, blind)
-    ranks = examples.answer_ranks(shipped_model("hub").log_odds(examples.matrix))
+    ranks = examples.answer_ranks(examples.scored_by(shipped_model("hub")))
     assert blind.placement["encoder_fit"] < 0.2 < 0.6 < russian.placement["encoder_fit"]
     assert np.mean(ranks == 1) > 0.7  # the sample's rare titles have too few siblings
 
@@ -63,10 +63,8 @@ def test_a_title_without_a_counterpart_gets_no_confident_answer(context, project
     write_dump(project / "dumps", "frwiki", "2026-11", pages)
     run(context(), "en,es,fr")
     answer = first(project, "Climate", "en", "fr")
-    assert (
-        answer is None
-        or answer.probability < 0.6 < first(project, "Climate", "en", "es").probability
-    )
+    assert answer is None or answer.probability < 0.6
+    assert first(project, "Climate", "en", "es").probability > 0.6
 
 
 def test_subheadings_and_numbers(context, project):
@@ -150,7 +148,7 @@ def test_batches_and_limits_change_nothing_while_they_do_not_bite(direction, mon
     own, hubs = wiki.placement["own"].astype(np.float32), wiki.read_hubs()[1:]
     whole, pairs = siblings.Siblings(wiki, hubs).contexts(own, 2), HUB.statistics(wiki, other)
     monkeypatch.setattr(siblings, "_ARTICLES_AT_ONCE", 7)
-    monkeypatch.setattr(meetings, "_CELLS_AT_ONCE", 100)
+    monkeypatch.setattr(co_occurrences, "_CELLS_AT_ONCE", 100)
     assert siblings.Siblings(wiki, hubs).contexts(own, 2) == pytest.approx(whole, abs=1e-3)
     for name, column in HUB.statistics(wiki, other).items():
         assert column == pytest.approx(pairs[name], abs=1e-4), name
@@ -162,12 +160,10 @@ def test_batches_and_limits_change_nothing_while_they_do_not_bite(direction, mon
 
 
 def test_the_index_finds_what_an_exact_search_finds_and_always_the_same():
-    chance = np.random.default_rng(0)
-    vectors = chance.normal(size=(200, 128))[chance.integers(200, size=6000)]
-    vectors = siblings.unit(vectors + 0.7 * chance.normal(size=vectors.shape)).astype(np.float32)
-    queries = siblings.unit(vectors[::10] + 0.05 * chance.normal(size=(600, 128))).astype(
-        np.float32
-    )
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(200, 128))[rng.integers(200, size=6000)]
+    vectors = siblings.unit(vectors + 0.7 * rng.normal(size=vectors.shape)).astype(np.float32)
+    queries = siblings.unit(vectors[::10] + 0.05 * rng.normal(size=(600, 128))).astype(np.float32)
     bonus, index = np.zeros(6000, np.float32), search.build_index(vectors)
     found, _ = search.by_index(queries, vectors, bonus, index, search.QUICK)
     assert np.mean(found[:, 0] == search.exactly(queries, vectors, bonus, 1)[0][:, 0]) > 0.99
@@ -176,30 +172,32 @@ def test_the_index_finds_what_an_exact_search_finds_and_always_the_same():
 
 def test_reserved_and_withheld_titles_are_never_mined(direction):
     def mined(withheld):
-        taught = lessons.lessons(direction.in_order(), Joiner(Labels("none")), withheld)
+        taught = pseudo_labels.extra_examples(
+            direction.in_order(), Joiner(Labels("none")), withheld
+        )
         assert not any(e.is_right.any() for e in taught if "removed" in " ".join(e.kind[:1]))
         return {
-            (q.source_wiki, q.target_wiki, q.title, *q.answers) for e in taught for q in e.questions
+            (q.source_wiki, q.target_wiki, q.title, *q.answers) for e in taught for q in e.queries
         }
 
     every = mined(())
     assert len(every) > 10
     assert all(answer in LABELS.answers[a, b][title] for a, b, title, answer in every)
-    assert not any(lessons.is_reserved(title) for row in every for title in row[2:])
+    assert not any(pseudo_labels.is_reserved(title) for row in every for title in row[2:])
     withheld = min(every)[2]
     assert mined({withheld}) == {row for row in every if withheld not in row}
 
 
 def test_a_held_out_source_is_withheld_in_every_language():
-    def question(*names):
-        return Question(*names[:3], frozenset(names[3:]), True)
+    def query(*names):
+        return Query(*names[:3], frozenset(names[3:]), True)
 
-    tested = [question("en", "es", "history", "historia")]
+    tested = [query("en", "es", "history", "historia")]
     taught = [
-        question("es", "fr", "historia", "histoire"),
-        question("gd", "en", "eachdraidh", "history"),
-        question("gd", "fr", "eachdraidh", "histoire"),
-        question("en", "fr", "climate", "climat"),
+        query("es", "fr", "historia", "histoire"),
+        query("gd", "en", "eachdraidh", "history"),
+        query("gd", "fr", "eachdraidh", "histoire"),
+        query("en", "fr", "climate", "climat"),
     ]
     [allowed] = [allowed for held, allowed in fitting.folds_by_meaning(tested, taught) if held[0]]
     assert allowed.tolist() == [False, False, False, True]

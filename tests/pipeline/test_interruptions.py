@@ -10,6 +10,8 @@ from support import alignments, command, query, run
 from benchmarks.kills import interrupt, leftovers, start
 from secalign.runtime import encoder
 
+pytestmark = pytest.mark.cold
+
 WIKIS = "en,es,fr"
 ARGUMENTS = ["run", "--wikis", WIKIS, "--dumps", "dumps"]
 
@@ -21,14 +23,15 @@ def modified(project):
     }
 
 
-@pytest.mark.slow
 def test_killed_in_each_stage_in_turn(context, project):
-    arguments = [*ARGUMENTS, "--labels", "labels.tsv"]
-    query(encoder.store_path(context()), "DELETE FROM vectors WHERE title = 'Plot'")
+    arguments, store = [*ARGUMENTS, "--labels", "labels.tsv"], encoder.store_path(context())
+    vectors = store.read_bytes()
+    query(store, "DELETE FROM vectors WHERE title = 'Plot'")
     (project / "work/tmp").rename(project / "this test's")
     moments = [
         ("work/tmp/*/parts/*/*", signal.SIGKILL),
         ("work/encoder.log", signal.SIGKILL),
+        ("work/artifacts/embed/frwiki/*", signal.SIGKILL),
         ("work/artifacts/place/*/*", signal.SIGINT),
         ("work/artifacts/train/*/*", signal.SIGKILL),
         ("work/artifacts/score/*/*/*", signal.SIGKILL),
@@ -39,6 +42,8 @@ def test_killed_in_each_stage_in_turn(context, project):
         assert interrupt(
             start(arguments, project), lambda pattern=pattern: any(project.glob(pattern)), how
         ), pattern
+        if pattern == "work/encoder.log":
+            store.write_bytes(vectors)  # which spares the rerun ten seconds
         assert finished.items() <= modified(project).items()
         finished = modified(project)
     assert command(*arguments, cwd=project).returncode == 0
@@ -51,20 +56,6 @@ def test_killed_in_each_stage_in_turn(context, project):
         WIKIS,
         labels=project / "labels.tsv",
     )
-    assert alignments(project / "out") == alignments(project / "expected")
-
-
-def test_a_killed_run_resumes_with_the_same_rows(context, project):
-    assert interrupt(
-        start(ARGUMENTS, project), lambda: any(project.glob("work/artifacts/embed/*/*"))
-    )
-    finished = modified(project)
-    assert not list(project.glob("out/*.sqlite"))
-    assert command(*ARGUMENTS, cwd=project).returncode == 0
-    assert finished.items() < modified(project).items()
-    assert leftovers(project) == []
-    shutil.copytree(project / "work/vectors", project / "calm/vectors")
-    run(context(workdir=project / "calm", out=project / "expected"), WIKIS)
     assert alignments(project / "out") == alignments(project / "expected")
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from support import alignments, command, query, run
 
 from secalign.demo.dumps import write_dump
@@ -11,9 +12,9 @@ EN_FR = ["enwiki-frwiki", "frwiki-enwiki"]
 
 
 def test_an_unchanged_rerun_starts_neither_spark_nor_torch(context, project):
-    run(context(), "en,fr,es", labels=project / "labels.tsv")
+    run(context(method="published"), "en,fr,es", labels=project / "labels.tsv")
     arguments = ["run", "--wikis", "en,fr,es", "--dumps", "dumps", "--labels", "labels.tsv"]
-    rerun = command(*arguments, python=["-X", "importtime"], cwd=project)
+    rerun = command(*arguments, "--method", "published", python=["-X", "importtime"], cwd=project)
     imported = {line.rpartition("|")[2].strip() for line in rerun.stderr.splitlines()}
     assert rerun.returncode == 0
     assert "secalign.pipeline.runner" in imported
@@ -21,30 +22,31 @@ def test_an_unchanged_rerun_starts_neither_spark_nor_torch(context, project):
     assert "Embedding" not in rerun.stderr
 
 
+@pytest.mark.cold
 def test_adding_a_wiki_computes_only_its_own_work_and_its_pairs(context):
-    run(context(method="extended"), "en,fr")
-    computed = run(context(method="extended"), "en,fr,ja")
+    run(context(method="published"), "en,fr")
+    computed = run(context(method="published"), "en,fr,ja")
     assert computed["extract"] == computed["embed"] == ["jawiki"]
     assert computed["features"] == ["enwiki-jawiki", "frwiki-jawiki"]
     assert computed["score"] == ["enwiki-jawiki", "frwiki-jawiki", "jawiki-enwiki", "jawiki-frwiki"]
 
 
 def test_a_changed_dump_redoes_what_depends_on_it_and_a_touched_one_nothing(context, project):
-    run(context(method="extended"), "en", "fr,es")
+    run(context(method="published"), "en", "fr,es")
     for path in (project / "dumps").rglob("*.bz2"):
         path.touch()
-    assert run(context(method="extended"), "en", "fr,es") == {}
+    assert run(context(method="published"), "en", "fr,es") == {}
     write_dump(project / "dumps", "frwiki", "2026-11", sample_pages("fr", 70))
-    assert run(context(method="extended"), "en", "fr,es") == {
+    assert run(context(method="published"), "en", "fr,es") == {
         "extract": ["frwiki"],
         "embed": ["frwiki"],
-        "profiles": ["frwiki"],
         "features": ["enwiki-frwiki"],
         "score": ["enwiki-frwiki"],
         "export": ["enwiki"],
     }
 
 
+@pytest.mark.cold
 def test_a_changed_setting_redoes_what_depends_on_it(context, project):
     run(context(), "en,fr")
     assert run(context(top=2), "en,fr") == {"score": EN_FR, "export": ["enwiki", "frwiki"]}
@@ -59,6 +61,8 @@ def test_a_changed_setting_redoes_what_depends_on_it(context, project):
     assert query(project / "out/enwiki.sqlite", "SELECT count(*) FROM sources") == [(25,)]
 
 
+@pytest.mark.cold
+@pytest.mark.encodes
 def test_a_new_month_embeds_only_new_titles(context, project):
     run(context(), "en,fr")
     pages = sample_pages("fr", 64)

@@ -11,6 +11,8 @@ from secalign.errors import SecalignError
 from secalign.scratch import scratch_folder
 from secalign.stages import extract
 
+pytestmark = pytest.mark.cold
+
 
 def plan(project, wikis, *more):
     places = ["--workdir", project / "work", "--out", project / "out"]

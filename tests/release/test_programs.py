@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 from release import surface
-from support import ROOT, command, invoke
+from support import ROOT, invoke
 
-from secalign.results.server import create_app
+from secalign import removed
 from secalign.runtime.settings import Settings
+from secalign.server.app import create_app
 
 VARIABLES_WITHOUT_A_FLAG = {"connections", "spark_conf", "mlflow_ui"}
 
@@ -30,12 +31,16 @@ def assert_extends(now, then, same_values=True, where="$"):
 def test_commands_flags_and_variables(released):
     now = surface.commands()
     for name, options in released["commands"].items():
-        for flag, then in options.items():
+        for flag, then in options.items() if name != removed.STAGE else ():
+            if flag == removed.FLAG:
+                continue
             found = now[name][flag]
             assert found["flag"] == then["flag"] and found["required"] <= then["required"]
             assert set(found["choices"]) >= set(then["choices"])
-        assert not [f for f in now[name].keys() - options.keys() if now[name][f]["required"]]
-    flags = released["commands"]["run"].keys() - {"--wikis", "--targets", "--labels"}
+        assert not [
+            f for f, new in now.get(name, {}).items() if new["required"] and f not in options
+        ]
+    flags = released["commands"]["run"].keys() - {"--wikis", "--targets", "--labels", removed.FLAG}
     variables = {flag[2:].replace("-", "_") for flag in flags} | VARIABLES_WITHOUT_A_FLAG
     assert variables <= Settings.model_fields.keys()
 
@@ -53,13 +58,16 @@ def test_dag_ids_and_parameters(released):
         for name, accepted in parameters.items():
             for kind, values in accepted.items():
                 allowed = now[dag][name][kind] or values  # none listed means any
-                assert set(values) <= set(allowed), (dag, name)
+                assert set(values) - {removed.METHOD} <= set(allowed), (dag, name)
 
 
 def test_commands_that_read_give_the_same_json(released):
     for name in ("lookup", "lookup --file", "explain", "missing", "sections", "models list"):
         answer = json.loads(invoke(*surface.ANSWERS[name]).stdout)
-        assert_extends(answer, released["answers"][name], where=name)
+        then = released["answers"][name]
+        if name == "models list":  # the removed method now comes last
+            answer, then = (sorted(rows, key=lambda row: row["method"]) for rows in (answer, then))
+        assert_extends(answer, then, where=name)
     for name in ("plan", "evaluate", "translate"):
         answer = json.loads(invoke(*surface.ANSWERS[name]).stdout)
         # Headings that were left untranslated are no longer among CX's labels.
@@ -68,8 +76,8 @@ def test_commands_that_read_give_the_same_json(released):
 
 @pytest.mark.parametrize("name", ["train", "tune"])
 def test_commands_that_learn_give_the_same_keys(released, name):
-    result = command(*surface.ANSWERS[name])
-    assert result.returncode == 0, result.stderr
+    result = invoke(*surface.ANSWERS[name])
+    assert result.exit_code == 0, result.stderr
     assert_extends(json.loads(result.stdout), released["answers"][name], False, name)
 
 

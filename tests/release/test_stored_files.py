@@ -5,16 +5,16 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import alignments, command, invoke, query, run
+from support import alignments, invoke, query, run
 
 from secalign import Alignments, SecalignError, Translator
-from secalign.learning import registry
+from secalign.database.gap_lists import read_gaps
+from secalign.learning import registry, tracking
 from secalign.pipeline.runner import run_to
-from secalign.results.gap_lists import read_gaps
 from secalign.runtime.selection import Selection
 
 WIKIS = "en,es,fr"
-OUT = {"extended": "out", "published": "out-published"}
+OUT = "out-published"
 DOCUMENTED = ("alignments", "titles", "metadata", "targets", "sources", "evidence", "articles")
 
 
@@ -22,22 +22,20 @@ def columns(path, table):
     return [row[1] for row in query(path, f"PRAGMA table_info({table})")]
 
 
-@pytest.mark.parametrize("method", OUT)
-def test_a_work_directory_is_found_cached(released, bare_context, method):
-    is_mended = query(f"{OUT[method]}/enwiki.sqlite", "PRAGMA user_version") == [(2,)]
-    computed = run(bare_context(method=method, out=Path(OUT[method])), WIKIS)
+def test_a_work_directory_is_found_cached(released, bare_context):
+    is_mended = query(f"{OUT}/enwiki.sqlite", "PRAGMA user_version") == [(2,)]
+    computed = run(bare_context(method="published", out=Path(OUT)), WIKIS)
     assert list(computed) == ["export"] * is_mended
 
 
-@pytest.mark.parametrize("method", OUT)
-@pytest.mark.parametrize("lost", [(), ("score",), ("score", "features", "profiles", "embed")])
-def test_it_exports_the_same_rows_offline_with_its_champion(released, bare_context, method, lost):
+@pytest.mark.parametrize("lost", [(), ("score", "features", "embed")])
+def test_it_exports_the_same_rows_offline_with_its_champion(released, bare_context, lost):
     for folder in ("dumps", "work/resolved", *(f"work/artifacts/{stage}" for stage in lost)):
         shutil.rmtree(folder)
-    context = bare_context(method=method, dumps=None, out=Path("again"))
+    context = bare_context(method="published", dumps=None, out=Path("again"))
     done = run_to(context, Selection.parse(WIKIS), look_for_newer=False)
-    assert done.model.version == f"secalign-{method}/1"
-    now, then = alignments(Path("again")), alignments(Path(OUT[method]))
+    assert done.model.version == "secalign-published/1"
+    now, then = alignments(Path("again")), alignments(Path(OUT))
     assert now.keys() == then.keys()
     for name in then:
         assert [row[:4] + row[5:] for row in now[name]] == [row[:4] + row[5:] for row in then[name]]
@@ -46,12 +44,12 @@ def test_it_exports_the_same_rows_offline_with_its_champion(released, bare_conte
 
 
 def test_the_documented_tables_answer_the_same_sql(released, bare_context):
-    run(bare_context(method="extended", out=Path("again")), WIKIS)
+    run(bare_context(method="published", out=Path("again")), WIKIS)
     for table in DOCUMENTED:
-        names = columns("out/enwiki.sqlite", table)
+        names = columns(f"{OUT}/enwiki.sqlite", table)
         assert columns("again/enwiki.sqlite", table)[: len(names)] == names
         sql = f"SELECT {', '.join(names)} FROM {table}"
-        now, then = (set(query(f"{out}/enwiki.sqlite", sql)) for out in ("again", "out"))
+        now, then = (set(query(f"{out}/enwiki.sqlite", sql)) for out in ("again", OUT))
         if table == "metadata":
             then = {row for row in then if row[0] != "secalign_version"}
         assert now >= then != set(), table
@@ -72,14 +70,13 @@ def test_exporting_into_an_old_folder_keeps_its_other_targets(released, bare_con
     assert methods == [("eswiki", "extended"), ("frwiki", "published")]
 
 
-@pytest.mark.parametrize("method", OUT)
-def test_a_registered_model_comes_out_of_its_registry(released, bare_context, method):
+def test_a_registered_model_comes_out_of_its_registry(released, bare_context):
     for folder in ("work/artifacts/model", "work/resolved"):
         shutil.rmtree(folder)
-    model = registry.usable_model(bare_context(method=method), "champion")
+    model = registry.usable_model(bare_context(method="published"), "champion")
     assert model.booster.feature_name() == model.method.feature_names
     listed = json.loads(invoke("models", "list", "--json").stdout)
-    assert [row["aliases"] for row in listed if row["method"] == method] == ["champion"]
+    assert [row["aliases"] for row in listed if row["method"] == "published"] == ["champion"]
 
 
 def test_a_tuned_translator_keeps_to_its_direction(released):
@@ -94,19 +91,32 @@ def test_extract_renews_an_old_extraction_or_says_that_it_needs_the_dump(release
     run_to(without := bare_context(dumps="out"), english, "extract")
     assert "so this needs the dump again" in str(without.failures["enwiki"])
     assert run_to(bare_context(), english, "extract").context.reports["extract"].computed
-    assert run(bare_context(method="extended"), WIKIS)["embed"] == ["enwiki"]
+    assert run(bare_context(method="published"), WIKIS)["embed"] == ["enwiki"]
     assert run(bare_context(method="hub"), WIKIS)["extract"] == ["eswiki", "frwiki"]
 
 
-@pytest.mark.parametrize("released", ["6c1204d"], indirect=True)
-@pytest.mark.parametrize("naming", [[], ["--model", "1"], ["--model", "*"]])
-def test_a_command_that_meant_an_extended_model_still_does(released, naming):
+def test_what_was_stored_with_the_extended_method_stays_whole(released, bare_context):
+    listed = json.loads(invoke("models", "list", "--json").stdout)
+    [version] = [row for row in listed if row["method"] == "extended"]
+    assert version["aliases"] == "champion" and version["open_p_at_1"] > 0.5
     [folder] = Path("work/artifacts/train/extended").iterdir()
-    naming = [folder if word == "*" else word for word in naming]
-    result = command("export", "--wikis", WIKIS, "--out", "again", *naming)
-    assert result.returncode == 0, result.stderr
-    assert "add --method hub" in result.stderr
-    assert query("again/enwiki.sqlite", "SELECT DISTINCT method FROM targets") == [("extended",)]
+    refused = invoke("export", "--wikis", WIKIS, "--model", folder).stderr
+    assert "was removed" in refused and "newer" not in refused
+
+    shutil.rmtree("work/tmp", ignore_errors=True)
+    assert invoke("clean").exit_code == 0
+    left = [path.read_text() for path in Path("work/artifacts").rglob("manifest.json")]
+    assert not [text for text in left if '"extended"' in text or '"profiles"' in text]
+    assert (
+        len(list(Path("work/artifacts/score/enwiki/frwiki").iterdir()))
+        == 1 + Path("out-hub").exists()
+    )
+    assert Alignments("out").explain("Economy", "en", "fr")[0].alignment.target == "Économie"
+    with tracking.connect(bare_context().settings) as client:
+        import mlflow
+
+        source = client.get_model_version_download_uri("secalign-extended", "1")
+        assert mlflow.lightgbm.load_model(source).num_trees() > 0
 
 
 @pytest.mark.parametrize("released", ["f1e89c6"], indirect=True)

@@ -11,6 +11,8 @@ from secalign.runtime.selection import Selection
 from secalign.runtime.settings import LABSE
 from secalign.store.vectors import PROBE
 
+pytestmark = pytest.mark.encodes
+
 OTHER_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -26,6 +28,7 @@ def test_batches_by_length_give_the_vectors_of_plain_encoding():
     assert np.sum([vectors[title] for title in titles] * plain, axis=1).min() > 0.99
 
 
+@pytest.mark.cold
 def test_a_model_refuses_another_encoder_before_any_long_work(context, project):
     with pytest.raises(
         SecalignError, match=f"trained with the encoder {LABSE}, not {OTHER_ENCODER}"
@@ -48,6 +51,7 @@ def pretend_that_another_encoder_filled_the_store(context):
     return encoder.store_path(context)
 
 
+@pytest.mark.cold
 def test_new_titles_are_never_added_to_another_encoders_vectors(context, monkeypatch):
     monkeypatch.setattr(encoder, "downloaded_revision", lambda name: None)
     old = pretend_that_another_encoder_filled_the_store(context())

@@ -3,18 +3,15 @@ import subprocess
 import sys
 from functools import partial
 
-import pytest
-
 from secalign.errors import SecalignError
 from secalign.runtime.settings import load_settings
 from secalign.runtime.spark import local_workers
 
 
-@pytest.mark.parametrize(("method", "workers"), [("hub", 32), ("extended", 16)])
-def test_only_as_many_workers_start_as_fit_in_memory(monkeypatch, method, workers):
+def test_only_as_many_workers_start_as_fit_in_memory(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
-    assert local_workers(load_settings(method=method, memory_gb=82)) == workers
+    assert local_workers(load_settings(memory_gb=82)) == 32
 
 
 def test_a_task_that_keeps_dying_fails_alone(engine):

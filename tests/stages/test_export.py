@@ -3,10 +3,10 @@ from itertools import groupby
 import pytest
 from support import alignments, query, run
 
+from secalign.convert.formats import COLUMNS
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
-from secalign.results.convert import COLUMNS
 from secalign.runtime.settings import Settings
 
 
@@ -76,7 +76,7 @@ def test_a_much_smaller_export_needs_a_go_ahead(context, project):
     assert alignments(project / "out") != before
 
 
-@pytest.mark.parametrize("method", ["published", "extended", "hub"])
+@pytest.mark.parametrize("method", ["published", "hub"])
 def test_a_wiki_without_headings_and_a_pair_without_shared_articles(context, project, method):
     write_dump(project / "dumps", "gdwiki", "2026-11", [SamplePage("A", "No headings", 1)])
     write_dump(project / "dumps", "cywiki", "2026-11", [SamplePage("A", "==Histoire==", 7777)])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import alignments, query, run
 
-from secalign.results import writer
+from secalign.stages.export import writer
 
 
 def listed(folder):
@@ -112,6 +112,8 @@ def test_a_rebuild_drops_other_targets_only_by_force(context, project, harm):
 
 @pytest.mark.parametrize("released", ["6c1204d"], indirect=True)
 def test_a_folder_of_the_first_release_is_listed_and_repaired(released, bare_context):
-    zero_the_middle(Path("out/enwiki.sqlite"))
-    assert run(bare_context(method="extended"), "en,es,fr") == {"export": ["enwiki"]}
-    assert len(listed(Path("out"))) == 3
+    zero_the_middle(Path("out-published/enwiki.sqlite"))
+    assert run(bare_context(method="published", out="out-published"), "en,es,fr") == {
+        "export": ["enwiki"]
+    }
+    assert len(listed(Path("out-published"))) == 3

@@ -34,12 +34,12 @@ def checksums(out):
     return {p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in out.glob("*.sqlite")}
 
 
-def some_verdicts(chance, path, verdicts):
+def some_verdicts(rng, path, verdicts):
     """Writes a file, and applies it to the model."""
     lines = ["source_language,target_language,source,target,verdict"]
-    for way in chance.sample(list(permutations(WIKIS, 2)), 5):
-        row = chance.choice(TITLES[way[0]]), chance.choice(["Qwa", "Qwb"])
-        verdict = chance.choice(["right", "right", "wrong", "withdrawn"])
+    for way in rng.sample(list(permutations(WIKIS, 2)), 5):
+        row = rng.choice(TITLES[way[0]]), rng.choice(["Qwa", "Qwb"])
+        verdict = rng.choice(["right", "right", "wrong", "withdrawn"])
         lines.append(",".join([*way, *row, verdict]))
         verdicts[way].pop(row, None)
         verdicts[way] |= {} if verdict == "withdrawn" else {row: verdict}
@@ -48,16 +48,16 @@ def some_verdicts(chance, path, verdicts):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_nothing_is_lost_changed_unasked_or_misreported(context, project, seed):
-    chance, out, verdicts = random.Random(seed), project / "out", defaultdict(dict)
+    rng, out, verdicts = random.Random(seed), project / "out", defaultdict(dict)
     run_to(context(snapshot="2026-10"), Selection.parse(WIKIS))
     outcomes = set()
     for number in range(12):
-        wikis = chance.sample(WIKIS, chance.choice([2, 2, 3]))
-        month = chance.choice(["2026-10", "2026-11"])
-        file = project / "c.csv" if chance.random() < 0.6 else None
+        wikis = rng.sample(WIKIS, rng.choice([2, 2, 3]))
+        month = rng.choice(["2026-10", "2026-11"])
+        file = project / "c.csv" if rng.random() < 0.6 else None
         intended = defaultdict(dict, {way: dict(rows) for way, rows in verdicts.items()})
         if file:
-            some_verdicts(chance, file, intended)
+            some_verdicts(rng, file, intended)
         [dump] = project.glob(f"dumps/other/*/{wikis[0]}/{month}-01/xml/bzip2/*.bz2")
         whole, is_broken = dump.read_bytes(), number % 5 == 3
         dump.write_bytes(whole[:-9] if is_broken else whole)
@@ -68,7 +68,7 @@ def test_nothing_is_lost_changed_unasked_or_misreported(context, project, seed):
             "",
         )
         try:
-            run_to(ran, Selection.parse(wikis), look_for_newer=chance.random() < 0.5)
+            run_to(ran, Selection.parse(wikis), look_for_newer=rng.random() < 0.5)
         except SecalignError as error:
             said = str(error)
         dump.write_bytes(whole)

@@ -9,7 +9,9 @@ import pytest
 from support import alignments, free_port, query, run
 
 from secalign.errors import DamagedArtifactError, SecalignError
+from secalign.pipeline.runner import run_to
 from secalign.runtime import encoder
+from secalign.runtime.selection import Selection
 from secalign.store.vectors import VectorStore
 
 
@@ -32,6 +34,7 @@ def overwrite_middle(path, keep_time=False):
         ("score", "scores.parquet", lambda path: path.write_text("")),
     ],
 )
+@pytest.mark.cold
 def test_a_damaged_artifact_is_rebuilt_alone(context, project, stage, name, damage):
     run(context(), "en", "fr")
     path = min((project / "work/artifacts" / stage).rglob(name))
@@ -41,6 +44,7 @@ def test_a_damaged_artifact_is_rebuilt_alone(context, project, stage, name, dama
     assert name == "manifest.json" or path.read_bytes() == whole
 
 
+@pytest.mark.cold
 def test_silent_damage_is_caught_on_reading(context, project):
     run(context(), "en", "fr")
     expected = alignments(project / "out")
@@ -109,9 +113,8 @@ def test_the_order_of_files_and_pages_changes_no_row(context, project):
 )
 def test_a_flipped_bit_in_an_array_is_never_scored(aligned, project, stage, name, at):
     before = alignments(project / "out")
-    [path] = project.glob(
-        f"work/artifacts/{stage}/{'enwiki*' if stage == 'place' else '*'}/*/{name}"
-    )
+    done = run_to(aligned(), Selection.parse("en", "fr"))
+    path = done.artifact(stage, *["enwiki"] * (stage == "place")).path / name
     status, content = path.stat(), bytearray(path.read_bytes())
     content[at] ^= 0x40
     path.write_bytes(content)

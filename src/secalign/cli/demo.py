@@ -21,9 +21,9 @@ _SHOWN = ("Early life", "Economy", "Plot", "See also")
 @options.settings("method")
 def demo(folder: Path, **given: Any) -> None:
     """Run the whole pipeline on a small invented sample."""
+    from secalign.api import Alignments
     from secalign.demo.sample import LANGUAGES, write_sample
     from secalign.pipeline.runner import run_to
-    from secalign.results.alignments import Alignments
     from secalign.runtime.selection import Selection
     from secalign.runtime.spark import check_java
 

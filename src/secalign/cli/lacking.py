@@ -9,10 +9,11 @@ from typing import Any
 
 import click
 
+from secalign.api import Alignments
 from secalign.cli import options
-from secalign.results.alignments import Alignments
-from secalign.results.gap_lists import DEFAULT_GAPS, FORMATS, MAX_GAPS, save_gaps
-from secalign.results.records import SectionMatch
+from secalign.database.gap_lists import DEFAULT_GAPS, FORMATS, MAX_GAPS, save_gaps
+from secalign.database.records import SectionMatch
+from secalign.pipeline import table
 from secalign.translation.translator import Translator
 
 
@@ -96,7 +97,7 @@ def _lines(section: SectionMatch) -> Iterator[str]:
         yield f"images only here: {' | '.join(section.images)}"
 
 
-@click.command()
+@click.command(help=table.entry("gaps").summary)
 @options.source_wiki
 @options.target_wiki
 @click.option(
@@ -117,15 +118,14 @@ def gaps(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """List the sections most worth translating from one wiki into another, best first."""
-    from secalign.pipeline.gaps import find_gaps
-    from secalign.runtime.settings import load_settings
+    from secalign.stages.gaps import listed, listing
     from secalign.wikimedia.wikis import parse_wiki
 
-    settings = load_settings(**given)
-    found = find_gaps(
-        settings.workdir, out, parse_wiki(source), parse_wiki(target), limit, settings.snapshot
-    )
+    with options.running(given) as context:
+        job = listing(context, out, parse_wiki(source), parse_wiki(target), limit)
+        if job.make and not job.output.is_ready():
+            job.make()
+        found = listed(job.output.path)
     if save:
         save_gaps(out, found)
     FORMATS["json" if as_json else kind](sys.stdout, found)

@@ -8,11 +8,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from secalign.api import Alignments, no_alignment
 from secalign.cli import options
-from secalign.results.alignments import Alignments, no_alignment
-from secalign.results.records import Alignment, Evidence, GeneratedTitle
-from secalign.results.schema import CONFIDENT
-from secalign.results.sheets import unquoted, write_table
+from secalign.database.records import Alignment, Evidence, GeneratedTitle
+from secalign.database.schema import CONFIDENT
+from secalign.sheets import unquoted, write_table
 from secalign.translation.translator import Translator
 
 Answer = Alignment | GeneratedTitle

@@ -8,9 +8,9 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
+from secalign.database.schema import CONFIDENT, MAX_QUERY_CHARACTERS
 from secalign.errors import SecalignError
 from secalign.pipeline import table
-from secalign.results.schema import CONFIDENT, MAX_QUERY_CHARACTERS
 
 if TYPE_CHECKING:
     from secalign.runtime.context import Context
@@ -33,8 +33,7 @@ _SETTINGS = {
     "memory-gb": ("N", "Memory to stay under, by running fewer workers. [all of it]"),
     "encoder": ("NAME_OR_DIR", "A sentence-transformers model. [sentence-transformers/LaBSE]"),
     "max-titles": ("N", "How many of each wiki's most used titles take part; 0 for all. [100000]"),
-    "pool-titles": ("N", "How many of them are searched for neighbours. [20000]"),
-    "method": ("hub|extended|published", "How to find and rank candidates. [hub]"),
+    "method": ("hub|published", "How to find and rank candidates. [hub]"),
     "hubs": ("WIKIS", "The hub method's hubs. [those of --out, or up to 8 large wikis]"),
     "floor": ("P", "The hub method leaves out answers below this probability. [0.03]"),
     "corrections": ("FILE", "Verdicts on rows, which --out keeps. Training learns from them."),
@@ -44,6 +43,7 @@ _SETTINGS = {
         "A registry version or alias, a folder, or shipped. [champion, else shipped]",
     ),
     "top": ("N", "Targets to keep for each source title. [5]"),
+    "gaps-from": ("WIKIS", "Also list the sections worth translating from these wikis."),
     "out": ("DIR", "Where the databases go. [out]"),
 }
 
@@ -149,21 +149,14 @@ def echo_json(value: Any) -> None:
 
 
 @contextmanager
-def running(given: dict[str, Any], model: str | None = None) -> Iterator["Context"]:
-    """Whatever failed along the way is named at the end, and fails the command.
-
-    `model` is one that the command names other than by --model.
-    """
+def running(given: dict[str, Any]) -> Iterator["Context"]:
+    """Whatever failed along the way is named at the end, and fails the command."""
     from secalign.runtime.context import open_context
     from secalign.runtime.settings import load_settings
 
     with open_context(load_settings(**given)) as context:
         stopped = []
         try:
-            if "method" in given:
-                from secalign.learning.registry import settle_method
-
-                settle_method(context, model or context.settings.model)
             yield context
         except SecalignError as error:
             stopped.append(str(error))

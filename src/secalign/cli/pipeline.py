@@ -40,8 +40,8 @@ def run_and_report(
         click.echo(f"Databases in {context.settings.out}: {count}, by model {model.version}")
 
 
-def stage_command(entry: table.Entry) -> click.Command:
-    before = table.leading_to(entry.name)
+def stage_command(entry: table.Entry, goal: str | None = None) -> click.Command:
+    before = table.leading_to(goal := goal or entry.name)
     takes_pairs = any(e.scope not in (table.Scope.DUMP, table.Scope.WIKI) for e in before)
 
     def command(
@@ -54,12 +54,12 @@ def stage_command(entry: table.Entry) -> click.Command:
         alone = Selection(parse_wikis(wikis), [])
         selection = Selection.parse(wikis, targets) if takes_pairs else alone
         with options.running(given) as context:
-            done = run_to(context, selection, entry.name, labels, entry.scope is table.Scope.DUMP)
+            done = run_to(context, selection, goal, labels, entry.scope is table.Scope.DUMP)
             for line in entry.load().describe(done) if entry.is_used_by(done.method.name) else ():
                 click.echo(line)
 
-    decorated = options.settings_for(entry.name)(command)
-    if any(e.needs_labels for e in before):
+    decorated = options.settings_for(goal)(command)
+    if any(e.when == "labels" for e in before):
         decorated = options.labels(_TRAIN_ON)(decorated)
     if takes_pairs:
         decorated = options.targets(decorated)
@@ -109,4 +109,4 @@ def _headings_below(section: dict[str, Any]) -> Iterator[str]:
         yield from _headings_below(below)
 
 
-COMMANDS = [run, sections]
+COMMANDS = [run, sections, stage_command(table.entry("features"), goal=table.RANKER)]

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from secalign.cli import options
+from secalign.database.schema import CONFIDENT
 from secalign.pipeline import table
-from secalign.results.schema import CONFIDENT
 from secalign.translation.translator import Translator
 from secalign.wikimedia.wikis import parse_wikis
 
@@ -58,7 +58,7 @@ def export(
             )
         run_and_report(wikis, targets, labels, given, look_for_newer=False)
         return
-    from secalign.results.convert import convert
+    from secalign.convert.formats import convert
 
     if not destination:
         raise click.UsageError(f"--format {kind} converts the databases in --out. Give --to.")
@@ -88,8 +88,8 @@ def serve(out: Path, host: str, port: int, translator: str | None) -> None:
     """Serve a read-only JSON API, and a page to explore the alignments."""
     import uvicorn
 
-    from secalign.results.alignments import Alignments
-    from secalign.results.server import create_app
+    from secalign.api import Alignments
+    from secalign.server.app import create_app
 
     click.echo(f"Serving {len(Alignments(out).sources())} source wikis at http://{host}:{port}/")
     app = create_app(out, translator=Translator(translator) if translator else None)
@@ -109,8 +109,8 @@ def serve(out: Path, host: str, port: int, translator: str | None) -> None:
 @options.as_json
 def diff(old: Path, new: Path, max_changed: float | None, everything: bool, as_json: bool) -> None:
     """Show what changed from OLD to NEW, each a folder of databases or one file."""
-    from secalign.results import difference
-    from secalign.results.difference_text import as_text
+    from secalign.convert import difference
+    from secalign.convert.difference_text import as_text
 
     found = difference.diff(old, new, math.inf if everything else difference.EXAMPLES)
     if as_json:

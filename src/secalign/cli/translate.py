@@ -10,7 +10,7 @@ import click
 
 from secalign.cli import options
 from secalign.progress import progress_bar
-from secalign.results.sheets import write_table
+from secalign.sheets import write_table
 from secalign.translation.translator import DEFAULT_TRANSLATOR, EPOCHS, MAX_BEAMS, Translator
 
 _TITLES_AT_ONCE = 256

@@ -20,15 +20,15 @@ if TYPE_CHECKING:
 def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
     """Show what `run` would find cached and download, and estimate its disk and time."""
     from secalign.learning.registry import resolve_model
+    from secalign.pipeline.graph import new_run
     from secalign.pipeline.locating import locate
     from secalign.pipeline.planner import make_plan
     from secalign.runtime.selection import Selection
-    from secalign.stages.stage import Run
     from secalign.store.disk import format_bytes, free_bytes, shortage
 
     selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
-        run = Run(context, selection, model=resolve_model(context, context.settings.model))
+        run = new_run(context, selection, model=resolve_model(context, context.settings.model))
         locate(run, None, look_for_newer=True)
         found = make_plan(run)
         problem = shortage(found.needs(context.settings))

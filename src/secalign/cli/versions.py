@@ -47,7 +47,7 @@ def compare(
     from secalign.runtime.selection import Selection
 
     selection = Selection.parse(wikis, targets)
-    with options.running(given, min(versions, key="shipped".__eq__)) as context:
+    with options.running(given) as context:
         chosen = [registry.usable_model(context, version) for version in versions]
         known = load_test_labels(context, labels, selection.wikis)
         results = evaluation.evaluate(featured(context, selection), known, chosen)
@@ -76,7 +76,7 @@ def promote(
 
     if not wikis and not force:
         raise click.UsageError("Give --wikis to test the version on, or --force to skip the test.")
-    with options.running(given, str(version)) as context:
+    with options.running(given) as context:
         if force:
             verdict = promotion.Verdict(str(version), True, "by hand, without a test")
         else:

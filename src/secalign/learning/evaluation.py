@@ -7,14 +7,14 @@ from itertools import compress
 
 import numpy as np
 
+from secalign.database.schema import CONFIDENT
 from secalign.errors import NotFoundError, SecalignError
-from secalign.learning.examples import Examples, Joiner, Question
+from secalign.learning.examples import Examples, Joiner, Query
 from secalign.learning.labels import Labels
 from secalign.learning.metrics import Scores, in_brief, summarise
-from secalign.learning.model import Model, label_mark, source_mark
+from secalign.learning.model import Model, label_hash, source_hash
 from secalign.learning.trainer import data_fingerprints, describe_unmatched, require_labelled
 from secalign.methods.method import probabilities
-from secalign.results.schema import CONFIDENT
 from secalign.runtime.direction import Direction
 
 CONFIDENCES = CONFIDENT, 0.9
@@ -56,13 +56,13 @@ def evaluate(
     unseen = np.array(
         [
             q[:3] not in labels.unscored and not any(_was_taught(m, q) for m in unseen_by or models)
-            for q in examples.questions
+            for q in examples.queries
         ],
         bool,
     )
-    questions = list(compress(examples.questions, unseen))
+    queries = list(compress(examples.queries, unseen))
     left_out = int((~unseen).sum())
-    if not any(question.answerable for question in questions):
+    if not any(query.answerable for query in queries):
         raise _nothing_to_test(labels, left_out, joiner.unmatched())
     return [
         Evaluation(
@@ -73,28 +73,28 @@ def evaluate(
             left_out,
             dict(joiner.unmatched()),
             summarise(
-                questions,
-                examples.answer_ranks(model.log_odds(examples.matrix))[unseen],
+                queries,
+                examples.answer_ranks(examples.scored_by(model))[unseen],
                 labels.from_cx,
             ),
-            _confident_errors(model, examples.only(unseen[examples.question])),
+            _confident_errors(model, examples.only(unseen[examples.query])),
         )
         for model in models
     ]
 
 
 def _confident_errors(model: Model, examples: Examples) -> dict[str, int]:
-    log_odds = model.log_odds(examples.matrix)
-    probability = probabilities(log_odds, examples.question, model.runner_up)
+    log_odds = examples.scored_by(model)
+    probability = probabilities(log_odds, examples.query, model.runner_up)
     wrong = probability[(examples.ranks(log_odds) == 1) & ~examples.is_right]
     return {str(threshold): int((wrong > threshold).sum()) for threshold in CONFIDENCES}
 
 
-def _was_taught(model: Model, question: Question) -> bool:
+def _was_taught(model: Model, query: Query) -> bool:
     """As a source, for any target; or as the answer of the same label read backwards."""
-    source_wiki, target_wiki, title, answers, _ = question
-    marks = [label_mark(source_wiki, title, target_wiki, answer) for answer in answers]
-    return not model.trained_on.isdisjoint([source_mark(source_wiki, title), *marks])
+    source_wiki, target_wiki, title, answers, _ = query
+    hashes = [label_hash(source_wiki, title, target_wiki, answer) for answer in answers]
+    return not model.trained_on.isdisjoint([source_hash(source_wiki, title), *hashes])
 
 
 def _nothing_to_test(labels: Labels, left_out: int, unmatched: Counter[str]) -> SecalignError:

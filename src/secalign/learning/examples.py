@@ -9,10 +9,11 @@ import numpy as np
 
 from secalign.arrays import Columns, expand, group_sum, rank_within
 from secalign.learning.labels import Answers, Labels
+from secalign.learning.model import Model
 from secalign.methods.method import Method
 from secalign.methods.pairing import title_pair_key
-from secalign.results.sheets import readings
 from secalign.runtime.direction import Direction
+from secalign.sheets import readings
 from secalign.store.tables import TITLES
 from secalign.store.vocabulary import OutlinedWiki
 from secalign.store.wiki import Wiki
@@ -22,7 +23,7 @@ _WRONG_WEIGHT = 30
 _ABSENT = 2**31 - 1  # the id of a title that is past --max-titles
 
 
-class Question(NamedTuple):
+class Query(NamedTuple):
     """A labelled source title that occurs in its wiki, asked of one target wiki."""
 
     source_wiki: str
@@ -32,18 +33,18 @@ class Question(NamedTuple):
     answerable: bool  # whether an answer occurs anywhere in the target wiki
 
 
-class Quiz(NamedTuple):
-    questions: list[Question]
-    asked: np.ndarray  # each question's source id
-    right: np.ndarray  # rows of (a question's number, the id of one of its answers)
+class QuerySet(NamedTuple):
+    queries: list[Query]
+    asked: np.ndarray  # each query's source id
+    right: np.ndarray  # rows of (a query's number, the id of one of its answers)
 
 
 @dataclass
 class Examples:
-    """A row for each candidate of each question."""
+    """A row for each candidate of each query."""
 
-    questions: list[Question]
-    question: np.ndarray
+    queries: list[Query]
+    query: np.ndarray
     target: np.ndarray
     matrix: np.ndarray
     is_right: np.ndarray
@@ -52,10 +53,10 @@ class Examples:
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
-        offsets = np.cumsum([0] + [len(part.questions) for part in parts])
+        offsets = np.cumsum([0] + [len(part.queries) for part in parts])
         return cls(
-            [question for part in parts for question in part.questions],
-            np.concatenate([p.question + at for p, at in zip(parts, offsets, strict=False)]),
+            [query for part in parts for query in part.queries],
+            np.concatenate([p.query + at for p, at in zip(parts, offsets, strict=False)]),
             *(
                 np.concatenate([getattr(part, name) for part in parts])
                 for name in ("target", "matrix", "is_right", "weight", "kind")
@@ -63,17 +64,22 @@ class Examples:
         )
 
     def only(self, rows: np.ndarray) -> "Examples":
-        """All questions stay."""
-        return replace(self, **{n: v[rows] for n, v in vars(self).items() if n != "questions"})
+        """All queries stay."""
+        return replace(self, **{n: v[rows] for n, v in vars(self).items() if n != "queries"})
+
+    def scored_by(self, model: Model) -> np.ndarray:
+        """The matrix has all of the method's features, and the model may read only some."""
+        columns = list(map(model.method.feature_names.index, model.features))
+        return model.log_odds(self.matrix[:, columns])
 
     def ranks(self, scores: np.ndarray) -> np.ndarray:
         """Each row's rank. As in an export, a tie goes to the target that is used more."""
-        return rank_within(self.question, -scores, self.target)
+        return rank_within(self.query, -scores, self.target)
 
     def answer_ranks(self, scores: np.ndarray) -> np.ndarray:
-        """For each question, the rank of its best-placed right answer; infinity if it has none."""
-        best = np.full(len(self.questions), np.inf)
-        np.minimum.at(best, self.question[self.is_right], self.ranks(scores)[self.is_right])
+        """For each query, the rank of its best-placed right answer; infinity if it has none."""
+        best = np.full(len(self.queries), np.inf)
+        np.minimum.at(best, self.query[self.is_right], self.ranks(scores)[self.is_right])
         return best
 
 
@@ -93,7 +99,7 @@ class Joiner:
     def __init__(self, labels: Labels) -> None:
         self.labels = labels
         self._unmatched: dict[tuple[str, str], Counter[str]] = {}
-        # Every method is asked the same questions: those of level-2 titles.
+        # Every method is asked the same queries: those of level-2 titles.
         self._at_level_two: dict[str, set[str]] = {}
         self._spellings: dict[str, dict[str, list[int]]] = {}
 
@@ -109,13 +115,15 @@ class Joiner:
         return self.join(direction.method, direction.statistics(*wikis), *wikis)
 
     def join(self, method: Method, statistics: Columns, source: Wiki, target: Wiki) -> Examples:
-        return examples_of(method, statistics, source, target, self.quiz(method, source, target))
+        return examples_of(
+            method, statistics, source, target, self.query_set(method, source, target)
+        )
 
-    def quiz(self, method: Method, source: Wiki, target: Wiki) -> Quiz:
+    def query_set(self, method: Method, source: Wiki, target: Wiki) -> QuerySet:
         """A source is asked once, in its most used spelling; any spelling of an answer is right."""
         source_ids, target_ids = self._ids(source), self._ids(target)
         unmatched: Counter[str] = Counter()
-        questions: list[Question] = []
+        queries: list[Query] = []
         asked, right = [], []
         for title, answers in sorted(self.labels.answers[source.name, target.name].items()):
             if title not in self._at_level_two[source.name]:
@@ -125,14 +133,14 @@ class Joiner:
             unmatched["the target title is not in its wiki"] += len(answers - present)
             for answer in answers & target_ids.keys():
                 right += [
-                    (len(questions), self._offered(method, target, n)) for n in target_ids[answer]
+                    (len(queries), self._offered(method, target, n)) for n in target_ids[answer]
                 ]
-            questions.append(
-                Question(source.name, target.name, title, frozenset(answers), bool(present))
+            queries.append(
+                Query(source.name, target.name, title, frozenset(answers), bool(present))
             )
             asked.append(self._offered(method, source, source_ids[title][0]))
         self._unmatched[source.name, target.name] = unmatched
-        return Quiz(questions, np.array(asked, int), np.array(right, int).reshape(-1, 2))
+        return QuerySet(queries, np.array(asked, int), np.array(right, int).reshape(-1, 2))
 
     @staticmethod
     def _offered(method: Method, wiki: Wiki, number: int) -> int:
@@ -169,24 +177,30 @@ def _numbers_of(titles: Iterable[str], wanted: set[str]) -> dict[str, list[int]]
 
 
 def examples_of(
-    method: Method, statistics: Columns, source: Wiki, target: Wiki, quiz: Quiz
+    method: Method, statistics: Columns, source: Wiki, target: Wiki, query_set: QuerySet
 ) -> Examples:
-    questions, asked, right = quiz
+    queries, asked, right = query_set
     candidates = method.candidates(statistics, source, target, asked)
     order = np.argsort(candidates["source"], kind="stable")
     low, high = (np.searchsorted(candidates["source"][order], asked, s) for s in ("left", "right"))
-    question, nth = expand(high - low)
-    rows = order[low[question] + nth]
+    query, nth = expand(high - low)
+    rows = order[low[query] + nth]
     chosen = {name: column[rows] for name, column in candidates.items()}
     right_keys = title_pair_key(*right.T)
-    is_right = np.isin(title_pair_key(question, chosen["target"]), right_keys)
+    is_right = np.isin(title_pair_key(query, chosen["target"]), right_keys)
     # A common title has thousands of wrong candidates. Capping their total weight evens out
     # the sources and the classes; calibration later restores the true odds.
-    wrong = np.maximum(group_sum(question, ~is_right), _WRONG_WEIGHT)
+    wrong = np.maximum(group_sum(query, ~is_right), _WRONG_WEIGHT)
     weight = np.where(is_right, 1, _WRONG_WEIGHT / wrong) * (
         method.emphasis(chosen) if method.emphasis else 1
     )
     kind = np.full(len(rows), "labelled", object)
     return Examples(
-        questions, question, chosen["target"], method.matrix(chosen), is_right, weight, kind
+        queries,
+        query,
+        chosen["target"],
+        method.matrix(chosen, source, target),
+        is_right,
+        weight,
+        kind,
     )

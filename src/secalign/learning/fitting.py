@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from secalign.errors import SecalignError
-from secalign.learning.examples import Examples, Question
+from secalign.learning.examples import Examples, Query
 from secalign.methods.method import Method
 from secalign.store.artifact import fingerprint
 
@@ -34,10 +34,10 @@ def parameters(method: Method) -> dict[str, Any]:
 
 
 def fit(method: Method, examples: Examples, allowed: np.ndarray | None = None) -> Any:
-    """`allowed` says which questions to learn from."""
+    """`allowed` says which queries to learn from."""
     import lightgbm
 
-    rows = slice(None) if allowed is None else allowed[examples.question]
+    rows = slice(None) if allowed is None else allowed[examples.query]
     is_right = examples.is_right[rows]
     if is_right.all() or not is_right.any():
         raise SecalignError(
@@ -53,13 +53,13 @@ def fit(method: Method, examples: Examples, allowed: np.ndarray | None = None) -
     return lightgbm.train(settings, data, num_boost_round=settings.pop("num_iterations"))
 
 
-def fold_of(question: Question) -> int:
+def fold_of(query: Query) -> int:
     """By title alone, so a source is in one fold whatever its wiki and its target."""
-    return int(fingerprint(question.title), 16) % FOLDS
+    return int(fingerprint(query.title), 16) % FOLDS
 
 
 def folds(
-    tested: Sequence[Question], taught: Sequence[Question]
+    tested: Sequence[Query], taught: Sequence[Query]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Which of `tested` each fold holds out, and which of `taught` it may learn from.
 
@@ -75,16 +75,16 @@ def folds(
 
 
 def folds_by_meaning(
-    tested: Sequence[Question], taught: Sequence[Question]
+    tested: Sequence[Query], taught: Sequence[Query]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """As `folds`, but a held-out source is withheld in every language, as examples link them."""
     group = _translation_groups(tested)
     tested_folds = np.array([int(fingerprint(group[q.title]), 16) % FOLDS for q in tested])
     linked = defaultdict(set)
-    for question in {*tested, *taught}:
-        for answer in question.answers:
-            linked[question.title].add(answer)
-            linked[answer].add(question.title)
+    for query in {*tested, *taught}:
+        for answer in query.answers:
+            linked[query.title].add(answer)
+            linked[answer].add(query.title)
     for fold in range(FOLDS):
         held_out = {q.title for q, f in zip(tested, tested_folds, strict=True) if f == fold}
         withheld = held_out.union(*(linked[title] for title in held_out))
@@ -92,31 +92,33 @@ def folds_by_meaning(
         yield tested_folds == fold, np.array(allowed, bool)
 
 
-def _translation_groups(questions: Sequence[Question]) -> dict[str, str]:
+def _translation_groups(queries: Sequence[Query]) -> dict[str, str]:
     """The first title of each one's group. Groups are bounded, as synonyms would chain all."""
-    members = {title: {title} for q in questions for title in (q.title, *q.answers)}
-    links = Counter(tuple(sorted((q.title, answer))) for q in questions for answer in q.answers)
+    from scipy.cluster.hierarchy import DisjointSet
+
+    groups = DisjointSet(title for q in queries for title in (q.title, *q.answers))
+    links = Counter(tuple(sorted((q.title, answer))) for q in queries for answer in q.answers)
     for one, other in sorted(links, key=lambda link: (-links[link], link)):
-        if len(both := members[one] | members[other]) <= _GROUP_TITLES:
-            members.update(dict.fromkeys(both, both))
-    return {title: min(group) for title, group in members.items()}
+        if groups.subset_size(one) + groups.subset_size(other) <= _GROUP_TITLES:
+            groups.merge(one, other)
+    return {title: min(group) for group in groups.subsets() for title in group}
 
 
 def cross_validate(
     method: Method, tested: Examples, taught: Examples, split: Any = None
 ) -> np.ndarray:
     """A raw score for each row of `tested`, from a model that never saw its source."""
-    scores = np.zeros(len(tested.question))
-    split = split or (folds_by_meaning if method.self_teaching else folds)
-    for held_out, allowed in split(tested.questions, taught.questions):
-        rows = held_out[tested.question]
+    scores = np.zeros(len(tested.query))
+    split = split or (folds_by_meaning if method.self_training else folds)
+    for held_out, allowed in split(tested.queries, taught.queries):
+        rows = held_out[tested.query]
         if rows.any():
             scores[rows] = fit(method, taught, allowed).predict(tested.matrix[rows], raw_score=True)
     return scores + method.weighted_sum(tested.matrix, method.blend)
 
 
 def calibrate(examples: Examples, scores: np.ndarray) -> list[float]:
-    """Platt's slope and intercept, over the five best candidates of every question.
+    """Platt's slope and intercept, over the five best candidates of every query.
 
     Those are the rows that users see. Questions without a right answer take part, so that a
     title with no counterpart scores low.

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from secalign.corrections.verdicts import read_corrections, verdicts_in
 from secalign.learning.labels import Labels, Translation, read_labels
 from secalign.progress import progress_bar
-from secalign.results.corrections import read_corrections, verdicts_in
 from secalign.runtime.context import Context, require_space
 from secalign.runtime.downloads import download_file
 from secalign.store.artifact import Artifact

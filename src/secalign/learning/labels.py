@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from secalign.corrections.verdicts import RIGHT, Corrections
 from secalign.errors import SecalignError
-from secalign.results.corrections import RIGHT, Corrections
-from secalign.results.sheets import COLUMNS, read_sheet
+from secalign.sheets import COLUMNS, read_sheet
 from secalign.wikitext.spelling import fold
 
 _VERDICTS = dict.fromkeys(("1", "1.0", "true", "yes", "right"), True) | dict.fromkeys(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
-from secalign.learning.examples import Question
+from secalign.learning.examples import Query
 from secalign.wikimedia.wikis import precision_in_2022
 
 ALL = "all"
@@ -18,10 +18,10 @@ _Z = 1.96
 Scores = dict[str, dict[str, Any]]
 
 
-def summarise(questions: Sequence[Question], ranks: np.ndarray, from_cx: bool = False) -> Scores:
-    """`ranks` holds each question's best right answer's rank, or infinity."""
-    pairs = np.array([f"{question.source_wiki}-{question.target_wiki}" for question in questions])
-    answerable = np.array([question.answerable for question in questions], bool)
+def summarise(queries: Sequence[Query], ranks: np.ndarray, from_cx: bool = False) -> Scores:
+    """`ranks` holds each query's best right answer's rank, or infinity."""
+    pairs = np.array([f"{query.source_wiki}-{query.target_wiki}" for query in queries])
+    answerable = np.array([query.answerable for query in queries], bool)
     scores: Scores = {}
     for pair in [ALL, *sorted(set(pairs[answerable].tolist()))]:
         chosen = ranks[answerable & (pairs == pair)] if pair != ALL else ranks[answerable]
@@ -35,9 +35,9 @@ def summarise(questions: Sequence[Question], ranks: np.ndarray, from_cx: bool = 
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    centre = share + _Z**2 / (2 * count)
-    spread = _Z * np.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
-    return (centre - spread) / (1 + _Z**2 / count), (centre + spread) / (1 + _Z**2 / count)
+    from scipy.stats import binomtest
+
+    return tuple(binomtest(round(share * count), count).proportion_ci(method="wilson"))
 
 
 def _measures(ranks: np.ndarray) -> dict[str, Any]:

@@ -10,23 +10,24 @@ from typing import Any
 
 import numpy as np
 
+from secalign import removed
+from secalign.database.schema import DRIVERS
 from secalign.errors import SecalignError
 from secalign.learning.forest import Forest
 from secalign.methods import METHODS
 from secalign.methods.method import Method
-from secalign.results.schema import DRIVERS
 from secalign.store.artifact import fingerprint
 
 FORMAT_VERSION = 1
 BOOSTER, CARD = "model.txt", "model.json"
 
 
-def source_mark(wiki: str, folded: str) -> str:
+def source_hash(wiki: str, folded: str) -> str:
     """Stands for a training source in a card, which thereby republishes no labels."""
     return fingerprint([wiki, folded])[:12]
 
 
-def label_mark(source_wiki: str, source: str, target_wiki: str, target: str) -> str:
+def label_hash(source_wiki: str, source: str, target_wiki: str, target: str) -> str:
     """The same for a label and for its reverse."""
     return fingerprint(sorted([[source_wiki, source], [target_wiki, target]]))[:12]
 
@@ -41,6 +42,8 @@ class Model:
         try:
             card = json.loads((self.folder / CARD).read_bytes())
             newer = card["format"] > FORMAT_VERSION or card["method"] not in METHODS
+            if card["method"] == removed.METHOD:
+                raise SecalignError(f"{self.folder} holds an extended model. {removed.ADVICE}")
             text = (self.folder / BOOSTER).read_bytes()
             forms = text, text.replace(b"\r\n", b"\n")  # git may have changed the line ends
             intact = card["booster_sha256"] in (sha256(form).hexdigest() for form in forms)
@@ -81,14 +84,18 @@ class Model:
         return self.forest.booster
 
     @property
+    def features(self) -> list[str]:
+        """The names of its matrix's columns."""
+        return self.card["features"]
+
+    @property
     def features_version(self) -> int:
         return self.card.get("features_version", 1)
 
     @property
     def reads_todays_features(self) -> bool:
-        method = self.method
-        ours = method.features_version, method.feature_names
-        return (self.features_version, self.card["features"]) == ours
+        is_known = set(self.features) <= set(self.method.feature_names)
+        return is_known and self.features_version == self.method.features_version
 
     def check_features(self) -> None:
         if self.reads_todays_features:
@@ -99,7 +106,7 @@ class Model:
             f"the {name} method computes (version {ours}). "
             + (
                 "Upgrade secalign to use it."
-                if self.features_version > ours
+                if self.features_version >= ours
                 else "Use --model shipped, or make a new one with `secalign train` and promote it."
             )
         )
@@ -107,7 +114,7 @@ class Model:
     @cached_property
     def forest(self) -> Forest:
         self.check_features()
-        groups = [DRIVERS.index(feature.driver) for feature in self.method.features]
+        groups = [DRIVERS.index(self.method.feature(name).driver) for name in self.features]
         return Forest((self.folder / BOOSTER).read_text("utf-8"), groups, len(DRIVERS))
 
     def copy_to(self, folder: Path) -> None:
@@ -118,14 +125,15 @@ class Model:
     def log_odds(self, matrix: np.ndarray) -> np.ndarray:
         slope, intercept = self.card["calibration"]
         trees = slope * self.forest.scores(matrix) + intercept
-        return trees + self.method.weighted_sum(matrix, self.adjustments)
+        added = (by * matrix[:, self.features.index(name)] for name, by in self.adjustments.items())
+        return trees + sum(added, np.zeros(len(matrix)))
 
     def drivers(self, matrix: np.ndarray) -> np.ndarray:
         """The log-odds that each of DRIVERS adds along each row's paths through the trees."""
         shares = self.forest.shares(matrix) * self.card["calibration"][0]
         for name, weight in self.adjustments.items():
-            at = self.method.feature_names.index(name)
-            shares[:, DRIVERS.index(self.method.features[at].driver)] += weight * matrix[:, at]
+            driver = DRIVERS.index(self.method.feature(name).driver)
+            shares[:, driver] += weight * matrix[:, self.features.index(name)]
         return shares
 
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from secalign.errors import SecalignError, TransientError
+from secalign import removed
+from secalign.errors import SecalignError
 from secalign.learning import tracking
 from secalign.learning.model import BOOSTER, CARD, Model, shipped_model
 from secalign.methods import METHODS
-from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
 from secalign.runtime.settings import Settings
@@ -34,8 +34,6 @@ def register(context: Context, trained: Artifact) -> tuple[Model, str]:
     name = registered_name(context.settings.method)
     record = partial(tracking.log_training, context.settings, Model(trained.path, ""), name)
     logged = logged_once(context, trained, name, record)
-    with suppress(TransientError):  # asked now, so that a rerun needn't import MLflow for it
-        _method_in_registry(context, None)
     return Model(trained.path, f"{name}/{logged['version']}"), logged["run"]
 
 
@@ -64,44 +62,6 @@ def _store_state(context: Context) -> list[int] | None:
     """Importing MLflow takes seconds, so an answer stands until the embedded store changes."""
     store = tracking.embedded_store(context.settings)
     return [store.stat().st_mtime_ns, store.stat().st_size] if store and store.exists() else None
-
-
-def settle_method(context: Context, choice: str | None) -> None:
-    """Without --method, a command that meant an earlier default's model still means it."""
-    settings = context.settings
-    if {"method", "hubs", "floor"} & settings.model_fields_set or choice == SHIPPED:
-        return
-    if choice and _is_folder(choice):
-        method = Model(Path(choice).expanduser().resolve(), "").card["method"]
-    else:
-        method = settings.method
-        with suppress(TransientError):  # whatever needs the registry will say that it is down
-            method = _method_in_registry(context, choice)
-    if method != settings.method:
-        log.warning(
-            "Using the %s method, because the model is one of its. To move on to the more accurate "
-            "default, add --method hub (and leave out --model); then it needs each dump once more.",
-            method,
-        )
-        context.settings = context.engine.settings = settings.model_copy(update={"method": method})
-
-
-def _method_in_registry(context: Context, choice: str | None) -> str:
-    def has(method: str, name: str) -> bool:
-        try:
-            return not _store_is_absent(context) and bool(
-                _registered(context.with_settings(method=method), name)
-            )
-        except TransientError:
-            raise
-        except SecalignError:
-            return False
-
-    for name in filter(None, (choice, CHAMPION)):
-        owners = [method for method in ("hub", "extended") if has(method, name)]
-        if len(owners) == 1:
-            return owners[0]
-    return "hub"
 
 
 def _is_folder(choice: str) -> bool:
@@ -195,7 +155,7 @@ def describe_versions(settings: Settings) -> list[dict[str, Any]]:
     if store and not store.exists():
         return []
     with tracking.connect(settings) as client:
-        for method in METHODS:
+        for method in (*METHODS, removed.METHOD):
             named = aliases(client, method)
             versions = client.search_model_versions(f"name = '{registered_name(method)}'")
             for version in sorted(versions, key=lambda version: int(version.version)):

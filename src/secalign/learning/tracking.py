@@ -67,18 +67,18 @@ def connect(settings: Settings) -> Iterator[Any]:
         with Workdir.open(settings.workdir).lock("mlflow"):
             yield mlflow.MlflowClient(uri, uri)
     except (mlflow.MlflowException, SQLAlchemyError) as error:
-        place = embedded_store(settings) or urlsplit(uri).netloc.rpartition("@")[2] or uri
+        address = embedded_store(settings) or urlsplit(uri).netloc.rpartition("@")[2] or uri
         cause = str(error).partition("\n")[0][:200]
         if getattr(error, "error_code", "INTERNAL_ERROR") in {
             "INTERNAL_ERROR",
             "TEMPORARILY_UNAVAILABLE",
         }:
             raise TransientError(
-                f"MLflow at {place} failed: {cause}. Check it and --tracking-uri, then run again: "
+                f"MLflow at {address} failed: {cause}. Check it and --tracking-uri, then run again: "
                 "finished work is kept."
             ) from error
         raise SecalignError(
-            f"MLflow at {place} refused: {cause}. See `secalign models list`."
+            f"MLflow at {address} refused: {cause}. See `secalign models list`."
         ) from error
 
 

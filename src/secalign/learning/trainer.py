@@ -16,8 +16,8 @@ from secalign.errors import SecalignError
 from secalign.learning import fitting, model
 from secalign.learning.examples import Examples, Joiner, answers_for, labelled_directions
 from secalign.learning.labels import Labels
-from secalign.learning.lessons import lessons
 from secalign.learning.metrics import summarise
+from secalign.learning.pseudo_labels import extra_examples
 from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
@@ -39,11 +39,11 @@ def train(
     taught = Examples.join(
         [examples, *more_examples(context, [*labelled, *unlabelled], joiner, withheld)]
     )
-    counts = f"{len(taught.question):,}", f"{len(examples.questions):,}"
+    counts = f"{len(taught.query):,}", f"{len(examples.queries):,}"
     log.info("Fitting %s candidates of %s sources", *counts)
     scores = fitting.cross_validate(method, examples, taught)
-    slope, intercept = method.acceptance.applied_to(*fitting.calibrate(examples, scores))
-    scored = [question[:3] not in labels.unscored for question in examples.questions]
+    slope, intercept = method.recalibration.applied_to(*fitting.calibrate(examples, scores))
+    scored = [query[:3] not in labels.unscored for query in examples.queries]
     booster = fitting.fit(method, taught)
     with output.build(context.scratch) as draft:
         (draft.path / model.BOOSTER).write_text(booster.model_to_string(), "utf-8")
@@ -55,23 +55,23 @@ def train(
             "booster_sha256": file_digest(draft.path / model.BOOSTER),
             "calibration": [slope, intercept],
             "adjustments": {name: round(slope * weight, 6) for name, weight in method.blend.items()}
-            | dict(method.acceptance.adjustments),
-            "runner_up": method.acceptance.runner_up,
+            | dict(method.recalibration.adjustments),
+            "runner_up": method.recalibration.runner_up,
             "parameters": fitting.parameters(method),
             "labels": labels.origin,
             "data": output.recipe["inputs"],
             "snapshots": {r.wiki: r.snapshot for d in labelled for r in (d.source, d.target)},
             "cross_validation": summarise(
-                list(compress(examples.questions, scored)),
+                list(compress(examples.queries, scored)),
                 examples.answer_ranks(scores)[scored],
                 labels.from_cx,
             ),
             "encoder": encoder.encoder_id(context),
             "encoder_probe": " ".join(map(str, encoder.probe_vector(context).tolist())),
-            "trained_on": " ".join(sorted(_marks(taught if method.self_teaching else examples))),
+            "trained_on": " ".join(sorted(_hashes(taught if method.self_training else examples))),
         }
         (draft.path / model.CARD).write_text(json.dumps(card, indent=1) + "\n")
-        draft.counts = {"sources": len(examples.questions), "rows": len(examples.question)}
+        draft.counts = {"sources": len(examples.queries), "rows": len(examples.query)}
         draft.dropped = joiner.unmatched()
 
 
@@ -95,7 +95,7 @@ def data_fingerprints(labelled: Sequence[Direction], labels: Labels) -> dict[str
     }
     if labels.unscored:
         answers["unscored"] = {"": sorted(map(" ".join, labels.unscored))}
-    return {"labels": fingerprint(answers), "features": {str(d): d.features.key for d in labelled}}
+    return {"labels": fingerprint(answers), "features": {str(d): d.key for d in labelled}}
 
 
 def describe_unmatched(unmatched: Counter[str]) -> str:
@@ -107,11 +107,11 @@ def more_examples(
     context: Context, pairs: Sequence[Direction], joiner: Joiner, withheld: Collection[str] = ()
 ) -> list[Examples]:
     """Workers leave them in files, since Spark's driver has little memory."""
-    distinct = {way.features: way.in_order() for way in pairs if way.method.augmentations}
+    distinct = {way.key: way.in_order() for way in pairs if way.method.self_training}
     with TemporaryDirectory(dir=context.scratch) as folder:
         files = {Path(folder, f"{way}.pickle"): way for way in distinct.values()}
         tasks = [
-            (partial(_save_lessons, path, way, joiner, withheld), way.weight)
+            (partial(_save_extra_examples, path, way, joiner, withheld), way.weight)
             for path, way in files.items()
         ]
         for result in context.engine.run(tasks):
@@ -120,14 +120,14 @@ def more_examples(
         return [examples for path in files for examples in pickle.loads(path.read_bytes())]
 
 
-def _save_lessons(path: Path, way: Direction, joiner: Joiner, withheld: Collection[str]) -> None:
-    path.write_bytes(pickle.dumps(lessons(way, joiner, withheld)))
+def _save_extra_examples(
+    path: Path, way: Direction, joiner: Joiner, withheld: Collection[str]
+) -> None:
+    path.write_bytes(pickle.dumps(extra_examples(way, joiner, withheld)))
 
 
 def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -> None:
-    usable = len(
-        {examples.questions[n].title for n in np.unique(examples.question[examples.is_right])}
-    )
+    usable = len({examples.queries[n].title for n in np.unique(examples.query[examples.is_right])})
     if usable < fitting.MIN_SOURCES:
         raise SecalignError(
             f"{labels.origin} has {usable} source titles with a right answer among their "
@@ -139,9 +139,9 @@ def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -
     log.info("%s", describe_unmatched(unmatched))
 
 
-def _marks(examples: Examples) -> set[str]:
-    marks = set()
-    for source_wiki, target_wiki, title, answers, _ in examples.questions:
-        marks.add(model.source_mark(source_wiki, title))
-        marks.update(model.label_mark(source_wiki, title, target_wiki, a) for a in answers)
-    return marks
+def _hashes(examples: Examples) -> set[str]:
+    hashes = set()
+    for source_wiki, target_wiki, title, answers, _ in examples.queries:
+        hashes.add(model.source_hash(source_wiki, title))
+        hashes.update(model.label_hash(source_wiki, title, target_wiki, a) for a in answers)
+    return hashes

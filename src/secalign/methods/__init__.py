@@ -1,8 +1,7 @@
 """The alignment methods: pure functions of two wikis' arrays, which Spark's workers run."""
 
-from secalign.methods.extended import EXTENDED
 from secalign.methods.hub import HUB
 from secalign.methods.method import Method
 from secalign.methods.published import PUBLISHED
 
-METHODS: dict[str, Method] = {method.name: method for method in (PUBLISHED, EXTENDED, HUB)}
+METHODS: dict[str, Method] = {method.name: method for method in (PUBLISHED, HUB)}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from secalign.arrays import Columns, group_max, take
 from secalign.store.tables import Table
@@ -16,10 +17,11 @@ Ids = Sequence[int] | np.ndarray
 @dataclass(frozen=True)
 class Feature:
     name: str
-    driver: str  # one of results.schema.DRIVERS
+    driver: str  # one of database.schema.DRIVERS
     direction: int = 0  # 1 if more of it can only raise the score, -1 if only lower it
-    stored_as: str | None = None  # its name in released models, where that differs
     in_trees: bool = True  # if not, it counts only by its weight in the blend
+    # From the candidates and both wikis. Without it, the feature is a column of the candidates.
+    compute: Callable[[Columns, Any, Any], np.ndarray] | None = None
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,16 @@ class Pairwise:
 
 
 @dataclass(frozen=True)
-class SelfTeaching:
+class SelfTraining:
     """What a method needs to learn from pairs of wikis without labels."""
 
     confident: Callable[[Columns, Any, Any], np.ndarray]  # which rows of a pair's statistics
     synonyms: Callable[[Any, np.ndarray, np.ndarray], np.ndarray]  # which pairs of one wiki's ids
+    augmentations: Callable[[Any, Any], Iterable[tuple[Wiki, Wiki]]]  # harder copies of a pair
 
 
 @dataclass(frozen=True)
-class Acceptance:
+class Recalibration:
     """From the log-odds that labels list an answer, to those that an editor would accept it."""
 
     scale: float = 1
@@ -69,14 +72,14 @@ class Acceptance:
 
 
 def probabilities(log_odds: np.ndarray, sources: np.ndarray, runner_up: float) -> np.ndarray:
-    return 1 / (1 + np.exp(runner_up * (group_max(sources, log_odds) - log_odds) - log_odds))
+    return expit(log_odds - runner_up * (group_max(sources, log_odds) - log_odds))
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
-    features: tuple[Feature, ...]  # in the order in which LightGBM reads them
-    features_version: int  # raise it when a feature comes, goes or changes its meaning
+    features: tuple[Feature, ...]  # a model reads some of them, by name
+    features_version: int  # raise it when a feature changes its meaning
     parameters: Mapping[str, Any]
     # From the pair's statistics, the source, the target and the wanted source ids (or None for
     # all) to a row for each candidate: `source` and `target` ids, features and evidence.
@@ -87,20 +90,21 @@ class Method:
     reads_outlines: bool = False  # rather than level-2 sections only
     has_floor: bool = False  # whether --floor applies; then titles without rows are exported too
     pools_spellings: bool = False  # whether it works on main spellings
-    # Altered copies of a labelled pair to train on as well, and each candidate's training weight.
-    augmentations: Callable[[Any, Any], Iterable[tuple[Wiki, Wiki]]] | None = None
-    emphasis: Callable[[Columns], np.ndarray] | None = None
-    self_teaching: SelfTeaching | None = None
+    candidates_per_title: int | None = None  # on average; None if they grow with shared articles
+    emphasis: Callable[[Columns], np.ndarray] | None = None  # each candidate's training weight
+    self_training: SelfTraining | None = None
     # Weights of features that are added to the trees' score. Small trees make it coarse, and
     # labels that favour literal translations make it undervalue a wiki's own usage.
     blend: Mapping[str, float] = field(default_factory=dict)
-    acceptance: Acceptance = field(default_factory=Acceptance)
+    recalibration: Recalibration = field(default_factory=Recalibration)
     via: Callable[[Columns, Any, Any], Columns] | None = None  # more evidence for the best rows
 
     @property
     def feature_names(self) -> list[str]:
-        """As a model stores them."""
-        return [feature.stored_as or feature.name for feature in self.features]
+        return [feature.name for feature in self.features]
+
+    def feature(self, name: str) -> Feature:
+        return self.features[self.feature_names.index(name)]
 
     def statistics(self, first: Wiki, second: Wiki) -> Columns:
         return self.pairwise.compute(first, second)
@@ -111,10 +115,17 @@ class Method:
             total += weight * matrix[:, self.feature_names.index(name)]
         return total
 
-    def matrix(self, candidates: Columns) -> np.ndarray:
-        matrix = np.empty((len(candidates["source"]), len(self.features)), np.float32, order="F")
-        for at, feature in enumerate(self.features):
-            matrix[:, at] = candidates[feature.name]
+    def matrix(
+        self, candidates: Columns, source: Wiki, target: Wiki, names: Sequence[str] = ()
+    ) -> np.ndarray:
+        """Of these features, or of all."""
+        features = list(map(self.feature, names)) or self.features
+        matrix = np.empty((len(candidates["source"]), len(features)), np.float32, order="F")
+        for at, feature in enumerate(features):
+            compute = feature.compute
+            matrix[:, at] = (
+                compute(candidates, source, target) if compute else candidates[feature.name]
+            )
         return matrix
 
 

@@ -68,14 +68,14 @@ class _Side:
         return cls(sections, start, np.searchsorted(sections.item, items, "right") - start)
 
     def links(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each link, sorted: (article, linked item) as one number, and its section's place."""
-        article, place = expand(self.count)
-        rows = self.start[article] + place
+        """For each link, sorted: (article, linked item) as one number, and its section's number."""
+        article, section = expand(self.count)
+        rows = self.start[article] + section
         owner, nth = expand(self.sections.link_counts[rows])
         linked = self.sections.links[self.sections.ends[rows][owner] + nth]
         keys = article[owner] << ITEM_BITS | linked
         order = np.argsort(keys)
-        return keys[order], place[owner][order]
+        return keys[order], section[owner][order]
 
 
 def _pair(first: _Side, second: _Side) -> SectionPairs:
@@ -85,7 +85,7 @@ def _pair(first: _Side, second: _Side) -> SectionPairs:
     first_rows, second_rows = first.start[article] + row, second.start[article] + column
 
     # A merge join on (article, linked item) finds the shared links without comparing sets.
-    (first_keys, first_places), (second_keys, second_places) = first.links(), second.links()
+    (first_keys, first_sections), (second_keys, second_sections) = first.links(), second.links()
     low = np.searchsorted(second_keys, first_keys)
     matches = np.searchsorted(second_keys, first_keys, "right") - low
     shared = np.zeros(len(article), np.int64)
@@ -94,7 +94,7 @@ def _pair(first: _Side, second: _Side) -> SectionPairs:
         link, nth = expand(matches[start:stop])
         link += start
         owner = first_keys[link] >> ITEM_BITS
-        cells = first_places[link] * second.count[owner] + second_places[low[link] + nth]
+        cells = first_sections[link] * second.count[owner] + second_sections[low[link] + nth]
         shared += np.bincount(starts_of(sizes)[owner] + cells, minlength=len(article))
 
     either = first.sections.link_counts[first_rows] + second.sections.link_counts[second_rows]

@@ -3,18 +3,17 @@
 Vectors, labels and models always stay.
 """
 
-import json
-import re
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from secalign import removed
+from secalign.database.basis import read_bases
 from secalign.pipeline import table
 from secalign.progress import log
-from secalign.results.basis import read_bases
 from secalign.scratch import alone_in
 from secalign.store.artifact import MANIFEST, Artifact
 from secalign.store.disk import folder_bytes
@@ -23,11 +22,15 @@ from secalign.store.workdir import Workdir
 _MONTH = "[0-9][0-9][0-9][0-9]-[0-9][0-9]"
 
 
-class _Lineage(NamedTuple):
-    """What an artifact was made from, at any remove."""
+class _Made(NamedTuple):
+    """An artifact, and what it was made from."""
 
-    months: frozenset[str]  # like enwiki/2026-11
-    methods: frozenset[str]
+    stage: str
+    name: str
+    folder: Path
+    parents: frozenset[str]  # keys
+    months: frozenset[str]  # at any remove, like enwiki/2026-11
+    methods: frozenset[str]  # likewise
 
 
 def clean(workdir: Workdir, folders: Iterable[Path], keep: int, dry_run: bool) -> Counter[str]:
@@ -44,33 +47,18 @@ def clean(workdir: Workdir, folders: Iterable[Path], keep: int, dry_run: bool) -
                 log.info("Keeping what %s rests on: %s", release, ", ".join(spared))
                 old_months -= set(spared)
             needed |= {basis.scores for basis in bases} | {key for _, _, key in refs}
-        _add_ancestors(workdir, needed)
-        doomed = {"download": [workdir.downloads / month for month in old_months]}
-        gone: set[str] = set()
-        lineages: dict[str, _Lineage] = {}
-        # Models can't be made again from the latest month.
-        for entry in (entry for entry in table.STAGES if not entry.needs_labels):
-            found = _to_delete(workdir.artifacts / entry.name, entry, old_months, gone, lineages)
-            doomed.setdefault(entry.name, []).extend(f for f in found if f.name not in needed)
-            gone.update(folder.name for folder in doomed[entry.name])
+        doomed: dict[str, list[Path]] = defaultdict(list)
+        doomed["download"] = [workdir.downloads / month for month in old_months]
+        doomed[removed.STAGE] = [workdir.artifacts / removed.STAGE]
+        doomed["train"] = list(workdir.artifacts.glob(f"*/{removed.METHOD}"))
+        for made in _unwanted(_read_artifacts(workdir), old_months, needed):
+            doomed[made.stage].append(made.folder)
         freed = Counter({stage: sum(map(folder_bytes, paths)) for stage, paths in doomed.items()})
         # Last stage first, so that an interrupted clearing can still tell what is old.
         for paths in () if dry_run else reversed(doomed.values()):
             for path in filter(Path.exists, paths):
                 shutil.rmtree(path)
     return +freed
-
-
-def _add_ancestors(workdir: Workdir, keys: set[str]) -> None:
-    for entry in reversed(table.STAGES):
-        for path in (workdir.artifacts / entry.name).rglob(MANIFEST):
-            with suppress(ValueError, KeyError):
-                if path.parent.name in keys:
-                    keys.update(_parents(Artifact(path.parent).manifest()))
-
-
-def _parents(manifest: dict) -> list[str]:
-    return re.findall(r"\b[0-9a-f]{16}\b", json.dumps(manifest["inputs"]))
 
 
 def _old_months(workdir: Workdir, keep: int) -> set[str]:
@@ -83,37 +71,53 @@ def _old_months(workdir: Workdir, keep: int) -> set[str]:
     return old
 
 
-def _to_delete(
-    root: Path,
-    entry: table.Entry,
-    old_months: set[str],
-    gone: set[str],
-    lineages: dict[str, _Lineage],
-) -> list[Path]:
+def _read_artifacts(workdir: Workdir) -> dict[str, _Made]:
+    """By key, in the table's order. Models are left out: the latest month can't make them again."""
+    found: dict[str, _Made] = {}
+    for entry in (entry for entry in table.STAGES if entry.when != "labels"):
+        input_stages = {source.stage for source in table.named(entry.inputs)}
+        for path in (workdir.artifacts / entry.stage).rglob(MANIFEST):
+            with suppress(ValueError, KeyError):  # a run rebuilds a damaged artifact
+                manifest = Artifact(path.parent).manifest()
+                named = (found[key] for key in _texts(manifest["inputs"]) if key in found)
+                parents = [made for made in named if made.stage in input_stages]
+                own_month = [manifest["name"]] * (entry.scope is table.Scope.DUMP)
+                own_method = [manifest["settings"].get("method", "")]
+                found[path.parent.name] = _Made(
+                    entry.stage,
+                    manifest["name"],
+                    path.parent,
+                    frozenset(parent.folder.name for parent in parents),
+                    frozenset(own_month).union(*(parent.months for parent in parents)),
+                    frozenset(own_method).union(*(parent.methods for parent in parents)),
+                )
+    return found
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+    elif isinstance(value, str):
+        yield value
+
+
+def _unwanted(artifacts: dict[str, _Made], old_months: set[str], needed: set[str]) -> list[_Made]:
     """Of artifacts for the same wikis, months and method, the one that was last used stays."""
-    folders, rivals = [], defaultdict(list)
-    for folder in (path.parent for path in root.rglob(MANIFEST)):
-        with suppress(ValueError, KeyError):  # a run rebuilds a damaged artifact
-            manifest = Artifact(folder).manifest()
-            name, keys = manifest["name"], _parents(manifest)
-            parents = [lineages[key] for key in keys if key in lineages]
-            lineage = lineages[folder.name] = _Lineage(
-                frozenset([name] if entry.scope is table.Scope.DUMP else []).union(
-                    *(p.months for p in parents)
-                ),
-                frozenset([manifest["settings"].get("method", "")]).union(
-                    *(p.methods for p in parents)
-                ),
-            )
-            if lineage.months & old_months or not gone.isdisjoint(keys):
-                folders.append(folder)
-            else:
-                own = {
-                    month
-                    for month in lineage.months
-                    if month.partition("/")[0] in re.split("[/+]", name)
-                }
-                rivals[name, frozenset(own), lineage.methods].append(folder)
-    for same in rivals.values():
-        folders += sorted(same, key=lambda folder: folder.stat().st_mtime_ns)[:-1]
-    return folders
+    for key in reversed(artifacts):
+        needed |= artifacts[key].parents if key in needed else set()
+    gone: dict[str, _Made] = {}
+    for stage in dict.fromkeys(made.stage for made in artifacts.values()):
+        unwanted, rivals = [], defaultdict(list)
+        for made in (made for made in artifacts.values() if made.stage == stage):
+            is_orphan = not gone.keys().isdisjoint(made.parents)
+            if made.months & old_months or is_orphan or removed.METHOD in made.methods:
+                unwanted.append(made)
+                continue
+            wikis = made.name.replace("+", "/").split("/")
+            own = frozenset(month for month in made.months if month.partition("/")[0] in wikis)
+            rivals[made.name, own, made.methods].append(made)
+        for same in rivals.values():
+            unwanted += sorted(same, key=lambda made: made.folder.stat().st_mtime_ns)[:-1]
+        gone |= {made.folder.name: made for made in unwanted if made.folder.name not in needed}
+    return list(gone.values())

@@ -137,7 +137,6 @@ def _encoder(context: Context) -> str:
 
 
 def _registry(context: Context) -> str:
-    registry.settle_method(context, context.settings.model)
     model = registry.resolve_model(context, context.settings.model)
     model.check_features()
     return f"runs will use the model {model.version}"

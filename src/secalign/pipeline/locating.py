@@ -5,30 +5,29 @@ A folder of databases is a release, so a run into one keeps to what its rows res
 
 from collections.abc import Iterable
 
+from secalign.database.basis import Bases, Basis, read_bases
+from secalign.database.manifest import read_manifest
 from secalign.errors import SecalignError
 from secalign.methods.hub import choice
-from secalign.pipeline.table import leading_to
+from secalign.pipeline.table import RANKER, entry, leading_to, settings_for
 from secalign.progress import log
-from secalign.results.basis import Bases, Basis, read_bases
-from secalign.results.manifest import read_manifest
-from secalign.results.writer import SHRINK_LIMIT
 from secalign.runtime.context import StageReport
 from secalign.runtime.selection import HubPlan
 from secalign.stages import extract
+from secalign.stages.export.writer import SHRINK_LIMIT
 from secalign.stages.stage import Run, once_per_run
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.wikis import parse_wikis
 
 # Models are trained and tested on the wikis named, whatever folder lies nearby.
-_FOR_MODELS = "features", "train"
+_FOR_MODELS = RANKER, "train"
 
 
 def locate(run: Run, goal: str | None, look_for_newer: bool) -> None:
-    has_hubs = any(e.name == "hubs" and e.is_used_by(run.method.name) for e in leading_to(goal))
     bases = _bases(run, goal)
     extract.locate(run, run.selection.wikis, look_for_newer)
-    if has_hubs:
+    if entry("hubs") in leading_to(goal, run.method.name):
         run.hub_plan = _plan_hubs(run, bases)
         borrow_hubs(run)
         others = [wiki for wiki in run.hub_plan.wikis if wiki not in run.selection.wikis]
@@ -41,7 +40,7 @@ def borrow_hubs(run: Run) -> None:
 
 @once_per_run
 def _bases(run: Run, goal: str | None) -> Bases:
-    if goal in _FOR_MODELS or "out" not in " ".join(e.settings for e in leading_to(goal)).split():
+    if goal in _FOR_MODELS or "out" not in settings_for(goal):
         return {}
     read_manifest(run.settings.out)  # refuses a damaged one before any long work
     return read_bases(run.settings.out)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from secalign.errors import SecalignError
 from secalign.pipeline import table
-from secalign.pipeline.units import stages_of, units
+from secalign.pipeline.graph import stages_of, units
 from secalign.runtime.context import require_space
 from secalign.runtime.downloads import bytes_to_download
 from secalign.runtime.settings import Settings
@@ -43,15 +43,15 @@ class Plan:
     def needs(self, settings: Settings) -> dict[Path, float]:
         needs: Counter[Path] = Counter()
         for name, stage in self.stages.items():
-            place = settings.out if table.entry(name).writes_results else settings.workdir
-            needs[place] += stage.disk_bytes
+            location = settings.out if table.entry(name).writes_results else settings.workdir
+            needs[location] += stage.disk_bytes
         return dict(needs)
 
 
 def make_plan(run: Run, goal: str | None = None) -> Plan:
     workers, stages = local_workers(run.settings), {}
     for entry in stages_of(run, goal):
-        stage, every = entry.load(), units(run, entry.scope)
+        stage, every = entry.load(), units(run, entry)
         to_do = [unit for unit in every if not _is_ready(run, stage, unit)]
         costs = [stage.cost(run, *unit) for unit in to_do]
         total = Cost(*map(sum, zip(*costs, strict=True)))

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Collection
 from functools import cache, partial
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 
 from secalign.errors import MissingInputError, SecalignError
 from secalign.learning import registry
+from secalign.pipeline.graph import Unit, inputs, new_run, stages_of, units
 from secalign.pipeline.locating import hold_back_shrunken, locate
 from secalign.pipeline.planner import require_room
-from secalign.pipeline.table import Entry, Scope, leading_to
-from secalign.pipeline.units import stages_of, units
+from secalign.pipeline.table import RANKER, Entry, Scope, leading_to
 from secalign.runtime.context import Context, StageReport
 from secalign.runtime.direction import Direction
 from secalign.runtime.selection import Selection
@@ -23,8 +23,11 @@ def begin(
     context: Context, selection: Selection, goal: str | None = None, labels: str | None = None
 ) -> Run:
     """Labels, corrections and the model are checked first, so a mistake costs no long work."""
-    run = Run(context, selection, labels_origin=labels)
+    run = new_run(context, selection, labels_origin=labels)
     takes_model = any("model" in entry.settings.split() for entry in leading_to(goal))
+    asked = (context.settings.gaps_from or "").split(",")
+    if not goal and (others := [wiki for wiki in asked if wiki and wiki not in selection.sources]):
+        raise SecalignError(f"--gaps-from names {', '.join(others)}. Add that to --wikis.")
     if labels and takes_model and context.settings.model:
         raise SecalignError(
             "--labels trains a model and --model chooses one. Give only one of them."
@@ -61,7 +64,7 @@ def run_to(
 
 def featured(context: Context, selection: Selection) -> list[Direction]:
     """The directions on which models can be tested, with whatever that takes computed."""
-    return ready_directions(run_to(context, selection, "features", look_for_newer=False))
+    return ready_directions(run_to(context, selection, RANKER, look_for_newer=False))
 
 
 def run_stage(
@@ -71,21 +74,22 @@ def run_stage(
     before_work: Callable[[], object] = lambda: None,
 ) -> None:
     """`only` names the wikis whose jobs to do. A pair's jobs belong to one of its two wikis."""
-    stage, every = entry.load(), units(run, entry.scope)
-    if entry.scope not in (Scope.DUMP, Scope.WIKI) and not units(run, Scope.DIRECTION):
+    stage, every = entry.load(), units(run, entry)
+    if entry.scope not in (Scope.DUMP, Scope.WIKI) and not run.directions:
         raise SecalignError("No pair of wikis is left to align.")
     owner = itemgetter(0) if entry.writes_results else min
     with run.context.stage(entry.name) as report:
-        jobs = [stage.job(run, *unit) for unit in every if only is None or owner(unit) in only]
-        missing = [job for job in jobs if not job.output.is_ready()]
+        by_unit = {u: stage.job(run, *u) for u in every if only is None or owner(u) in only}
+        jobs = by_unit.values()
+        missing = {unit: job for unit, job in by_unit.items() if not job.output.is_ready()}
         for job in jobs:
             if isinstance(job.output, Artifact):
                 job.output.note_use()
-        possible = _with_inputs(run, missing, report)
+        possible = _with_inputs(run, entry, missing, report)
         if possible:
             before_work()
             report.failed |= stage.build(run, possible)
-        attempted, lacking = ({job.name for job in some} for some in (possible, missing))
+        attempted, lacking = ({job.name for job in some} for some in (possible, missing.values()))
         taken = {job.name for job in jobs if not job.is_left}
         for name in dict.fromkeys(job.name for job in jobs):
             if name not in taken:
@@ -99,12 +103,13 @@ def run_stage(
     stage.conclude(run)
 
 
-def _with_inputs(run: Run, jobs: list[Job], report: StageReport) -> list[Job]:
+def _with_inputs(run: Run, entry: Entry, jobs: dict[Unit, Job], report: StageReport) -> list[Job]:
     """What is missing is named, unless this run has already said what failed."""
-    needs: set[Artifact] = {need for job in jobs for need in job.needs}
-    absent = {need for need in needs if not need.is_ready()}
+    needs = {unit: set(chain(*inputs(run, entry, unit).values())) for unit in jobs}
+    absent = {need for need in set().union(*needs.values()) if not need.is_ready()}
     for need in () if run.context.failures else absent:
-        report.failed[need.recipe["name"].replace("/", "-")] = MissingInputError(
-            f"Its {need.recipe['stage']} stage has not finished. See that stage, and run again."
+        stage, *name = need.path.parent.relative_to(run.context.workdir.artifacts).parts
+        report.failed["-".join(name)] = MissingInputError(
+            f"Its {stage} stage has not finished. See that stage, and run again."
         )
-    return [job for job in jobs if absent.isdisjoint(job.needs)]
+    return [job for unit, job in jobs.items() if absent.isdisjoint(needs[unit])]

@@ -3,13 +3,11 @@
 It imports no stage, so that the command line's help and the parsing of DAGs stay quick.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from secalign.stages.stage import Stage
+from typing import Any
 
 
 class Scope(Enum):
@@ -22,29 +20,39 @@ class Scope(Enum):
     RUN = auto()
 
 
+RANKER = "the ranker's inputs"  # as an input or a goal: every stage with `feeds_ranker`
+
+
 @dataclass(frozen=True)
 class Entry:
-    name: str  # also of its folder of artifacts, and so a part of their keys
+    name: str
     scope: Scope
-    after: tuple[str, ...]
+    inputs: tuple[str, ...]  # the entries whose outputs it reads; keys and DAG edges follow these
     summary: str  # its command's help
     settings: str = ""  # the flags that it adds to those of the stages before it
     methods: tuple[str, ...] = ()  # the only ones that use it
-    needs_labels: bool = False
+    feeds_ranker: bool = False  # candidates or features are read from it
+    when: str = ""  # what a run must be given to have it: labels, or a setting
+    only: str = ""  # a function of its module, which says whether a job is this entry's
     one_task: bool = False  # a scheduler must not split it
     writes_results: bool = False  # into --out rather than the work directory
     called: str = ""  # its command and task, if not its name
-    package: str = "secalign.stages"
+    module: str = ""  # if not secalign.stages.<name>; two entries may share one
 
     @property
     def command(self) -> str:
         return self.called or self.name
 
-    def is_used_by(self, method: str) -> bool:
-        return not self.methods or method in self.methods
+    @property
+    def stage(self) -> str:
+        """The name of its module and of its folder of artifacts, and so a part of their keys."""
+        return self.module.rpartition(".")[2] or self.name
 
-    def load(self) -> "Stage":
-        return import_module(f"{self.package}.{self.name}").STAGE
+    def is_used_by(self, method: str | None) -> bool:
+        return not self.methods or not method or method in self.methods
+
+    def load(self, name: str = "STAGE") -> Any:
+        return getattr(import_module(self.module or f"secalign.stages.{self.name}"), name)
 
 
 STAGES = [
@@ -72,13 +80,6 @@ STAGES = [
         one_task=True,
     ),
     Entry(
-        "profiles",
-        Scope.WIKI,
-        ("extract",),
-        "Profile each title's links and spelling, for the extended method.",
-        methods=("extended",),
-    ),
-    Entry(
         "hubs",
         Scope.RUN,
         ("embed",),
@@ -89,32 +90,33 @@ STAGES = [
     Entry(
         "place",
         Scope.WIKI,
-        ("hubs",),
+        ("embed", "hubs"),
         "Place each wiki's titles in the hubs' space.",
         methods=("hub",),
+        feeds_ranker=True,
     ),
     Entry(
         "features",
         Scope.PAIR,
-        ("embed", "profiles", "place"),
+        ("embed",),
         "Compute all that a model needs for each pair of wikis.",
-        "pool-titles",
-        methods=("published", "extended"),
+        methods=("published",),
+        feeds_ranker=True,
     ),
     Entry(
         "train",
         Scope.RUN,
-        ("features",),
+        (RANKER,),
         "Train a model, cross-validate it, and register it in MLflow.",
         "tracking-uri corrections",
-        needs_labels=True,
+        when="labels",
     ),
     Entry(
         "score",
         Scope.DIRECTION,
-        ("features", "train"),
+        (RANKER, "train"),
         "Rank each source title's candidates with a model.",
-        "model top floor out",
+        "model top floor",
     ),
     Entry(
         "export",
@@ -123,6 +125,15 @@ STAGES = [
         "Write the databases of --wikis, or convert those in --out to another format.",
         "out",
         writes_results=True,
+    ),
+    Entry(
+        "gaps",
+        Scope.DIRECTION,
+        ("extract", "export"),
+        "List the sections most worth translating from one wiki into another, best first.",
+        "gaps-from",
+        when="gaps_from",
+        only="is_asked_for",
     ),
 ]
 
@@ -134,13 +145,20 @@ def entry(name: str) -> Entry:
     raise LookupError(f"{name!r} is no stage. There are: {', '.join(e.name for e in STAGES)}.")
 
 
-def leading_to(goal: str | None) -> list[Entry]:
+def named(names: Iterable[str], method: str | None = None) -> list[Entry]:
+    """The entries that these inputs stand for: under one method, or under any."""
+    rankers = [found for found in STAGES if found.feeds_ranker]
+    found = (one for name in names for one in (rankers if name == RANKER else [entry(name)]))
+    return [one for one in found if one.is_used_by(method)]
+
+
+def leading_to(goal: str | None, method: str | None = None) -> list[Entry]:
     """A stage with all that it depends on, in order. Without a goal, every stage."""
-    wanted = {entry(goal).name} if goal else {found.name for found in STAGES}
+    wanted = set(named([goal] if goal else [found.name for found in STAGES], method))
     for found in reversed(STAGES):
-        if found.name in wanted:
-            wanted.update(found.after)
-    return [found for found in STAGES if found.name in wanted]
+        if found in wanted:
+            wanted.update(named(found.inputs, method))
+    return [found for found in STAGES if found in wanted]
 
 
 def settings_for(goal: str | None) -> list[str]:

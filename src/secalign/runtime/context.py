@@ -1,12 +1,11 @@
 """What the stages of one run share, and the record of what they did."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 from secalign.errors import SecalignError
 from secalign.progress import log
@@ -26,13 +25,6 @@ class StageReport:
     left: list[str] = field(default_factory=list)
     failed: dict[str, SecalignError] = field(default_factory=dict)
     seconds: float = 0
-
-    def record(self, names: Iterable[str], results: Iterable[Any]) -> None:
-        for name, result in zip(names, results, strict=True):
-            if isinstance(result, SecalignError):
-                self.failed[name] = result
-            else:
-                self.computed.append(name)
 
     def __str__(self) -> str:
         failed = f", {len(self.failed)} failed" if self.failed else ""

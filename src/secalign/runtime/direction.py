@@ -1,6 +1,8 @@
 """One wiki's titles, to be aligned with another's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from secalign.arrays import Columns
 from secalign.methods import METHODS
@@ -17,9 +19,10 @@ class Direction:
     method_name: str
     source: WikiRef
     target: WikiRef
-    features: Artifact  # of the pair; for a method that stores none, only its key is used
+    key: str  # stands for all of `inputs`
     unread: tuple[Wiki, Wiki]
-    wiki_inputs: tuple[Artifact, ...]  # what the two wikis are read from
+    inputs: tuple[Artifact, ...]  # what its candidates and features are read from
+    artifacts: Mapping[str, Path]  # those of them that are of the pair, by stage
     weight: float
 
     def __str__(self) -> str:
@@ -29,12 +32,6 @@ class Direction:
     def method(self) -> Method:
         return METHODS[self.method_name]
 
-    @property
-    def inputs(self) -> tuple[Artifact, ...]:
-        return (
-            (*self.wiki_inputs, self.features) if self.method.pairwise.table else self.wiki_inputs
-        )
-
     def wikis(self) -> tuple[Wiki, Wiki]:
         """Fresh copies, so that what they read is freed when the caller is done."""
         return replace(self.unread[0]), replace(self.unread[1])
@@ -42,7 +39,7 @@ class Direction:
     def statistics(self, *wikis: Wiki) -> Columns:
         """Of the pair, read or computed. `wikis` are its two, if the caller has them open."""
         if table := self.method.pairwise.table:
-            return table.columns(self.features.path)
+            return table.columns(self.artifacts["features"])
         return self.method.statistics(*sorted(wikis or self.wikis(), key=lambda wiki: wiki.name))
 
     def candidates(self, source: Wiki, target: Wiki, only: Ids | None = None) -> Columns:

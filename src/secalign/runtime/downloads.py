@@ -35,7 +35,11 @@ def find_dumps(context: Context, wikis: Sequence[str]) -> list[Dump]:
 
     with context.stage("find") as report:
         results = _each(context, "find", find, wikis)
-        report.record(wikis, results)
+        for wiki, result in zip(wikis, results, strict=True):
+            if isinstance(result, SecalignError):
+                report.failed[wiki] = result
+            else:
+                report.computed.append(wiki)
     return [result for result in results if isinstance(result, Dump)]
 
 

@@ -1,12 +1,14 @@
 """Everything that a user can set, from flags or from SECALIGN_* environment variables."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from secalign import removed
 from secalign.errors import SecalignError
 from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.wikis import parse_wikis
@@ -29,7 +31,7 @@ class Settings(BaseSettings):
     snapshot: str | None = None
     contact: str | None = None
     connections: int = Field(2, ge=1, le=3)
-    method: Literal["hub", "extended", "published"] = "hub"
+    method: Literal["hub", "published"] = "hub"
     hubs: str | None = None
     floor: float = Field(0.03, ge=0, le=1)
     corrections: Path | None = None
@@ -37,7 +39,7 @@ class Settings(BaseSettings):
     encoder: str = LABSE
     top: int = Field(5, ge=1, le=100)
     max_titles: int = Field(100_000, ge=0)
-    pool_titles: int = Field(20_000, ge=1)
+    gaps_from: str | None = None
     translator: str | None = None
     tracking_uri: str | None = None
     mlflow_ui: str | None = None
@@ -79,14 +81,21 @@ class Settings(BaseSettings):
             return f"{month[1]}-{int(month[2]):02}"
         raise ValueError(f"{text!r} is not a month; write it like 2026-11")
 
-    @field_validator("hubs")
+    @field_validator("method", mode="before")
     @classmethod
-    def _wikis(cls, names: str | None) -> str | None:
+    def _still_exists(cls, name: Any) -> Any:
+        if name == removed.METHOD or os.environ.get("SECALIGN_POOL_TITLES"):
+            raise ValueError(removed.ADVICE)
+        return name
+
+    @field_validator("hubs", "gaps_from")
+    @classmethod
+    def _wikis(cls, names: str | None, field: ValidationInfo) -> str | None:
         try:
             wikis = parse_wikis(names or "")
         except SecalignError as error:
             raise ValueError(str(error)) from error
-        if len(wikis) > MAX_NAMED_HUBS:
+        if field.field_name == "hubs" and len(wikis) > MAX_NAMED_HUBS:
             raise ValueError(f"name at most {MAX_NAMED_HUBS}")
         return ",".join(wikis) or None
 

@@ -21,7 +21,6 @@ from secalign.progress import progress_bar
 from secalign.runtime.settings import Settings
 
 DRIVER_GB, WORKER_GB = 2.0, 2.5
-_EXTENDED_WORKER_GB = 5.0  # it holds both wikis' whole vectors, and their contexts
 _DEATHS_OF_A_TASK, _TRIES_OF_A_BUNDLE = 2, 32
 _LESS_MEMORY = "Run again, with a lower --memory-gb or --max-titles."
 JAVA_REMEDY = (
@@ -47,8 +46,7 @@ def local_workers(settings: Settings) -> int:
 
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     memory = settings.memory_gb or psutil.virtual_memory().total / 2**30
-    each = _EXTENDED_WORKER_GB if settings.method == "extended" else WORKER_GB
-    return max(1, min(cores, int((memory - DRIVER_GB) / each)))
+    return max(1, min(cores, int((memory - DRIVER_GB) / WORKER_GB)))
 
 
 class Engine:

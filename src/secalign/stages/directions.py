@@ -1,45 +1,42 @@
 """Name the inputs of a direction from the stages before it, without computing any."""
 
 from secalign.runtime.direction import Direction
-from secalign.stages import embed, place, profiles
+from secalign.stages import hubs
 from secalign.stages.stage import Run, once_per_run
-from secalign.store.artifact import Artifact
-from secalign.store.wiki import Wiki
 
 _ROWS_ABOVE_FLOOR = 1.6  # for a source title, on average over the sample of real articles
 _SECTION_PAIRS_PER_SECTION = 3  # of the smaller of two wikis
 
 
-@once_per_run
-def _side(run: Run, name: str) -> tuple[Wiki, list[Artifact], list[str]]:
-    """A wiki as the method reads it, the artifacts that it reads, and its part of a pair's key."""
-    if run.method.name == "hub":
-        return place.placed(run, name), [place.artifact(run, name)], [place.artifact(run, name).key]
-    vectors, titles = embed.artifact(run, name), run.size(name).titles
-    pool = min(titles, run.settings.pool_titles)
-    files = run.extraction(name).path, vectors.path / embed.VECTORS
-    wiki = run.method.wiki_type(name, *files, titles, pool)
-    if run.method.name == "published":
-        return wiki, [vectors], [vectors.key]
-    prepared = profiles.artifact(run, name)
-    wiki.prepared = prepared.path
-    return wiki, [vectors, prepared], [vectors.key, prepared.key, f"pool of {pool}"]
+_opened = once_per_run(hubs.opened)
 
 
 def direction(run: Run, source: str, target: str) -> Direction:
-    (ours, our_inputs, our_key), method = _side(run, source), run.method
-    theirs, their_inputs, their_key = _side(run, target)
-    features = run.context.workdir.artifact(
-        "features",
-        "/".join(sorted([source, target])),
-        method.pairwise.version,
-        {source: our_key, target: their_key},
-        {"method": method.name},
+    of_wikis = {wiki: run.graph.ranker_inputs(run, wiki) for wiki in (source, target)}
+    of_pair = run.graph.ranker_inputs(run, source, target)
+    inputs = [one for found in (*of_wikis.values(), of_pair) for one in found.values()]
+    # One key stands for them all. It is that of the features artifact, whether stored or not.
+    keys = {wiki: [one.key for one in found.values()] for wiki, found in of_wikis.items()}
+    whole = (
+        inputs[0]
+        if len(inputs) == 1
+        else run.context.workdir.artifact(
+            "features",
+            "/".join(sorted(of_wikis)),
+            run.method.pairwise.version,
+            keys | {stage: [one.key] for stage, one in of_pair.items()},
+            {"method": run.method.name},
+        )
     )
-    weight = ((100 + run.size(source).sections) * (100 + run.size(target).sections)) ** 0.5
-    refs = run.ref(source), run.ref(target)
     return Direction(
-        method.name, *refs, features, (ours, theirs), (*our_inputs, *their_inputs), weight
+        run.method.name,
+        run.ref(source),
+        run.ref(target),
+        whole.key,
+        (_opened(run, source), _opened(run, target)),
+        tuple(inputs),
+        {stage: one.path for stage, one in of_pair.items()},
+        weight=((100 + run.size(source).sections) * (100 + run.size(target).sections)) ** 0.5,
     )
 
 
@@ -56,8 +53,8 @@ def expected_section_pairs(run: Run, first: str, second: str) -> int:
 
 def expected_candidates(run: Run, source: str, target: str) -> int:
     sources, targets = run.size(source).titles, run.size(target).titles
-    if run.method.name != "published":
-        return sources * min(25 if run.method.name == "extended" else 10, targets)
+    if each := run.method.candidates_per_title:
+        return sources * min(each, targets)
     return min(expected_section_pairs(run, source, target) // 2, sources * targets)
 
 

@@ -57,4 +57,4 @@ def describe(run: Run) -> Iterator[str]:
         yield f"{dump.wiki} {dump.snapshot} {first.parent}"
 
 
-STAGE = Stage(job, cost, build, conclude, describe)
+STAGE = Stage(job, cost, build=build, conclude=conclude, describe=describe)

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from secalign.arrays import Columns
 from secalign.runtime import encoder
-from secalign.stages.stage import Cost, Failures, Job, Run, Stage, once_per_run
-from secalign.store.artifact import Artifact
+from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, once_per_run
 from secalign.store.tables import TITLES, VOCABULARY
 from secalign.store.vectors import PROBE
 from secalign.store.vocabulary import choose_vocabulary
+from secalign.store.wiki import Wiki
 
 VERSION = 1
 VECTORS = "vectors.npy"
+
+Opened = TypeVar("Opened", bound=Wiki)
 
 
 @once_per_run
@@ -27,16 +30,21 @@ def limit(run: Run, wiki: str) -> int:
     return min(titles, run.settings.max_titles or titles)
 
 
-@once_per_run
-def artifact(run: Run, wiki: str) -> Artifact:
-    key, settings = run.ref(wiki).key, {"max_titles": limit(run, wiki), "encoder": run.encoder}
+def recipe(run: Run, wiki: str) -> Recipe:
+    settings = {"max_titles": limit(run, wiki), "encoder": run.encoder}
     if run.method.reads_outlines:
         settings["method"] = run.method.name
-    return run.context.workdir.artifact("embed", wiki, VERSION, key, settings)
+    return Recipe(VERSION, settings, inputs=run.ref(wiki).key, covers=("extract",))
 
 
 def job(run: Run, wiki: str) -> Job:
-    return Job(wiki, artifact(run, wiki))
+    return Job(wiki, run.artifact("embed", wiki))
+
+
+def opened(run: Run, wiki: str, kind: type[Opened], **more: Any) -> Opened:
+    """The wiki with its vectors. Nothing is read yet."""
+    vectors = run.artifact("embed", wiki).path / VECTORS
+    return kind(wiki, run.extraction(wiki).path, vectors, limit(run, wiki), **more)
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
@@ -46,7 +54,7 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
         encoder.fill(run.context, store, set().union(*new.values()))
         for wiki, embedded in new.items():
             titles, vocabulary = _titles(run, wiki)
-            with artifact(run, wiki).build(run.context.scratch) as draft:
+            with run.artifact("embed", wiki).build(run.context.scratch) as draft:
                 np.save(draft.path / VECTORS, store.matrix([PROBE, *titles])[1:])
                 if vocabulary:
                     VOCABULARY.write(draft.path, vocabulary)
@@ -77,4 +85,4 @@ def _has_bfloat16() -> bool:
     return processors.exists() and b"_bf16" in processors.read_bytes()
 
 
-STAGE = Stage(job, cost, build)
+STAGE = Stage(job, cost, recipe, build=build)

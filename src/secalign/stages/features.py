@@ -5,19 +5,25 @@ from pathlib import Path
 
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_section_pairs
-from secalign.stages.stage import Cost, Job, Run, Stage
+from secalign.stages.stage import Cost, Job, Recipe, Run, Stage
+from secalign.store.artifact import Artifact
+
+
+def recipe(run: Run, *wikis: str) -> Recipe:
+    inputs = {wiki: [run.artifact("embed", wiki).key] for wiki in wikis}
+    settings = {"method": run.method.name}
+    return Recipe(run.method.pairwise.version, settings, inputs=inputs, covers=("embed",))
 
 
 def job(run: Run, first: str, second: str) -> Job:
-    way = direction(run, first, second)
-    make = partial(_compute, way, run.context.scratch)
-    return Job(str(way), way.features, make, way.weight, way.wiki_inputs)
+    way, output = direction(run, first, second), run.artifact("features", first, second)
+    return Job(str(way), output, partial(_compute, way, output, run.context.scratch), way.weight)
 
 
-def _compute(way: Direction, scratch: Path) -> None:
+def _compute(way: Direction, output: Artifact, scratch: Path) -> None:
     assert way.method.pairwise.table
     statistics = way.method.statistics(*way.wikis())
-    with way.features.build(scratch) as draft:
+    with output.build(scratch) as draft:
         way.method.pairwise.table.write(draft.path, statistics)
         draft.counts = {
             "title pairs": len(statistics["first"]),
@@ -26,13 +32,11 @@ def _compute(way: Direction, scratch: Path) -> None:
 
 
 def cost(run: Run, first: str, second: str) -> Cost:
-    kept, compared = expected_candidates(run, first, second), 0
-    if run.method.name == "extended":
-        kept += expected_candidates(run, second, first)
-        titles, pool = (run.size(first).titles, run.size(second).titles), run.settings.pool_titles
-        compared = titles[0] * min(titles[1], pool) + titles[1] * min(titles[0], pool)
-    paired = expected_section_pairs(run, first, second)
-    return Cost(0.02 + 2e-6 * paired + 8e-8 * compared + 2.5e-6 * kept, 8000 + 55 * kept)
+    kept, paired = (
+        expected_candidates(run, first, second),
+        expected_section_pairs(run, first, second),
+    )
+    return Cost(0.02 + 2e-6 * paired + 2.5e-6 * kept, 8000 + 55 * kept)
 
 
-STAGE = Stage(job, cost)
+STAGE = Stage(job, cost, recipe)

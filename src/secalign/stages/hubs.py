@@ -10,10 +10,11 @@ from secalign.errors import SecalignError
 from secalign.methods.hub import choice
 from secalign.progress import log
 from secalign.stages import embed
-from secalign.stages.stage import Cost, Job, PendingError, Run, Stage, once_per_run
+from secalign.stages.stage import Cost, Job, PendingError, Recipe, Run, Stage, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.npy import write_arrays
 from secalign.store.vocabulary import OutlinedWiki
+from secalign.store.wiki import Wiki
 
 VERSION = 1
 
@@ -62,23 +63,27 @@ def _no_good_hub(run: Run, cause: str) -> SecalignError:
     )
 
 
-def outlined(run: Run, wiki: str) -> OutlinedWiki:
-    vectors = embed.artifact(run, wiki).path / embed.VECTORS
-    return OutlinedWiki(wiki, run.extraction(wiki).path, vectors, embed.limit(run, wiki), 0)
-
-
-@once_per_run
-def artifact(run: Run) -> Artifact:
-    inputs = [[wiki, embed.artifact(run, wiki).key] for wiki in candidates(run)]
+def recipe(run: Run) -> Recipe:
+    inputs = [[wiki, run.artifact("embed", wiki).key] for wiki in candidates(run)]
     name, settings = "+".join(candidates(run)[:8]), {"named": run.hub_plan.are_named}
-    return run.context.workdir.artifact("hubs", name, VERSION, inputs, settings)
+    return Recipe(VERSION, settings, name, inputs, covers=("embed",))
+
+
+def opened(run: Run, wiki: str) -> Wiki:
+    """A wiki as the run's method reads it, with its hubs and all that was made of it."""
+    made, hubs = run.graph.ranker_inputs(run, wiki), []
+    if run.graph.has(run, "hubs"):
+        made = made | {"hubs": run.artifact("hubs")}
+        hubs = [embed.opened(run, hub, OutlinedWiki) for hub in chosen(run)]
+    paths = {stage: artifact.path for stage, artifact in made.items()}
+    return embed.opened(run, wiki, run.method.wiki_type, artifacts=paths, hubs=tuple(hubs))
 
 
 @once_per_run
 def chosen(run: Run) -> list[str]:
-    if not artifact(run).is_ready():
+    if not run.artifact("hubs").is_ready():
         raise PendingError("the hubs")
-    return artifact(run).manifest()["counts"]["hubs"]
+    return run.artifact("hubs").manifest()["counts"]["hubs"]
 
 
 def expected(run: Run) -> list[str]:
@@ -90,9 +95,9 @@ def expected(run: Run) -> list[str]:
 
 def job(run: Run) -> Job:
     _refuse_without_hubs(run)
-    wikis = {wiki: outlined(run, wiki) for wiki in candidates(run)}
-    make = partial(_survey, wikis, artifact(run), run.context.scratch)
-    return Job("hubs", artifact(run), make, needs=[embed.artifact(run, wiki) for wiki in wikis])
+    wikis = {wiki: embed.opened(run, wiki, OutlinedWiki) for wiki in candidates(run)}
+    make = partial(_survey, wikis, run.artifact("hubs"), run.context.scratch)
+    return Job("hubs", run.artifact("hubs"), make)
 
 
 def _survey(unread: dict[str, OutlinedWiki], output: Artifact, scratch: Path) -> None:
@@ -110,7 +115,9 @@ def _survey(unread: dict[str, OutlinedWiki], output: Artifact, scratch: Path) ->
 
 
 def conclude(run: Run) -> None:
-    fits = {wiki: artifact(run).manifest()["counts"]["encoder fit"][wiki] for wiki in chosen(run)}
+    fits = {
+        wiki: run.artifact("hubs").manifest()["counts"]["encoder fit"][wiki] for wiki in chosen(run)
+    }
     is_good = (wiki in choice.PREFERRED or fit >= choice.GOOD_FIT for wiki, fit in fits.items())
     if not run.hub_plan.are_named and not any(is_good):
         raise _no_good_hub(run, f"the encoder's fit is {max(fits.values()):.2f} at best")
@@ -120,14 +127,14 @@ def conclude(run: Run) -> None:
             log.warning("%s has too few articles to be a hub.", wiki)
         elif wiki in _wanted(run) and wiki not in run.wikis:
             log.warning("The hub %s failed, so the run goes on without it.", wiki)
-    for wiki, fit in artifact(run).manifest()["counts"]["encoder fit"].items():
+    for wiki, fit in run.artifact("hubs").manifest()["counts"]["encoder fit"].items():
         if fit < choice.LEAST_FIT:
             outcome = "it makes a poor hub" if wiki in chosen(run) else "it is no hub"
             log.warning("The encoder serves %s badly (%.2f), so %s.", wiki, fit, outcome)
 
 
 def describe(run: Run) -> Iterator[str]:
-    fits = artifact(run).manifest()["counts"]["encoder fit"]
+    fits = run.artifact("hubs").manifest()["counts"]["encoder fit"]
     return (f"{wiki} encoder fit {fits[wiki]:.2f}" for wiki in chosen(run))
 
 
@@ -138,4 +145,4 @@ def cost(run: Run) -> Cost:
     return Cost(0, 500 * titles + 4e5, 4 + 3e-5 * titles + 4.5e-7 * sections * len(sizes))
 
 
-STAGE = Stage(job, cost, conclude=conclude, describe=describe)
+STAGE = Stage(job, cost, recipe, reads=candidates, conclude=conclude, describe=describe)

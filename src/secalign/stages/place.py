@@ -1,45 +1,39 @@
-"""The place stage: each title's position in the hubs' space, from its wiki and the hubs alone."""
+"""The place stage: each title's point in the hubs' space, from its wiki and the hubs alone."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from secalign.methods.hub.meetings import postings
+from secalign.methods.hub.co_occurrences import postings
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.placing import place
 from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS
-from secalign.stages import embed, hubs
-from secalign.stages.stage import Cost, Job, Run, Stage, once_per_run
+from secalign.stages import hubs
+from secalign.stages.stage import Cost, Job, Recipe, Run, Stage
 from secalign.store.artifact import Artifact
 from secalign.store.npy import write_arrays
+from secalign.store.wiki import Wiki
 
 VERSION = 3
 
 
-@once_per_run
-def artifact(run: Run, wiki: str) -> Artifact:
+def recipe(run: Run, wiki: str) -> Recipe:
     """By the hubs that were chosen, so that a wiki which was turned down changes nothing."""
-    chosen = [[hub, embed.artifact(run, hub).key] for hub in hubs.chosen(run)]
-    inputs = {"titles": embed.artifact(run, wiki).key, "hubs": chosen}
-    return run.context.workdir.artifact("place", wiki, VERSION, inputs, {"hubs": hubs.VERSION})
-
-
-def placed(run: Run, wiki: str) -> PlacedWiki:
-    fields: dict[str, Any] = vars(hubs.outlined(run, wiki)) | {"prepared": artifact(run, wiki).path}
-    others = tuple(hubs.outlined(run, hub) for hub in hubs.chosen(run))
-    return PlacedWiki(**fields, hubs=others, space_folder=hubs.artifact(run).path)
+    chosen = [[hub, run.artifact("embed", hub).key] for hub in hubs.chosen(run)]
+    inputs = {"titles": run.artifact("embed", wiki).key, "hubs": chosen}
+    return Recipe(VERSION, {"hubs": hubs.VERSION}, inputs=inputs, covers=("embed", "hubs"))
 
 
 def job(run: Run, wiki: str) -> Job:
-    output = artifact(run, wiki)
-    make = partial(_place, placed(run, wiki), output, run.context.scratch)
-    return Job(wiki, output, make, cost(run, wiki).core_seconds, [embed.artifact(run, wiki)])
+    output = run.artifact("place", wiki)
+    make = partial(_place, hubs.opened(run, wiki), output, run.context.scratch)
+    return Job(wiki, output, make, cost(run, wiki).core_seconds)
 
 
-def _place(unread: PlacedWiki, output: Artifact, scratch: Path) -> None:
+def _place(unread: Wiki, output: Artifact, scratch: Path) -> None:
     wiki = replace(unread)
+    assert isinstance(wiki, PlacedWiki)
     with output.build(scratch) as draft:
         write_arrays(draft.path, postings(wiki))
         titles = wiki.titles["title"][: wiki.main_count]
@@ -55,7 +49,7 @@ def _place(unread: PlacedWiki, output: Artifact, scratch: Path) -> None:
 def describe(run: Run) -> Iterator[str]:
     for wiki in run.wikis:
         if wiki not in run.context.failures:
-            counts = artifact(run, wiki).manifest()["counts"]
+            counts = run.artifact("place", wiki).manifest()["counts"]
             yield f"{wiki}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
 
@@ -67,4 +61,4 @@ def cost(run: Run, wiki: str) -> Cost:
     return Cost(seconds, 6000 + 900 * size.titles + 12 * size.sections)
 
 
-STAGE = Stage(job, cost, describe=describe)
+STAGE = Stage(job, cost, recipe, describe=describe)

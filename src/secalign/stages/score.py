@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import Columns, rank_within, take
+from secalign.database.schema import DRIVER_STEP
 from secalign.learning.model import Model
 from secalign.learning.registry import check_encoder
 from secalign.methods.method import probabilities
-from secalign.results.schema import DRIVER_STEP
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_rows
-from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark
+from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark
 from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES
 from secalign.store.wiki import Wiki
@@ -24,20 +24,18 @@ VERSION = 1
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
 
-def artifact(run: Run, way: Direction) -> Artifact:
-    inputs = {"features": way.features.key, "model": run.require_model().key}
+def recipe(run: Run, source: str, target: str) -> Recipe:
+    inputs = {"features": direction(run, source, target).key, "model": run.require_model().key}
+    if run.graph.has(run, "place"):
+        inputs |= {wiki: run.artifact("place", wiki).key for wiki in (source, target)}
     settings: dict[str, object] = {"top": run.settings.top}
-    if way.method.has_floor:
+    if run.method.has_floor:
         settings["floor"] = run.settings.floor
-    if not way.method.pairwise.table:  # with no features artifact between, it names their inputs
-        inputs |= {found.recipe["name"]: found.key for found in way.inputs}
-    name = f"{way.source.wiki}/{way.target.wiki}"
-    return run.context.workdir.artifact("score", name, VERSION, inputs, settings)
+    return Recipe(VERSION, settings, inputs=inputs, covers=("place", "features"))
 
 
 def job(run: Run, source: str, target: str) -> Job:
-    way = direction(run, source, target)
-    return Job(str(way), artifact(run, way), None, way.weight, way.inputs)
+    return Job(f"{source}-{target}", run.artifact("score", source, target))
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
@@ -56,7 +54,9 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
     for wikis, outputs in by_pair.items():
         way = direction(run, *wikis)
         make = partial(_score_pair, way, outputs, shared, scratch)
-        tasks.append(Job(str(way), way.features, make, cost(run, *wikis).core_seconds))
+        tasks.append(
+            Job(str(way), next(iter(outputs.values())), make, cost(run, *wikis).core_seconds)
+        )
     failed = on_spark(run, tasks)
     pairs = {one.name: "-".join(sorted(one.name.split("-"))) for one in jobs}
     return {name: failed[pair] for name, pair in pairs.items() if pair in failed}
@@ -81,7 +81,7 @@ def _score_pair(way: Direction, outputs: dict[str, Artifact], model: Path, scrat
 def best_rows(
     model: Model, candidates: Columns, source: Wiki, target: Wiki, top: int, floor: float = 0
 ) -> Columns:
-    matrix = model.method.matrix(candidates)
+    matrix = model.method.matrix(candidates, source, target, model.features)
     log_odds = model.log_odds(matrix)
     probability = probabilities(log_odds, candidates["source"], model.runner_up)
     kept = np.flatnonzero(probability >= floor)
@@ -117,4 +117,4 @@ def cost(run: Run, source: str, target: str) -> Cost:
     return Cost(seconds, 8000 + 16 * rows)
 
 
-STAGE = Stage(job, cost, build)
+STAGE = Stage(job, cost, recipe, build=build)

@@ -6,6 +6,7 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
+from secalign.corrections.verdicts import Corrections, read_corrections, verdicts_in
 from secalign.errors import SecalignError
 from secalign.learning.label_sources import load_labels
 from secalign.learning.labels import Labels
@@ -13,7 +14,6 @@ from secalign.learning.model import Model
 from secalign.methods import METHODS
 from secalign.methods.method import Method
 from secalign.progress import log
-from secalign.results.corrections import Corrections, read_corrections, verdicts_in
 from secalign.runtime import downloads
 from secalign.runtime.context import Context
 from secalign.runtime.encoder import encoder_id
@@ -50,7 +50,6 @@ class Job(NamedTuple):
     output: Output
     make: Callable[[], Any] | None = None  # what a Spark worker calls
     weight: float = 1  # its rough cost, beside the stage's other jobs
-    needs: Sequence[Artifact] = ()  # of any wiki; if one is missing, the job is left out
     is_left: bool = False  # as it is, which is neither this run's result nor a failure
 
 
@@ -72,10 +71,32 @@ class Size(NamedTuple):
         return cls(sections, min(titles, settings.max_titles or titles), compressed_bytes)
 
 
+class Recipe(NamedTuple):
+    """What an artifact's key covers, beside the inputs that the table of stages declares."""
+
+    version: int
+    settings: dict[str, Any] | None = None
+    name: str = ""  # if not that of its wikis
+    # Released keys state some inputs in forms of their own: that form, and the stages in it.
+    inputs: Any = None
+    covers: tuple[str, ...] = ()
+
+
+class Graph(Protocol):
+    def has(self, run: "Run", stage: str) -> bool:
+        """Whether the run's method uses it."""
+
+    def artifact(self, run: "Run", stage: str, *wikis: str) -> Artifact: ...
+
+    def ranker_inputs(self, run: "Run", *wikis: str) -> dict[str, Artifact]:
+        """By stage: those of one wiki, or those of a pair."""
+
+
 @dataclass
 class Run:
     context: Context
     selection: Selection
+    graph: Graph
     dumps: dict[str, Dump] = field(default_factory=dict)  # found, and extracted or not
     refs: dict[str, WikiRef] = field(default_factory=dict)  # extracted
     labels_origin: str | None = None  # to train on
@@ -132,6 +153,9 @@ class Run:
         """Those that have not dropped out."""
         return [wiki for wiki in self.wanted_wikis if wiki in self.refs or wiki in self.dumps]
 
+    def artifact(self, stage: str, *wikis: str) -> Artifact:
+        return self.graph.artifact(self, stage, *wikis)
+
     def ref(self, wiki: str) -> WikiRef:
         if wiki not in self.refs:
             raise PendingError(wiki)
@@ -180,10 +204,13 @@ def on_spark(run: Run, jobs: Sequence[Job]) -> Failures:
 
 @dataclass(frozen=True)
 class Stage:
-    """`job` and `cost` take the run and the wikis of one unit: none, one or two, by its scope."""
+    """The first five take the run and the wikis of one job: none, one or two, by its scope."""
 
     job: Callable[..., Job]
     cost: Callable[..., Cost]
+    recipe: Callable[..., Recipe] | None = None  # from which `run.artifact` names its output
+    artifact: Callable[..., Artifact] | None = None  # or else that output itself
+    reads: Callable[..., Sequence[str]] = lambda run, *wikis: wikis  # whose inputs a job needs
     build: Callable[[Run, Sequence[Job]], Failures] = on_spark  # the jobs that aren't ready
     conclude: Callable[[Run], None] = lambda run: None  # tells the run what later stages need
     describe: Callable[[Run], Iterable[str]] = lambda run: ()  # what its command prints

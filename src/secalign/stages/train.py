@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from secalign.errors import TransientError
-from secalign.learning import fitting, lessons, registry, trainer
+from secalign.learning import fitting, pseudo_labels, registry, trainer
 from secalign.learning.label_sources import load_labels
 from secalign.learning.metrics import in_brief
 from secalign.runtime.context import StageReport
@@ -22,15 +22,15 @@ def _labelled(run: Run) -> list[Direction]:
 
 
 def _unlabelled(run: Run) -> list[Direction]:
-    if not run.method.self_teaching:
+    if not run.method.self_training:
         return []
-    return lessons.unlabelled_pairs(ready_directions(run), _labelled(run))
+    return pseudo_labels.unlabelled_pairs(ready_directions(run), _labelled(run))
 
 
 @once_per_run
 def _withheld(run: Run) -> set[str]:
     """The titles of the test labels, if those are known already."""
-    if not (run.method.self_teaching and run.test_labels_origin):
+    if not (run.method.self_training and run.test_labels_origin):
         return set()
     labels = load_labels(run.context, run.test_labels_origin, run.selection.wikis)
     return {fold(title) for row in labels.translations for title in row[2:]}
@@ -39,14 +39,13 @@ def _withheld(run: Run) -> set[str]:
 def _artifact(run: Run) -> Artifact:
     """Only the pairs that are learned from are inputs, so other wikis train nothing anew."""
     method, inputs = run.method, trainer.data_fingerprints(_labelled(run), run.labels)
-    if method.self_teaching:
-        inputs["unlabelled"] = {str(way): way.features.key for way in _unlabelled(run)}
+    if method.self_training:
+        inputs["unlabelled"] = {str(way): way.key for way in _unlabelled(run)}
         inputs["withheld"] = fingerprint(sorted(_withheld(run)))
     settings = fitting.parameters(method)
     if method.blend:
-        settings |= {"blend": dict(method.blend), "acceptance": asdict(method.acceptance)}
-    if method.features_version > 1:  # keys of the first version never named it
-        settings["features_version"] = method.features_version
+        settings |= {"blend": dict(method.blend), "acceptance": asdict(method.recalibration)}
+    settings["features"] = [method.features_version, *method.feature_names]
     return run.context.workdir.artifact("train", method.name, VERSION, inputs, settings)
 
 
@@ -80,4 +79,4 @@ def describe(run: Run) -> Iterator[str]:
     yield f"Model {model.version}, cross-validated: {in_brief(model.card['cross_validation'])}."
 
 
-STAGE = Stage(job, cost, build, conclude, describe)
+STAGE = Stage(job, cost, build=build, conclude=conclude, describe=describe)

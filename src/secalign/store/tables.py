@@ -20,24 +20,16 @@ ITEM_BITS = 40  # an item number and a row number fit in one 64-bit key
 class Table:
     name: str
     schema: pa.Schema
-    file_names: tuple[tuple[str, str], ...] = ()  # of columns that the file calls otherwise
 
     @classmethod
     def of(cls, name: str, /, **types: pa.DataType) -> "Table":
         return cls(name, pa.schema(types.items()))
 
-    def stored_as(self, **file_names: str) -> "Table":
-        """Keeps the names that released files have."""
-        fields = (field.with_name(file_names.get(field.name, field.name)) for field in self.schema)
-        return Table(self.name, pa.schema(fields), tuple(file_names.items()))
-
     def path(self, folder: Path) -> Path:
         return folder / f"{self.name}.parquet"
 
     def build(self, columns: Mapping[str, Any]) -> pa.Table:
-        stored = dict(self.file_names)
-        named = {stored.get(name, name): column for name, column in columns.items()}
-        return pa.Table.from_pydict(named, schema=self.schema)
+        return pa.Table.from_pydict(dict(columns), schema=self.schema)
 
     def writer(self, folder: Path) -> pq.ParquetWriter:
         return pq.ParquetWriter(
@@ -63,8 +55,7 @@ class Table:
 
     def columns(self, folder: Path, *names: str) -> Columns:
         table = self.read(folder, *names)
-        known = {stored: name for name, stored in self.file_names}
-        return {known.get(name, name): table[name].to_numpy() for name in table.column_names}
+        return {name: table[name].to_numpy() for name in table.column_names}
 
     def batches(self, folder: Path, *names: str) -> Iterator[pa.RecordBatch]:
         with self._open(folder) as file:
@@ -91,8 +82,6 @@ TITLES = Table.of(
     title=pa.string(),
     count=pa.int64(),
     main_spelling=pa.int32(),
-    place=pa.float32(),  # mean position in its articles, from 0 (top) to 1
-    bulk=pa.float32(),  # mean log of its length over the article's mean section length
 )
 # The same for titles at any level. Their ids are not those of TITLES.
 HEADINGS = Table.of(
@@ -102,7 +91,7 @@ HEADINGS = Table.of(
     main_spelling=pa.int32(),
     at_top=pa.int64(),  # its uses at depth 0
     one_down=pa.int64(),  # and at depth 1
-    place=pa.float32(),
+    place=pa.float32(),  # its mean position in its articles, from 0 (top) to 1
 )
 # The titles of HEADINGS that the hub method works on: main spellings first, most used first.
 VOCABULARY = Table.of(
@@ -138,7 +127,6 @@ SECTIONS = Table.of(
     title=pa.int32(),
     from_top=pa.int16(),
     from_bottom=pa.int16(),
-    bulk=pa.float32(),
     links=pa.list_(pa.int64()),
 )
 ARTICLES = Table.of("articles", item=pa.int64(), title=pa.string())

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import Columns, look_up, ratio
-from secalign.store.npy import read_arrays
 from secalign.store.tables import HEADINGS, OUTLINES, VOCABULARY
 from secalign.store.wiki import Wiki
 
@@ -98,5 +97,4 @@ class OutlinedWiki(Wiki):
     @cached_property
     def placement(self) -> Columns:
         """What the place stage made of it."""
-        assert self.prepared
-        return read_arrays(self.prepared)
+        return self.arrays("place")

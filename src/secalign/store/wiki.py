@@ -1,7 +1,7 @@
 """One wiki's artifacts, read as far as a task needs them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from secalign.arrays import Columns, look_up
 from secalign.store.npy import read_arrays
-from secalign.store.tables import ARTICLES, SECTIONS, TITLES, Table
+from secalign.store.tables import ARTICLES, SECTIONS, TITLES
 
 
 @dataclass
@@ -21,7 +21,6 @@ class Sections:
     title: np.ndarray
     from_top: np.ndarray
     from_bottom: np.ndarray
-    bulk: np.ndarray
     links: np.ndarray
     ends: np.ndarray
 
@@ -36,10 +35,6 @@ class Sections:
     def link_counts(self) -> np.ndarray:
         return np.diff(self.ends)
 
-    @cached_property
-    def place(self) -> np.ndarray:
-        return (self.from_top - 0.5) / (self.from_top + self.from_bottom - 1)
-
 
 @dataclass
 class Wiki:
@@ -47,8 +42,8 @@ class Wiki:
     extraction: Path
     vectors_file: Path
     title_count: int  # only titles with an id below this take part
-    pool_titles: int  # neighbours are sought among this many of the most used
-    prepared: Path | None = None  # what a stage of the method's own made of it
+    artifacts: Mapping[str, Path] = field(default_factory=dict)  # of later stages, by stage
+    hubs: tuple["Wiki", ...] = ()
 
     @cached_property
     def titles(self) -> Columns:
@@ -63,14 +58,14 @@ class Wiki:
     def items(self) -> np.ndarray:
         return np.sort(ARTICLES.columns(self.extraction, "item")["item"])
 
-    def prepared_table(self, table: Table) -> Columns | None:
-        return table.columns(self.prepared) if self.prepared else None
+    def arrays(self, stage: str) -> Columns:
+        return read_arrays(self.artifacts[stage])
 
     def section_batches(self, items: np.ndarray) -> Iterator[pa.RecordBatch]:
         """The sections of these articles, in at least one batch. The whole wiki is never held."""
         yield pa.RecordBatch.from_pylist([], SECTIONS.schema)
         present = np.ones(len(items), np.int8)
-        for batch in SECTIONS.batches(self.extraction):
+        for batch in SECTIONS.batches(self.extraction, *SECTIONS.schema.names):
             is_wanted = look_up(items, present, batch["item"].to_numpy(), 0).astype(bool)
             yield batch.filter(is_wanted & (batch["title"].to_numpy() < self.title_count))
 

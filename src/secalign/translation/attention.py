@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from secalign.results.records import GeneratedTitle
+from secalign.database.records import GeneratedTitle
 from secalign.translation.seq2seq import Seq2Seq
 
 

@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from secalign.api import Alignments
+from secalign.database.reader import Database, locate_databases
+from secalign.database.schema import CONFIDENT
 from secalign.errors import SecalignError
 from secalign.learning.labels import Labels
-from secalign.results.alignments import Alignments
-from secalign.results.reader import Database, locate_databases
-from secalign.results.schema import CONFIDENT
 from secalign.store.artifact import fingerprint
 from secalign.wikitext.spelling import fold
 

@@ -75,7 +75,7 @@ def register(context: Context, tuned: Artifact) -> tuple[str, str]:
 def _fit(network: Seq2Seq, corpus: Corpus, epochs: int, rate: float) -> list[float]:
     """Teacher forcing: the decoder reads the right title so far. Returns each epoch's loss."""
     torch.manual_seed(0)
-    chance, model = random.Random(0), network.model.train()
+    rng, model = random.Random(0), network.model.train()
     prompt = network.prompt(corpus.source, corpus.target)
     steps = epochs * -(-len(corpus.pairs) // BATCH)
     optimiser = torch.optim.AdamW(model.parameters(), rate, fused=True)
@@ -85,7 +85,7 @@ def _fit(network: Seq2Seq, corpus: Corpus, epochs: int, rate: float) -> list[flo
     losses = []
     with progress_bar("tune", steps, " steps") as bar:
         for _ in range(epochs):
-            batches, total = _batches(corpus.pairs, chance), 0.0
+            batches, total = _batches(corpus.pairs, rng), 0.0
             for batch in batches:
                 inputs = network.encode(prompt, *map(list, zip(*batch, strict=True)))
                 inputs["labels"][inputs["labels"] == network.tokenizer.pad_token_id] = _IGNORED
@@ -101,11 +101,11 @@ def _fit(network: Seq2Seq, corpus: Corpus, epochs: int, rate: float) -> list[flo
     return losses
 
 
-def _batches(pairs: list[tuple[str, str]], chance: random.Random) -> list[list[tuple[str, str]]]:
+def _batches(pairs: list[tuple[str, str]], rng: random.Random) -> list[list[tuple[str, str]]]:
     """Of roughly equal lengths, so that little is padding."""
-    ordered = sorted(pairs, key=lambda pair: len("".join(pair)) * chance.uniform(0.8, 1.25))
+    ordered = sorted(pairs, key=lambda pair: len("".join(pair)) * rng.uniform(0.8, 1.25))
     batches = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
-    chance.shuffle(batches)
+    rng.shuffle(batches)
     return batches
 
 

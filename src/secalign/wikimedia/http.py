@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -171,10 +170,7 @@ class Client:
 
 
 def _retry_after(response: requests.Response) -> float | None:
-    header = response.headers.get("Retry-After", "").strip()
-    if header.isdecimal():
-        return float(header)
     try:
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
-    except ValueError:
+        return urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", ""))
+    except urllib3.exceptions.InvalidHeader:
         return None

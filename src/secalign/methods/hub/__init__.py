@@ -3,11 +3,11 @@
 import numpy as np
 
 from secalign.arrays import Columns, group_max
-from secalign.methods.hub.degrading import degraded_pairs
+from secalign.methods.hub.augmentation import augmented_pairs
 from secalign.methods.hub.neighbours import SIDES, pair, shared_anchors
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.signals import FEATURES, with_features
-from secalign.methods.method import Acceptance, Ids, Method, Pairwise, SelfTeaching
+from secalign.methods.method import Ids, Method, Pairwise, Recalibration, SelfTraining
 
 PAIRWISE = Pairwise(1, None, pair, SIDES)
 _SYNONYM_COSINE = 0.65
@@ -17,7 +17,7 @@ def candidates(
     statistics: Columns, source: PlacedWiki, target: PlacedWiki, only: Ids | None
 ) -> Columns:
     pairs = PAIRWISE.directed(statistics, source, target, None)
-    wanted = pairs["source_offered"] & (only is None or np.isin(pairs["source"], only))
+    wanted = pairs["source_found"] & (only is None or np.isin(pairs["source"], only))
     return with_features(pairs, source, target, np.flatnonzero(wanted))
 
 
@@ -36,7 +36,7 @@ def confident(pairs: Columns, first: PlacedWiki, second: PlacedWiki) -> np.ndarr
 
 
 def synonyms(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.einsum("nd,nd->n", wiki.positions[titles], wiki.positions[others]) > _SYNONYM_COSINE
+    return np.einsum("nd,nd->n", wiki.points[titles], wiki.points[others]) > _SYNONYM_COSINE
 
 
 def via(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
@@ -72,9 +72,9 @@ HUB = Method(
     reads_outlines=True,
     has_floor=True,
     pools_spellings=True,
-    augmentations=degraded_pairs,
+    candidates_per_title=10,
     emphasis=emphasis,
-    self_teaching=SelfTeaching(confident, synonyms),
+    self_training=SelfTraining(confident, synonyms, augmented_pairs),
     blend={
         "near": 3,
         "target_given_source": 0.3,
@@ -88,7 +88,7 @@ HUB = Method(
         "false_friend": -32,
     },
     # Fitted by `benchmarks.accuracy`, and then lowered a little to err on the safe side.
-    acceptance=Acceptance(
+    recalibration=Recalibration(
         scale=0.7,
         shift=-4.95,
         adjustments={

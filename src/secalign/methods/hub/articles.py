@@ -1,4 +1,4 @@
-"""Outlines as arrays: each section's title, place, size and clues."""
+"""Outlines as arrays: each section's title, position, size and clues."""
 
 from dataclasses import dataclass
 
@@ -24,10 +24,10 @@ class Articles:
     item: np.ndarray  # for each article, sorted
     count: np.ndarray  # of its sections
     title: np.ndarray  # for each section
-    place: np.ndarray
+    position: np.ndarray
     bulk: np.ndarray
     is_top: np.ndarray
-    # Linked items and marks: (article, hash) as one sorted number, and its section's place.
+    # Linked items and marks: (article, hash) as one sorted number, and its section's number.
     clues: np.ndarray
     holders: np.ndarray
 
@@ -53,7 +53,7 @@ class Articles:
             rows["item"][first],
             count,
             title[kept],
-            _places(article, is_top, tops)[kept].astype(np.float32),
+            _positions(article, is_top, tops)[kept].astype(np.float32),
             (size - group_sum(article, size * is_top) / tops)[kept].astype(np.float32),
             is_top[kept],
             keys >> 6,
@@ -74,8 +74,8 @@ def with_ancestors(outlines: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([r for r, _ in found]), np.concatenate([s for _, s in found])
 
 
-def _places(article: np.ndarray, is_top: np.ndarray, tops: np.ndarray) -> np.ndarray:
-    """From 0 to 1. Subsections share out their section's place, however many there are."""
+def _positions(article: np.ndarray, is_top: np.ndarray, tops: np.ndarray) -> np.ndarray:
+    """From 0 to 1. Subsections share out their section's position, however many there are."""
     opens = is_top | is_first(article)
     group = np.cumsum(opens) - 1
     members = np.bincount(group)
@@ -86,7 +86,7 @@ def _places(article: np.ndarray, is_top: np.ndarray, tops: np.ndarray) -> np.nda
 
 
 def _clues(outlines: pa.Table, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The hashes of these rows' links and marks, each with its row's place in `rows`."""
+    """The hashes of these rows' links and marks, each with its row's index in `rows`."""
     owners, hashes = [], []
     for column in ("links", "marks"):
         lists = outlines[column].combine_chunks().take(rows)

@@ -6,7 +6,7 @@ from rapidfuzz.process import cpdist
 
 from secalign.arrays import Columns, distinct
 from secalign.methods.hub import search
-from secalign.methods.hub.meetings import meet
+from secalign.methods.hub.co_occurrences import count_co_occurrences
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.method import sided
 from secalign.methods.pairing import split_key, title_pair_key
@@ -15,7 +15,7 @@ from secalign.methods.pairing import split_key, title_pair_key
 _MAX_SHORTFALL = 0.5
 _PAIRS_AT_ONCE = 2**7  # their vectors stay in the processor's cache
 
-SIDES = sided("offered", "uses") | {
+SIDES = sided("found", "uses") | {
     ("first_own_context", "second_own_context"): ("source_own_context", "target_own_context"),
     ("first_own_spread", "second_own_spread"): ("source_own_spread", "target_own_spread"),
 }
@@ -28,9 +28,9 @@ def pair(first: PlacedWiki, second: PlacedWiki) -> Columns:
     keys = distinct(np.r_[forwards, backwards])
     i, j = split_key(keys)
     columns = {"first": i, "second": j}
-    for name, offered in (("first_offered", forwards), ("second_offered", backwards)):
+    for name, found in (("first_found", forwards), ("second_found", backwards)):
         columns[name] = np.zeros(len(keys), bool)
-        columns[name][np.searchsorted(keys, np.sort(offered))] = True
+        columns[name][np.searchsorted(keys, np.sort(found))] = True
     latin = (
         np.array(w.placement["latin"].tolist(), object)[at] for w, at in ((first, i), (second, j))
     )
@@ -39,16 +39,14 @@ def pair(first: PlacedWiki, second: PlacedWiki) -> Columns:
     return (
         columns
         | _products(first, second, i, j)
-        | meet(first.placement, second.placement, keys, sizes)
+        | count_co_occurrences(first.placement, second.placement, keys, sizes)
     )
 
 
 def _neighbours(source: PlacedWiki, target: PlacedWiki) -> tuple[np.ndarray, np.ndarray]:
     found = [(np.empty(0, int), np.empty(0, int))]
     index = target.placement["index"]
-    for start, ids, scores in search.nearest(
-        source.positions, target.positions, target.bonus, index
-    ):
+    for start, ids, scores in search.nearest(source.points, target.points, target.bonus, index):
         near = (scores >= scores[:, :1] - _MAX_SHORTFALL) & (scores > target.bonus[ids])
         found.append((start + np.nonzero(near)[0], ids[near]))
     i, j = map(np.concatenate, zip(*found, strict=True))

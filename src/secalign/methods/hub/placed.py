@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -10,37 +9,36 @@ from secalign.arrays import Columns
 from secalign.methods.hub.placing import own_shares
 from secalign.methods.hub.siblings import Hub, lengths
 from secalign.methods.hub.space import Space
-from secalign.store.npy import read_arrays
 from secalign.store.vocabulary import OutlinedWiki
 
-_BONUS, _STRAY_PENALTY = 0.03, 0.4  # in cosine: for each e-fold of uses, and for an utter stray
+# In cosine: for each e-fold of uses, and for a title that was surely left untranslated.
+_BONUS, _UNTRANSLATED_PENALTY = 0.03, 0.4
 
 
 @dataclass
 class PlacedWiki(OutlinedWiki):
     hubs: tuple[OutlinedWiki, ...] = ()
-    space_folder: Path = Path()  # the hubs stage's artifact
 
     def own_vectors(self) -> np.ndarray:
-        arrays = read_arrays(self.space_folder)
+        arrays = self.arrays("hubs")
         if self.name in arrays:
             return arrays[self.name]
         return Space(arrays["mean"], arrays["axes"]).own(self.vectors)
 
     def read_hubs(self) -> list[Hub]:
-        vectors = read_arrays(self.space_folder)
+        vectors = self.arrays("hubs")
         return [Hub(replace(hub), vectors[hub.name]) for hub in self.hubs]
 
     @cached_property
     def mixture(self) -> np.ndarray:
-        """For each title, how much of each facet its position holds."""
+        """For each title, how much of each facet its point in the space holds."""
         shares = own_shares(self.placement)
         mixture = np.column_stack([shares, 0 * shares, np.ones_like(shares)])
         summed = np.einsum("nf,nfd->nd", mixture, self.facets)
         return mixture / np.maximum(lengths(summed), 1e-6)[:, None]
 
     @cached_property
-    def positions(self) -> np.ndarray:
+    def points(self) -> np.ndarray:
         return np.einsum("nf,nfd->nd", self.mixture, self.facets)
 
     @cached_property
@@ -52,9 +50,9 @@ class PlacedWiki(OutlinedWiki):
     @cached_property
     def bonus(self) -> np.ndarray:
         """The wiki's own usage: between equally near titles, the one used more comes first."""
-        return (_BONUS * self.traits["share"] - _STRAY_PENALTY * self.traits["stray"]).astype(
-            np.float32
-        )
+        return (
+            _BONUS * self.traits["share"] - _UNTRANSLATED_PENALTY * self.traits["untranslated"]
+        ).astype(np.float32)
 
     @cached_property
     def top_bonus(self) -> np.ndarray:
@@ -68,7 +66,7 @@ class PlacedWiki(OutlinedWiki):
         numbers = {
             "share": np.log(uses / uses.max(initial=1)),
             "commonness": self.commonness,
-            "stray": np.maximum(placed["foreign"] - self.commonness, 0) * 3 / (uses + 2),
+            "untranslated": np.maximum(placed["foreign"] - self.commonness, 0) * 3 / (uses + 2),
             "repeated": 1 - 1 / uses,
             "support": placed["support"] / (placed["support"] + 2),
             **{name: titles[name] for name in ("place", "at_top")},

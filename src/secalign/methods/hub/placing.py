@@ -50,7 +50,7 @@ def place(
         "foreign": _foreign(titles, [hubs[number].wiki for number in others]),
         "encoder_fit": np.array([fit], np.float32),
     }
-    return placed | anchors | written(titles) | {"index": search.build_index(positions(placed))}
+    return placed | anchors | written(titles) | {"index": search.build_index(points(placed))}
 
 
 def own_shares(placed: Columns) -> np.ndarray:
@@ -59,7 +59,7 @@ def own_shares(placed: Columns) -> np.ndarray:
     return own_weight(placed["encoder_fit"][0]) * (1 - 0.5 * support / (support + 10))
 
 
-def positions(placed: Columns) -> np.ndarray:
+def points(placed: Columns) -> np.ndarray:
     """What is searched."""
     return unit(own_shares(placed)[:, None] * placed["own"] + placed["spread"])
 

@@ -18,8 +18,8 @@ _EMPTY_BYTES, _SKELETON_SECTIONS = 60, 8
 _ARTICLES_AT_ONCE = 2_000
 _WIDTHS = np.array([2, 4, 6, 8, 12, 16, 24, 32, 48, 64])  # articles are padded to one of these
 _MAX_CLUE_PAIRS = 64  # a clue that more pairs of sections share says nothing
-# The log of two sections' affinity: for shared clues, and against gaps in place, bulk and depth.
-_CLUES, _PLACE, _BULK, _DEPTH = 8, 3, 0.5, np.float32(1)
+# The log of two sections' affinity: for shared clues, and against gaps in position, bulk, depth.
+_CLUES, _POSITION, _BULK, _DEPTH = 8, 3, 0.5, np.float32(1)
 _AGREEMENT = 6  # and for each unit of cosine between what their titles are believed to mean
 _SLACK = 0.5  # the affinity of staying unmatched
 _DOUBT = 0.7  # a belief of this length counts half
@@ -179,7 +179,7 @@ def _blocks(hub: int, batch: _Batch, theirs: Articles) -> Iterator[_Block]:
         shared = every_shared[offsets[start] : offsets[stop]].reshape(*a.shape, -1)
         shared /= np.sqrt((shared.sum(2, keepdims=True) + 1) * (shared.sum(1, keepdims=True) + 1))
         attraction = _CLUES * shared
-        for name, weight in (("place", _PLACE), ("bulk", _BULK)):
+        for name, weight in (("position", _POSITION), ("bulk", _BULK)):
             gap = getattr(ours, name)[a][:, :, None] - getattr(theirs, name)[b][:, None, :]
             attraction -= weight * np.abs(gap)
         attraction -= _DEPTH * (ours.is_top[a][:, :, None] != theirs.is_top[b][:, None, :])

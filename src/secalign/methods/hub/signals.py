@@ -74,13 +74,13 @@ def with_features(
     found = take(pairs, wanted)
     ids = {side: pairs[side].astype(np.intp) for side in ("source", "target")}
     # A title left untranslated is as near as can be, and must not set the standard for the others.
-    strays = {
-        "source": target.traits["stray"][ids["target"]] / 2,
-        "target": source.traits["stray"][ids["source"]] / 2,
+    untranslated = {
+        "source": target.traits["untranslated"][ids["target"]] / 2,
+        "target": source.traits["untranslated"][ids["source"]] / 2,
     }
     for name in _WITH_MARGINS:
         for side in ids:
-            rivals = pairs[name] - strays[side]
+            rivals = pairs[name] - untranslated[side]
             found[f"{name}_vs_{side}"] = (rivals - group_max(ids[side], rivals))[wanted]
     for name, asked, answer, wiki in (
         ("target_given_source", "source", "target", target),
@@ -95,10 +95,10 @@ def with_features(
             total = group_sum(ids[asked], np.exp(odds))
             found[prefix + name] = odds[wanted] - np.log(total[wanted])
     found["mutual"] = found["target_given_source"] + found["source_given_target"]
-    return found | _of_meetings(found) | _of_titles(found, source, target)
+    return found | _of_co_occurrences(found) | _of_titles(found, source, target)
 
 
-def _of_meetings(pairs: Columns) -> Columns:
+def _of_co_occurrences(pairs: Columns) -> Columns:
     count = pairs["count"]
     surplus = count - pairs["source_uses"] * pairs["target_uses"] / (pairs["articles"] + 1)
     return {
@@ -138,7 +138,7 @@ def _of_titles(pairs: Columns, source: PlacedWiki, target: PlacedWiki) -> Column
         "contradicted": np.minimum(own["support"], other["support"]) * (1 - pairs["contexts"]),
         # A common title that the other wiki has too, but rarely, was left untranslated there.
         "copied": np.where(pairs["spelling"] == 1, other["commonness"] - own["commonness"], 1),
-        "stray": other["stray"],
+        "stray": other["untranslated"],
         "same_numbers": np.where(ours == theirs, ours != 0, -1),
         "source_best_similarity": group_max(pairs["source"], pairs["similarity"]),
         "source_best_near": group_max(pairs["source"], pairs["near"]),

@@ -39,7 +39,7 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
             failed = context.reports["find"].failed
             failed[wiki] = type(failed[wiki])(
                 "An earlier release extracted it without subsections, so this needs the dump "
-                f"again; --method extended doesn't. {failed[wiki]}"
+                f"again; --method published doesn't. {failed[wiki]}"
             )
     _note_extracted(run)
     versions = {
@@ -175,4 +175,4 @@ def _scan_jobs(run: Run, dump: Dump, step: int) -> Iterator[Job]:
         yield Job(dump.wiki, part, work, path.stat().st_size)
 
 
-STAGE = Stage(job, cost, build, conclude, describe)
+STAGE = Stage(job, cost, artifact=Run.extraction, build=build, conclude=conclude, describe=describe)

@@ -54,7 +54,7 @@ def assemble(wiki: str, parts_folder: Path, target: Artifact, scratch: Path) -> 
             return _parts(folders, index, reader, Counter() if dropped is None else dropped)
 
         titles = Tally(wiki, map(_section_uses, parts(draft.dropped)))
-        TITLES.write(draft.path, titles.with_means("place", "bulk"))
+        TITLES.write(draft.path, titles.columns)
         titles.forget_all_but_ids()
         headings = Tally(wiki, map(_heading_uses, parts()))
         HEADINGS.write(draft.path, headings.with_means("place"))
@@ -80,15 +80,13 @@ def _parts(
 
 
 def _section_uses(part: _Part) -> Uses:
-    sections = part.outline.sections
-    counted = part.counted[sections["row"]]
-    titles = part.outline.title.take(sections["row"][counted])
-    return titles, {name: sections[name][counted] for name in ("place", "bulk")}
+    rows = part.outline.sections["row"]
+    return part.outline.title.take(rows[part.counted[rows]]), {}
 
 
 def _heading_uses(part: _Part) -> Uses:
-    depth, place = part.outline.depth[part.counted], part.outline.place[part.counted]
-    numbers = {"at_top": depth == 0, "one_down": depth == 1, "place": place}
+    depth, position = part.outline.depth[part.counted], part.outline.position[part.counted]
+    numbers = {"at_top": depth == 0, "one_down": depth == 1, "place": position}
     return part.outline.title.filter(part.counted), numbers
 
 
@@ -160,7 +158,6 @@ def _sections(
     return sections | {
         "item": part.page_items[outline.page[sections["row"]]],
         "title": ids(outline.title.take(sections["row"])),
-        "bulk": sections["bulk"].astype(np.float32),
         "links": _as_lists(owners[owners != NO_ROW], links[owners != NO_ROW], len(sections["row"])),
     }
 
@@ -176,7 +173,7 @@ def _outlines(
         "level": outline.level,
         "depth": outline.depth,
         "parent": np.where(outline.parent == NO_ROW, NO_ROW, outline.parent - outline.first_row),
-        "place": outline.place.astype(np.float32),
+        "place": outline.position.astype(np.float32),
         "size": outline.size,
         "prose": np.bincount(outline.row_of_piece + 1, prose, rows + 1)[1:].astype(np.int32),
         "links": _as_lists(owners, links, rows),

@@ -1,4 +1,4 @@
-"""One part's headings as outlines: levels, parents, places and sizes."""
+"""One part's headings as outlines: levels, parents, positions and sizes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,7 +66,7 @@ class Outline:
         return np.maximum(self.level - np.where(top == 0, 2, top), 0).astype(np.int8)
 
     @cached_property
-    def place(self) -> np.ndarray:
+    def position(self) -> np.ndarray:
         rows = group_sum(self.page, np.ones(len(self.page)))
         return exactly_summable((np.arange(len(self.page)) - self.first_row + 0.5) / rows)
 
@@ -79,18 +79,11 @@ class Outline:
 
     @cached_property
     def sections(self) -> dict[str, np.ndarray]:
-        """The titled level-2 sections, each with its subsections' text."""
+        """The titled level-2 sections."""
         row = np.flatnonzero(self.is_titled & (self.level == 2))
         page, lengths = self.page[row], np.bincount(self.page[row])
-        size = np.bincount(self.section_of_row + 1, self.size, len(row) + 1)[1:]
         nth = expand(lengths)[1]
-        return {
-            "row": row,
-            "from_top": nth + 1,
-            "from_bottom": lengths[page] - nth,
-            "place": exactly_summable((nth + 0.5) / lengths[page]),
-            "bulk": exactly_summable(np.log(size * lengths[page] / group_sum(page, size))),
-        }
+        return {"row": row, "from_top": nth + 1, "from_bottom": lengths[page] - nth}
 
 
 def exactly_summable(values: np.ndarray) -> np.ndarray:

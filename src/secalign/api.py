@@ -1,0 +1,221 @@
+"""The Python API for reading alignments."""
+
+import difflib
+import threading
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+from secalign.database import title_search
+from secalign.database.finding import find_answers
+from secalign.database.reader import DamagedDatabaseError, Database, file_identity, locate_databases
+from secalign.database.records import (
+    Alignment,
+    Comparison,
+    Evidence,
+    Example,
+    GeneratedTitle,
+    HubTitle,
+)
+from secalign.database.schema import CONFIDENT, DRIVER_STEP, DRIVERS, MAX_QUERY_CHARACTERS
+from secalign.errors import NotFoundError, SecalignError
+from secalign.wikimedia.wikis import database_name, parse_wiki
+from secalign.wikitext.spelling import search_key
+
+
+class Translating(Protocol):
+    def translate(
+        self, titles: Sequence[str], source: str, target: str
+    ) -> list[list[GeneratedTitle]]: ...
+
+
+class Alignments:
+    """A folder of databases, or one database. Threads may share it, and files may be replaced."""
+
+    def __init__(
+        self,
+        path: str | Path = "out",
+        translator: Translating | None = None,
+        threshold: float = CONFIDENT,
+    ) -> None:
+        self._path, self._translator, self._threshold = Path(path), translator, threshold
+        self._idle: dict[str, list[Database]] = defaultdict(list)
+        self._wikis_by_file: dict[Path, tuple[object, list[str]]] = {}
+        self._lock = threading.RLock()  # never held during a query
+
+    def sources(self) -> list[str]:
+        return sorted(self._files())
+
+    def targets(self, source: str) -> list[str]:
+        return list(self.summary(source))
+
+    def summary(self, source: str) -> dict[str, dict[str, Any]]:
+        """For each target wiki, its row of the table `targets`: snapshots, model and coverage."""
+        with self._opened(source) as database:
+            return {wiki: dict(row) for wiki, row in database.targets.items()}
+
+    def lookup(self, title: str, source: str, target: str | None = None) -> list[Alignment]:
+        """The ranked targets in one wiki, or in all. Forgives case, spacing and small typos."""
+        with self._opened(source) as database:
+            return _look_up(database, title, target)
+
+    def fallback(self, title: str, source: str, target: str) -> GeneratedTitle | None:
+        """The translator's title, if there is a translator and no alignment passes `threshold`."""
+        found = self.lookup(title, source, target)
+        if self._translator is None or (found and found[0].probability > self._threshold):
+            return None
+        [generated] = self._translator.translate([title], source, target)
+        return next(iter(generated), None)
+
+    def nearest(self, title: str, source: str, limit: int = 5) -> list[str]:
+        """Source titles that begin like this one, or look like it."""
+        with self._opened(source) as database:
+            return title_search.nearest(database, checked_title(title), limit)
+
+    def explain(self, title: str, source: str, target: str) -> list[Evidence]:
+        with self._opened(source) as database:
+            found = _look_up(database, title, target)
+            if not database.is_ours:
+                raise SecalignError(
+                    f"{database.path} holds no evidence. Use one that secalign exported."
+                )
+            return [_evidence(database, alignment) for alignment in found]
+
+    def compare(
+        self, source_wikitext: str, target_wikitext: str, source: str, target: str
+    ) -> Comparison:
+        """Which of the source's sections the target has, and titles for the missing ones."""
+        from secalign.compare.comparison import compare
+        from secalign.compare.suggesting import with_generated
+
+        with self._opened(source) as forwards, ExitStack() as stack:
+            source, target = parse_wiki(source), known_wiki(target, forwards.targets, self._path)
+            backwards = None
+            with suppress(SecalignError):  # evidence that one can do without
+                other = stack.enter_context(self._opened(target))
+                backwards = other if source in other.targets else None
+            try:
+                compared = compare(forwards, backwards, target, source_wikitext, target_wikitext)
+            except DamagedDatabaseError as error:
+                if error.path == forwards.path:
+                    raise
+                compared = compare(forwards, None, target, source_wikitext, target_wikitext)
+                compared = replace(compared, warnings=(*compared.warnings, str(error)))
+        if self._translator is None:
+            return compared
+        translate = partial(self._translator.translate, source=source, target=target)
+        with suppress(NotFoundError):  # the translator lacks one of the languages
+            return with_generated(compared, translate, self._threshold)
+        return compared
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                for database in self._idle.popitem()[1]:
+                    database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _opened(self, source: str) -> Iterator[Database]:
+        """A connection that no other thread is using, so that long work holds up no lookup."""
+        database = self._take(source)
+        try:
+            yield database
+        finally:
+            with self._lock:
+                self._idle[database.wiki].append(database)
+
+    def _take(self, source: str) -> Database:
+        wiki = database_name(source) or ""
+        with self._lock:
+            while self._idle.get(wiki):
+                database = self._idle[wiki].pop()
+                with suppress(FileNotFoundError):
+                    if file_identity(database.path) == database.identity:
+                        return database
+                database.close()
+        path = self._path / f"{wiki}.sqlite"
+        if not path.is_file():
+            files = self._files()
+            path = files[known_wiki(source, sorted(files), self._path)]
+        return Database(path).select(wiki)
+
+    def _files(self) -> dict[str, Path]:
+        with self._lock:
+            return locate_databases(self._path, self._wikis_by_file)
+
+
+def _look_up(database: Database, title: str, target: str | None) -> list[Alignment]:
+    if target is not None:
+        target = known_wiki(target, database.targets, database.path)
+    return find_answers(database, checked_title(title), target, forgive_typos=True)
+
+
+def known_wiki(name: str, wikis: Collection[str], location: Path) -> str:
+    if (wiki := database_name(name)) in wikis:
+        return str(wiki)
+    near = difflib.get_close_matches(wiki or f"{name.lower()}wiki", wikis, n=8, cutoff=0)
+    raise NotFoundError(
+        f"{location.name} has nothing for {wiki or repr(name[:40])}. "
+        f"Nearest that it has: {', '.join(near)}."
+    )
+
+
+def checked_title(title: str) -> str:
+    if len(title) > MAX_QUERY_CHARACTERS:
+        raise SecalignError(
+            f"A title has at most {MAX_QUERY_CHARACTERS} characters. Give one at a time."
+        )
+    return title.encode(errors="replace").decode()
+
+
+def _evidence(database: Database, alignment: Alignment) -> Evidence:
+    """An answer from a pattern has the evidence of the answer that it was made from."""
+    known = alignment
+    if alignment.pattern:
+        answers = database.answers(alignment.pattern, alignment.target_language)
+        known = next(one for one in answers if one.probability == alignment.probability)
+    where = "WHERE target_language = ? AND source = ? AND rank = ?"
+    key = known.target_language, known.source, known.rank
+    row = next(database.query(f"SELECT * FROM evidence {where}", *key))
+    via = database.query(f"SELECT hub, title FROM via {where}", *key) if database.has_hubs else ()
+    items = dict.fromkeys(filter(None, (row["oldest_item"], row["newest_item"])))
+    return Evidence(
+        alignment,
+        row["co_occurrences"],
+        tuple(
+            Example(f"Q{n}", database.one("SELECT title FROM articles WHERE item = ?", n))
+            for n in items
+        ),
+        row["link_overlap"] / 100,
+        row["similarity"] / 100,
+        {
+            name: round(steps * DRIVER_STEP, 1)
+            for name, steps in zip(DRIVERS, array("b", row["drivers"]), strict=True)
+        },
+        tuple(HubTitle(*names) for names in via),
+    )
+
+
+def no_alignment(alignments: Alignments, title: str, source: str) -> str:
+    titles = alignments.nearest(title, source)
+    wiki = parse_wiki(source)
+    for known in (text for text in titles if search_key(text, wiki) == search_key(title, wiki)):
+        with alignments._opened(wiki) as database:
+            corrected = " Answers to it were corrected away." * bool(database.rejected(known))
+        cause = f"{wiki} uses it, but no answer is likely enough."
+        return f"No alignment for {title!r}: {cause}{corrected}"
+    near = ", ".join(map(repr, titles))
+    return f"No alignment for {title!r}: it is not a known title of {wiki}." + (
+        f" Nearest titles: {near}." if near else ""
+    )

@@ -1,0 +1,1 @@
+"""The databases in other formats, and what changed between two releases."""

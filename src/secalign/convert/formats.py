@@ -1,0 +1,154 @@
+"""Write the databases' rows in another format."""
+
+import bz2
+import gzip
+import json
+import lzma
+import shutil
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+from io import TextIOWrapper
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from secalign import __version__
+from secalign.api import known_wiki
+from secalign.convert import cxserver
+from secalign.convert.cxserver import Row
+from secalign.database import manifest
+from secalign.database.reader import Database, file_identity, locate_databases
+from secalign.errors import SecalignError
+from secalign.progress import log
+from secalign.scratch import replacing
+from secalign.sheets import write_table
+from secalign.wikimedia.wikis import wikis_in
+
+COLUMNS = ("source", "target", "source_language", "target_language", "probability", "rank")
+_FOR_CXSERVER = ("cxserver", "cxserver-mysql")
+_OPENERS: dict[str, Any] = {
+    ".gz": partial(gzip.GzipFile, mtime=0),  # so that the same rows have the same checksum
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+
+
+def convert(
+    location: Path,
+    kind: str,
+    destination: Path,
+    threshold: float,
+    sources: Collection[str] = (),
+    targets: Collection[str] = (),
+) -> int:
+    """Returns the number of rows. The file appears whole or not at all."""
+    paths = locate_databases(location, {})
+    read = {found for path in paths.values() for found in (path, path.with_name(manifest.NAME))}
+    if destination.resolve() in map(Path.resolve, read):
+        raise SecalignError(f"{destination} is one of the files being read. Change --to.")
+    with ExitStack() as stack:
+        # All are opened first, so that the rows and their provenance are of the same files.
+        databases = [
+            stack.enter_context(closing(Database(paths[wiki]).select(wiki)))
+            for wiki in sorted(_among(sources, paths, location))
+        ]
+        targets = _among(targets, {t for database in databases for t in database.targets}, location)
+        provenance: dict[str, Any] = {
+            "secalign_version": __version__,
+            "threshold": threshold,
+            "targets": sorted(targets),
+            "databases": {database.path.name: _entry(database) for database in databases},
+        }
+        has_corrections, count = (
+            any(e.get("corrections") for e in provenance["databases"].values()),
+            0,
+        )
+
+        def rows() -> Iterator[Row]:
+            nonlocal count
+            for number, database in enumerate(databases, 1):
+                log.info("%s (%d of %d)", database.wiki, number, len(databases))
+                found = _rows(database, targets, threshold, has_corrections)
+                for row in (
+                    cxserver.in_every_spelling(database, found) if kind in _FOR_CXSERVER else found
+                ):
+                    count += 1
+                    yield row
+
+        try:
+            with replacing(destination) as draft:
+                _write(
+                    kind, draft, [*COLUMNS, *["corrected"] * has_corrections], rows(), provenance
+                )
+        except (OSError, sqlite3.OperationalError) as error:
+            raise SecalignError(
+                f"{destination} can't be written: {error}. Check the disk, or change --to."
+            ) from error
+    return count
+
+
+def _among(wanted: Collection[str], present: Collection[str], location: Path) -> set[str]:
+    """A long list, such as `default`, may name wikis that are absent."""
+    chosen = set(wanted) & set(present)
+    for wiki in () if chosen and len(wanted) >= len(wikis_in("default")) else wanted:
+        known_wiki(wiki, present, location)
+    return chosen or set(present)
+
+
+def _entry(database: Database) -> manifest.Entry:
+    path = database.path
+    listed = manifest.read_manifest(path.parent).get(path.name)
+    entry = listed if listed and manifest.is_as_listed(path, listed) else manifest.describe(path)
+    if file_identity(path) != database.identity:
+        raise SecalignError(f"{path} was replaced meanwhile. Run again.")
+    if listed and entry is not listed:
+        log.warning("%s is damaged or edited: it differs from its manifest. Export it again.", path)
+        return entry | {"altered": True}
+    return entry
+
+
+def _rows(
+    database: Database, targets: Collection[str], threshold: float, has_corrections: bool
+) -> Iterator[Row]:
+    table, flag = (
+        ("answers", "corrected") if "corrections" in database.tables else ("alignments", 0)
+    )
+    sql = f"""SELECT {", ".join(COLUMNS)}, {flag} FROM {table} WHERE probability >= ?
+              AND target_language IN (SELECT value FROM json_each(?))"""
+    for row in database.query(sql, threshold, json.dumps(sorted(targets))):
+        yield (*row[:-1], bool(row[-1])) if has_corrections else row[:-1]
+
+
+def _write(kind: str, path: Path, columns: list[str], rows: Iterable[Row], provenance: Any) -> None:
+    """Compressed, if its name says so."""
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    if kind in ("tsv", "cxserver-mysql"):
+        with TextIOWrapper(opener(path, "wb"), "utf-8", newline="") as file:
+            if kind == "tsv":
+                write_table(file, [columns])
+                write_table(file, rows)
+            else:
+                cxserver.write_mysql(file, rows, provenance)
+        return
+    plain = path if opener is open else path.with_suffix(".plain")
+    if kind == "parquet":
+        _write_parquet(plain, columns, rows, provenance)
+    else:
+        cxserver.write_sqlite(plain, rows, provenance)
+    if plain != path:
+        with plain.open("rb") as source, opener(path, "wb") as file:
+            shutil.copyfileobj(source, file)
+
+
+def _write_parquet(path: Path, columns: list[str], rows: Iterable[Row], provenance: Any) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    types = [pa.string()] * 4 + [pa.float64(), pa.int32(), pa.bool_()]
+    schema = pa.schema(zip(columns, types, strict=False), {"secalign": json.dumps(provenance)})
+    remaining = iter(rows)
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+        while batch := list(islice(remaining, 2**18)):
+            writer.write_table(pa.table(list(zip(*batch, strict=True)), schema=schema))

@@ -1,0 +1,1 @@
+"""What speakers send in: their verdicts on rows."""

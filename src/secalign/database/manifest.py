@@ -1,0 +1,124 @@
+"""`manifest.json`: what a folder's databases are, and whether they are still as exported.
+
+A database and the manifest can't be replaced in one step. So its entry is taken out first and
+put back last: whenever a run is killed, every entry that is there is true.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from secalign.database.reader import Database
+from secalign.errors import SecalignError
+
+NAME, FORMAT_VERSION = "manifest.json", 1
+PRIVATE = ".secalign"
+_COPY = f"{PRIVATE}/manifest.copy"
+
+Entry = dict[str, Any]
+
+
+def read_manifest(folder: Path) -> dict[str, Entry]:
+    """By file name. One that is damaged is read from its copy, and the next export restores it."""
+    if not (folder / NAME).exists():
+        return {}
+    entries = _entries(folder / NAME)
+    if entries is None and (entries := _entries(folder / _COPY)) is None:
+        raise SecalignError(
+            f"{folder / NAME} is damaged, so nothing shows that the databases are as exported. "
+            "Restore it; or delete it, and export with --force to write them anew."
+        )
+    return entries
+
+
+def is_damaged(folder: Path) -> bool:
+    return (folder / NAME).exists() and _entries(folder / NAME) is None
+
+
+def _entries(path: Path) -> dict[str, Entry] | None:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT_VERSION:
+            raise SecalignError(f"{path} was made by a newer secalign. Upgrade, or change --out.")
+        entries = stored["databases"]
+        return entries if all(entry["sha256"] for entry in entries.values()) else None
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def describe(path: Path) -> Entry:
+    """From the file alone."""
+    with closing(Database(path)) as database:
+        entry: Entry = {"sha256": sha256(path), "size": path.stat().st_size}
+        if not database.is_ours:
+            return entry
+        metadata = {row[0]: row[1] for row in database.query("SELECT * FROM metadata")}
+        months = {
+            t[f"{s}_snapshot"] for t in database.targets.values() for s in ("source", "target")
+        }
+        rows = "_rows" if database.has_hubs else "alignments"
+        return entry | {
+            "rows": database.one(f"SELECT count(*) FROM {rows}"),
+            "targets": list(database.targets),
+            "snapshots": sorted(filter(None, months)),
+            "method": metadata["method"],
+            "hubs": metadata.get("hubs", "").replace(",", "").split(),
+            "model": metadata["model_version"],
+            "corrections": _corrections(database),
+            "licence": metadata["licence"],
+        }
+
+
+def _corrections(database: Database) -> dict[str, Any] | None:
+    sql = "SELECT target_language, source, target, verdict FROM corrections WHERE applied"
+    rows = sorted(map(tuple, database.query(sql))) if "corrections" in database.tables else []
+    digest = hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+    return {"rows": len(rows), "sha256": digest} if rows else None
+
+
+@contextmanager
+def editing(folder: Path) -> Iterator[dict[str, Entry]]:
+    (folder / PRIVATE).mkdir(exist_ok=True)
+    with FileLock(folder / PRIVATE / "manifest.lock"):
+        entries = read_manifest(folder)
+        yield entries
+        content = {"format": FORMAT_VERSION, "databases": dict(sorted(entries.items()))}
+        for path in (folder / _COPY, folder / NAME):
+            if _entries(path) != entries:
+                draft = folder / PRIVATE / NAME
+                draft.write_text(json.dumps(content, indent=1) + "\n")
+                draft.replace(path)
+
+
+def is_as_listed(path: Path, entry: Entry, thorough: bool = False) -> bool:
+    """Unless `thorough`, a file is hashed again only if something has touched it."""
+    with suppress(OSError):
+        if not thorough and _memo(path).read_text() == _stamp(path, entry):
+            return True
+    if is_same := sha256(path) == entry["sha256"]:
+        note_checked(path, entry)
+    return is_same
+
+
+def note_checked(path: Path, entry: Entry) -> None:
+    with suppress(OSError):  # a folder that can only be read
+        _memo(path).write_text(_stamp(path, entry))
+
+
+def _memo(path: Path) -> Path:
+    return path.parent / PRIVATE / f"{path.stem}.checked"
+
+
+def _stamp(path: Path, entry: Entry) -> str:
+    status = path.stat()
+    return f"{entry['sha256']} {status.st_ino} {status.st_size} {status.st_ctime_ns}"

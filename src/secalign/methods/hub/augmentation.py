@@ -1,0 +1,99 @@
+"""Copies of a wiki that are harder to align, so that a model learns what to rely on then."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from secalign.arrays import Columns
+from secalign.methods.hub.placed import PlacedWiki
+from secalign.methods.hub.placing import HUB_SHIFT, place, points, written
+from secalign.methods.hub.search import build_index
+from secalign.methods.hub.siblings import unit
+
+_BORROWED = 150  # of the other wiki's commonest titles
+_OF_AN_UNTRANSLATED_TITLE = (
+    "own context spread foreign latin words length numbers numerals has_year".split()
+)
+
+
+def augmented_pairs(
+    first: PlacedWiki, second: PlacedWiki
+) -> Iterator[tuple[PlacedWiki, PlacedWiki]]:
+    """One wiki of the pair at a time; the one with fewer titles takes the worst."""
+    step = 1 if first.main_count >= second.main_count else -1
+    large, small = (first, second)[::step]
+    if small.main_count:
+        for pair in (
+            (large, unreadable(small)),
+            (large, _with_untranslated(_garbled(small, large))),
+            (large, _with_untranslated(small)),
+        ):
+            yield pair if step == 1 else (pair[1], pair[0])
+
+
+def unreadable(wiki: PlacedWiki) -> PlacedWiki:
+    """In a script that the encoder lacks: it sees only how many unknown words a title has."""
+    titles = wiki.titles["title"][: wiki.main_count]
+    words = np.array([title.count(" ") for title in titles])
+    own = wiki.placement["own"].astype(np.float32)[-1 - words % len(words)]
+    scrambled = [
+        "".join(chr(97 + ord(c) * 7 % 26) if c.isalpha() else c for c in t) for t in titles
+    ]
+    return _placed_again(
+        wiki, own, {"latin": written(scrambled)["latin"], "foreign": np.zeros(len(own), np.float32)}
+    )
+
+
+def _garbled(wiki: PlacedWiki, other: PlacedWiki) -> PlacedWiki:
+    """In a language that the encoder half knows, and with false friends of the other's titles."""
+    rng, true = np.random.default_rng(1), wiki.placement["own"].astype(np.float32)
+    confusion = np.clip(rng.uniform(-0.2, 1.1, (len(true), 1)), 0, 0.9).astype(np.float32)
+    own = unit((1 - confusion) * true + confusion * rng.permutation(true))
+    latin = np.array(wiki.placement["latin"])
+    count = min(_BORROWED, len(true), other.main_count)
+    friends, looks = (rng.permutation(count)[: count // 6] for _ in range(2))
+    own[friends], latin[friends] = other.placement["own"][looks], other.placement["latin"][looks]
+    return _placed_again(wiki, own, {"latin": latin})
+
+
+def _with_untranslated(wiki: PlacedWiki) -> PlacedWiki:
+    """Some rare titles become the hubs' common ones, as if left untranslated."""
+    rng, hubs = (
+        np.random.default_rng(0),
+        [h for h in wiki.read_hubs() if h.wiki.name != wiki.name],
+    )
+    rare = rng.permutation(np.flatnonzero(wiki.titles["uses"][: wiki.main_count] <= 2))
+    placement = wiki.placement | {
+        name: np.array(wiki.placement[name]) for name in _OF_AN_UNTRANSLATED_TITLE
+    }
+    for number, (hub, vectors) in enumerate(hubs):
+        untranslated = rare[: len(rare) // 4][number :: len(hubs)][
+            : min(_BORROWED, hub.main_count) // 2
+        ]
+        taken = rng.permutation(2 * len(untranslated))[: len(untranslated)]
+        context = unit(vectors[taken] + 0.5 * placement["context"][untranslated])
+        copied = written(hub.titles["title"][taken]) | {
+            "own": vectors[taken],
+            "context": context,
+            "spread": context * rng.uniform(0, 0.6, (len(untranslated), 1)),
+            "foreign": hub.commonness[taken],
+        }
+        for name in _OF_AN_UNTRANSLATED_TITLE:
+            placement[name][untranslated] = copied[name]
+    return _with_placement(wiki, placement | {"index": build_index(points(placement))})
+
+
+def _placed_again(wiki: PlacedWiki, own: np.ndarray, changes: Columns) -> PlacedWiki:
+    titles = wiki.titles["title"][: wiki.main_count]
+    placement = wiki.placement | place(wiki, own, titles, wiki.read_hubs()) | changes
+    for number, hub in enumerate(wiki.hubs):
+        if hub.name == wiki.name:  # a wiki like this would be no hub
+            placement["anchors"][placement["anchors"] >> HUB_SHIFT == number] = -1
+    return _with_placement(wiki, placement)
+
+
+def _with_placement(wiki: PlacedWiki, placement: Columns) -> PlacedWiki:
+    copy = replace(wiki)
+    copy.placement = placement
+    return copy

@@ -1,1 +1,0 @@
-"""Reading exported databases. Nothing here needs Java, Spark, torch or NumPy."""

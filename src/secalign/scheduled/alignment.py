@@ -1,0 +1,110 @@
+"""The first and the last step of a scheduled alignment run."""
+
+from collections import Counter
+from pathlib import Path
+
+from secalign.database.manifest import Entry, read_manifest
+from secalign.errors import SecalignError
+from secalign.learning import registry
+from secalign.pipeline import table
+from secalign.scheduled.common import NO_DUMP, announce
+from secalign.scheduled.form import Request
+from secalign.scheduled.step import (
+    KEPT_LATER,
+    UNCHANGED,
+    WRITTEN,
+    Published,
+    Report,
+    Step,
+    read_reports,
+    state_of,
+)
+
+REPLACED = "replaced by a later run since"
+
+
+def plan(step: Step) -> Request:
+    """Resolves the model once, so that a promotion during the run changes nothing in it."""
+    run = step.run
+    run.model = registry.usable_model(run.context, run.settings.model)
+    run.mlflow_path = registry.run_path(run.context, run.model)
+    run.corrections  # noqa: B018
+    return announce(step) | {
+        "resolved_model": state_of(run)["model"],
+        "mlflow_path": run.mlflow_path,
+    }
+
+
+def summarise(step: Step) -> None:
+    """Says what the run did. Fails it if anything is missing, and names each such wiki."""
+    reports, settings, sources = (
+        read_reports(step.reports),
+        step.run.settings,
+        step.run.selection.sources,
+    )
+    failed = _causes(reports)
+    step.databases = [database for report in reports for database in report.databases]
+    step.diffs = {wiki: text for report in reports for wiki, text in report.diffs.items()}
+    step.run.notices += dict.fromkeys(notice for report in reports for notice in report.notices)
+    listed = read_manifest(settings.out)
+    states = {
+        found["wiki"]: REPLACED if _is_replaced(found, listed) else found["state"]
+        for found in step.databases
+        if Path(found["path"]).parent == settings.out
+    }
+    monthly = sum(Path(d["path"]).parent != settings.out for d in step.databases)
+    tally = Counter(states.values())
+    step.about = next((r.about for r in reports if r.databases), "")
+    step.label = f"{tally[WRITTEN] + tally[UNCHANGED]} of {len(sources)} databases"
+    step.note = f"{step.label} in {settings.out} are this run's"
+    step.note += "".join(f"; {count} {state}" for state, count in tally.items()) + "."
+    if monthly:
+        step.note += f" {monthly} are in {settings.out / str(settings.snapshot)}."
+    lines = [f"{name}: {cause}" for name, cause in failed.items()]
+    if not any(report.stopped_by and "hubs" in report.stages for report in reports):
+        lines += _without_a_cause(step, reports, failed, set(sources) - states.keys())
+    if states and step.request.get("gaps_from") and not any("gaps" in r.stages for r in reports):
+        lines.append("The gaps task did not finish.")
+    lines += sorted({r.stopped_by for r in reports if r.stopped_by and r.stopped_by != NO_DUMP})
+    over_the_limit = {wiki for report in reports for wiki in report.over_the_limit}
+    if len(lines) > len(over_the_limit):
+        lines.append("After the repair, clear all of this run's tasks, not only the failed ones.")
+    if lines:
+        raise SecalignError("\n".join([f"{step.note} Missing:", *lines]))
+    if not monthly and tally[KEPT_LATER] == len(sources):
+        raise SecalignError(
+            f"{step.note} Nothing was written. To keep an older month, turn on “Keep the month”; "
+            "to go back to it, add --force."
+        )
+
+
+def _is_replaced(database: Published, listed: dict[str, Entry]) -> bool:
+    now = listed.get(Path(database["path"]).name, {}).get("sha256")
+    return database["sha256"] is not None and database["sha256"] != now
+
+
+def _causes(reports: list[Report]) -> dict[str, str]:
+    failed = {name: cause for report in reports for name, cause in report.failed.items()}
+    for report in reversed(reports):
+        failed |= {name: report.failed[name] for name in report.failed.keys() - report.held_back}
+    return failed
+
+
+def _without_a_cause(
+    step: Step, reports: list[Report], failed: dict[str, str], unexported: set[str]
+) -> list[str]:
+    """A sound wiki is not blamed for its partners."""
+    selection = step.run.selection
+    last = [entry for entry in table.STAGES if entry.scope is table.Scope.DUMP][-1]
+    outcomes = (report.stages.get(last.name, {}).values() for report in reports)
+    extracted = {wiki for outcome in outcomes for wikis in outcome for wiki in wikis}
+    lines = []
+    for wiki in sorted(({*selection.wikis} - extracted | unexported) - failed.keys()):
+        partners = [target for target in selection.targets if target != wiki]
+        if wiki in extracted and all(p in failed or f"{wiki}-{p}" in failed for p in partners):
+            lines.append(
+                f"{wiki} is sound, but waits for {' or '.join(partners[:3])} to be repaired."
+            )
+        else:
+            lines.append(f"{wiki}: A task that it needed did not finish.")
+    return lines

@@ -1,0 +1,73 @@
+"""A scheduled run's export: what became of each database, what changed in it, and its gaps."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from secalign.convert.difference_text import as_text
+from secalign.database.manifest import read_manifest
+from secalign.pipeline.runner import run_stage
+from secalign.pipeline.table import Entry
+from secalign.scheduled.step import KEPT_LATER, UNCHANGED, WRITTEN, Published, Step
+from secalign.stages import gaps
+from secalign.stages.export import release
+from secalign.stages.stage import Run
+
+
+def export(step: Step, entry: Entry, wikis: list[str] | None) -> None:
+    run = step.run
+    if month := _month_folder(step):
+        monthly = replace(
+            run,
+            context=replace(
+                run.context.with_settings(out=month), reports=dict(run.context.reports)
+            ),
+            notices=[],
+        )
+        release.of(monthly).archive_of, release.of(monthly).is_one_part = run.settings.out, True
+        run_stage(monthly, entry, wikis)
+        step.databases += _published(monthly, entry)
+        run.context.reports["export of the month"] = monthly.context.reports[entry.name]
+    live, diffs = release.of(run), step.reports / "diffs"
+    live.ready_made_in, live.diffs, live.is_one_part = month, diffs, True
+    live.max_changed = step.request.get("max_changed")
+    diffs.mkdir(parents=True, exist_ok=True)
+    run_stage(run, entry, wikis)
+    step.databases += _published(run, entry)
+    for path in sorted(diffs.glob("*.json")):
+        if wikis is None or path.stem in wikis:
+            step.diffs[path.stem] = as_text(json.loads(path.read_bytes()))
+    run.outputs = []
+
+
+def _month_folder(step: Step) -> Path | None:
+    settings = step.run.settings
+    return (
+        settings.out / settings.snapshot
+        if settings.snapshot and step.request.get("keep_month")
+        else None
+    )
+
+
+def _published(run: Run, entry: Entry) -> Iterator[Published]:
+    listed, report = read_manifest(run.settings.out), run.context.reports[entry.name]
+    states = {WRITTEN: report.computed, UNCHANGED: report.cached, KEPT_LATER: report.left}
+    for wiki, state in sorted((name, kind) for kind, names in states.items() for name in names):
+        path = run.settings.out / f"{wiki}.sqlite"
+        entry_of_run = {} if state == KEPT_LATER else listed.get(path.name, {})
+        facts = {key: entry_of_run.get(key) for key in ("sha256", "snapshots", "method", "model")}
+        yield {"wiki": wiki, "path": str(path), "state": state} | facts
+
+
+def list_gaps(step: Step, entry: Entry, wikis: list[str] | None) -> None:
+    """From the month's own databases, if it has a folder."""
+    live = step.run.settings.out
+    run = replace(step.run, context=step.run.context.with_settings(out=_month_folder(step) or live))
+    run_stage(run, entry, wikis)
+    gaps.save(run, live)
+    step.run.outputs = run.outputs
+    step.note = f"Lists of gaps: {len(run.outputs)}. See Alignments, under Gaps."
+
+
+PUBLISHERS = {"export": export, "gaps": list_gaps}  # the stages that write into two folders

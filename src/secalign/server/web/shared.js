@@ -1,0 +1,75 @@
+// Children that are strings become text nodes, so a title is never read as markup.
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export const title = (text, lang = "") => element("bdi", { lang }, text);
+
+export const generatedBadge = () => element("span", { className: "generated" }, "generated");
+
+export function probability(value) {
+  const bar = element("span", { className: "bar" });
+  bar.style.setProperty("--share", `${100 * value}%`);
+  return element("span", { className: "probability" }, bar, value.toFixed(2));
+}
+
+export async function api(path, query = {}, body = undefined) {
+  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
+  const options = body ? { ...post, body: JSON.stringify(body) } : {};
+  const reply = await fetch(`api/${path}?${new URLSearchParams(query)}`, options).catch(() => {
+    throw new Error("The server can't be reached. Try again.");
+  });
+  const answer = await reply.json().catch(() => ({}));
+  if (reply.ok) return answer;
+  const message = typeof answer.detail === "string" ? answer.detail : `The server answered ${reply.status}. Try again.`;
+  throw Object.assign(new Error(message), { status: reply.status });
+}
+
+export const note = (...text) => element("span", { className: "note" }, ...text);
+
+export const correctedBadge = () => element("span", { className: "note corrected" }, "corrected");
+
+export const warning = (text) => element("p", { className: "warning" }, text);
+
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+// Going to the address that is already shown fires no event, but must ask again.
+export function go(view, query) {
+  const before = location.hash;
+  location.hash = `${view}?${new URLSearchParams(query)}`;
+  if (location.hash === before) dispatchEvent(new Event("hashchange"));
+}
+
+// Puts a view's state in the address without showing the view anew.
+export function remember(view, query) {
+  history.replaceState(null, "", `#${view}?${new URLSearchParams(query)}`);
+}
+
+// Gives a ticket for each request. Only the latest ticket is valid, so a slow answer is dropped.
+export function tickets() {
+  let latest = 0;
+  return () => {
+    const mine = ++latest;
+    return () => mine === latest;
+  };
+}
+
+export function stored(key, fallback) {
+  try {
+    return JSON.parse(localStorage.getItem(`secalign.${key}`)) ?? fallback;
+  } catch {
+    return fallback;
+  }
+}
+
+export const store = (key, value) => localStorage.setItem(`secalign.${key}`, JSON.stringify(value));
+
+// Airflow's frame may open no tab, but the page around it, which has the same origin, may.
+export function openOutsideFrame(event) {
+  if (!frameElement || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  const { href, target, rel } = event.currentTarget;
+  Object.assign(frameElement.ownerDocument.createElement("a"), { href, target, rel }).click();
+}

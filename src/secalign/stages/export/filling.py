@@ -1,0 +1,186 @@
+"""Put a source wiki's titles, and its rows for each target, into an empty database."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import astuple, dataclass
+from itertools import repeat
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from secalign.arrays import Columns, distinct, look_up
+from secalign.corrections.verdicts import Correction
+from secalign.database import schema
+from secalign.database.basis import Basis
+from secalign.stages.export.correcting import Outcome, Spellings, correct
+from secalign.wikitext.numbers import number_pattern
+from secalign.wikitext.spelling import search_key, words_in
+
+_ROWS_AT_ONCE = 2**16
+_ROW = "?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?"
+_ADD_SPELLING = "INSERT OR IGNORE INTO _spellings VALUES (?, ?, ?, ?)"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a target's rows come from: the first columns of `targets`."""
+
+    target_language: str
+    source_snapshot: str
+    target_snapshot: str
+    method: str
+    model_version: str
+    fingerprint: str
+
+
+class Source(NamedTuple):
+    wiki: str
+    titles: Columns  # by id: `title`, `count`, and `level` if that is known
+    keeps_unanswered: bool  # whether a title without rows is stored too
+    articles: Callable[[np.ndarray], Iterable[tuple[int, str]]]  # the titles of these items
+    hub_titles: Callable[[np.ndarray], Iterable[tuple[str, str]]]  # each via's hub and title
+    spellings: Callable[
+        [str, Collection[str]], Iterable[tuple[int, str, int]]
+    ]  # of a wiki's titles
+    headings: Iterable[str]  # of any level, those that take no part too
+
+
+class Target(Protocol):
+    @property
+    def origin(self) -> Origin: ...
+
+    @property
+    def basis(self) -> Basis: ...
+
+    @property
+    def measured(self) -> tuple[float | None, int | None]: ...
+
+    @property
+    def corrections(self) -> Sequence[Correction]: ...
+
+    def read(self, source: Source) -> tuple[Columns, Columns]:
+        """Its scores, by source id and rank; and its wiki's titles, as `Source` has them."""
+
+
+def fill(db: sqlite3.Connection, source: Source, targets: Sequence[Target]) -> None:
+    db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + schema.TABLES)
+    known = np.full(len(source.titles["title"]), source.keeps_unanswered)
+    examples, hub_ids, first_id = np.empty(0, np.int64), _Ids(), 1
+    typed = Spellings(source.wiki, source.titles["title"])
+    for number, target in enumerate(sorted(targets, key=lambda t: t.origin.target_language), 1):
+        name, (rows, titles) = target.origin.target_language, target.read(source)
+        db.execute("INSERT INTO _wikis VALUES (?, ?, ?)", [number, name, source.wiki])
+        db.executemany("INSERT INTO hubs VALUES (?, ?)", zip(repeat(name), target.basis.hubs))
+        db.execute("INSERT INTO _basis VALUES (?, ?)", [name, target.basis.as_json()])
+        if target.corrections:
+            rows, titles, outcomes = correct(rows, titles, name, typed, target.corrections)
+            _insert_outcomes(db, name, source, outcomes)
+            known[[number for outcome in outcomes for number in outcome.sources]] = True
+        used, rows["target"] = np.unique(rows["target"], return_inverse=True)
+        rows["target"] += first_id
+        ids, first_id = range(first_id, first_id + len(used)), first_id + len(used)
+        named = zip(ids, titles["title"][used], _levels(titles, used), strict=False)
+        db.executemany("INSERT INTO _targets VALUES (?, ?, ?)", named)
+        _insert_spellings(db, source, name, titles["title"][used])
+        if target.corrections:
+            _insert_respellings(db, source, name, titles)
+        for column in ("first_via", "second_via"):
+            rows[column] = hub_ids.of(rows.get(column, np.full(len(rows["rank"]), -1)))
+        _insert_rows(db, number, rows)
+        _insert_summary(db, rows, source, target)
+        known[rows["source"]] = True
+        examples = distinct(np.r_[examples, rows["oldest_item"], rows["newest_item"]])
+    _insert_sources(db, source, np.flatnonzero(known))
+    _insert_spellings(db, source, source.wiki, source.titles["title"][known])
+    words = {word for title in source.headings for word in words_in(title, source.wiki)}
+    db.executemany("INSERT INTO _words VALUES (?)", zip(sorted(words)))
+    db.executemany("INSERT INTO articles VALUES (?, ?)", source.articles(examples))
+    hub_titles = enumerate(source.hub_titles(hub_ids.keys[1:]), 1)
+    db.executemany("INSERT INTO _hub_titles VALUES (?, ?, ?)", ((n, *t) for n, t in hub_titles))
+    db.executescript(schema.INDEXES)
+
+
+class _Ids:
+    """Small numbers for keys, in the order in which they come. -1 gets 0."""
+
+    def __init__(self) -> None:
+        self.keys = np.array([-1])
+
+    def of(self, keys: np.ndarray) -> np.ndarray:
+        self.keys = np.r_[self.keys, np.setdiff1d(distinct(keys), self.keys, assume_unique=True)]
+        order = np.argsort(self.keys)
+        return look_up(self.keys[order], order, keys, 0)
+
+
+def _levels(titles: Columns, ids: np.ndarray) -> Iterable[int | None]:
+    return titles["level"][ids].tolist() if "level" in titles else repeat(None)
+
+
+def _insert_outcomes(
+    db: sqlite3.Connection, wiki: str, source: Source, outcomes: list[Outcome]
+) -> None:
+    """Under each spelling of the source; one that the wiki lacks, as it was typed."""
+    rows = (
+        (wiki, title, one.target, one.verdict, applied)
+        for one, ids, applied in outcomes
+        for title in source.titles["title"][ids].tolist() or [one.source]
+    )
+    db.executemany("INSERT INTO corrections VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _insert_spellings(
+    db: sqlite3.Connection, source: Source, wiki: str, titles: np.ndarray
+) -> None:
+    rows = ((wiki, *row) for row in source.spellings(wiki, titles))
+    db.executemany(_ADD_SPELLING, rows)
+
+
+def _insert_respellings(db: sqlite3.Connection, source: Source, wiki: str, titles: Columns) -> None:
+    """A spelling that only a correction has joins those in use, which cxserver still needs."""
+    new = np.flatnonzero(titles["respells"] >= 0)
+    for typed, own in zip(titles["title"][new], titles["respells"][new].tolist(), strict=True):
+        alone = -1 - own, titles["title"][own], int(titles["count"][own])
+        rows = list(source.spellings(wiki, [titles["title"][own]])) or [alone]
+        rows.append((rows[0][0], typed, 0))
+        db.executemany(_ADD_SPELLING, ((wiki, *row) for row in rows))
+
+
+def _insert_sources(db: sqlite3.Connection, source: Source, ids: np.ndarray) -> None:
+    titles, counts = source.titles["title"][ids], source.titles["count"][ids].tolist()
+    keys = [search_key(title, source.wiki) for title in titles]
+    columns = (
+        ids.tolist(),
+        titles,
+        keys,
+        counts,
+        _levels(source.titles, ids),
+        map(number_pattern, keys),
+    )
+    db.executemany("INSERT INTO _sources VALUES (?, ?, ?, ?, ?, ?)", zip(*columns, strict=False))
+
+
+def _insert_rows(db: sqlite3.Connection, wiki: int, rows: Columns) -> None:
+    columns = [
+        *(rows[name] for name in ("source", "rank", "target")),
+        np.rint(rows["probability"].astype(float) * 1e6) / 1e6,
+        rows["count"],
+        *(np.rint(100 * rows[name]).astype(int) for name in ("link_overlap", "similarity")),
+        *(rows[name] for name in ("oldest_item", "newest_item")),
+        *(rows[name] for name in ("drivers", "first_via", "second_via")),
+        rows.get("corrected", np.zeros(len(rows["rank"]), int)),
+    ]
+    for start in range(0, len(rows["rank"]), _ROWS_AT_ONCE):
+        some = (column[start : start + _ROWS_AT_ONCE].tolist() for column in columns)
+        db.executemany(f"INSERT INTO _rows VALUES ({wiki}, {_ROW})", zip(*some, strict=True))
+
+
+def _insert_summary(db: sqlite3.Connection, rows: Columns, source: Source, target: Target) -> None:
+    first = rows["rank"] == 1
+    probability, uses = rows["probability"][first], source.titles["count"][rows["source"][first]]
+    confident = probability > schema.CONFIDENT
+    coverage = round(float(uses[confident].sum() / max(source.titles["count"].sum(), 1)), 4)
+    mean = round(float(probability[confident].mean()), 4) if confident.any() else None
+    db.execute(
+        "INSERT INTO targets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [*astuple(target.origin), len(probability), coverage, mean, *target.measured],
+    )
