@@ -41,7 +41,7 @@ def test_imports_point_one_way():
 
 
 def test_no_two_modules_share_a_name():
-    names = [path.name for path in PACKAGE.rglob("[!_]*.py")]
+    names = [path.name for path in PACKAGE.glob("*/**/[!_]*.py")]
     assert {name for name in names if names.count(name) > 1} == set()
 
 

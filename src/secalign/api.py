@@ -22,10 +22,10 @@ from secalign.database.records import (
     GeneratedTitle,
     HubTitle,
 )
-from secalign.database.schema import CONFIDENT, DRIVER_STEP, DRIVERS, MAX_QUERY_CHARACTERS
+from secalign.database.schema import CONFIDENT, DRIVER_STEP, DRIVERS
 from secalign.errors import NotFoundError, SecalignError
 from secalign.wikimedia.wikis import database_name, parse_wiki
-from secalign.wikitext.spelling import search_key
+from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS, search_key
 
 
 class Translating(Protocol):

@@ -20,7 +20,9 @@ _SYNONYMS = {
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 _SEPARATORS = "\t,;|"
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
-# A spreadsheet would have quoted this whole cell, so the file is plain TSV, which quotes none.
+# Only a spreadsheet writes these in TSV: a quoted wiki, doubled marks, or a cell of several lines.
+_QUOTING_TSV = re.compile(r'^"|""|\t"[^"]*$')
+# But it would have quoted this whole cell, so the file is plain TSV, which quotes none.
 _PLAIN_TSV = re.compile(r'(?m)(?:^|\t)"[^"\t\n]*" *[^"\t\n ]')
 _HEADER_LINES = 5  # a cell may hold line breaks
 
@@ -95,7 +97,8 @@ def _headers(lines: list[str], columns: Sequence[str]) -> Iterator[_Header]:
 
 
 def _rows(path: Path, header: _Header, lines: list[str]) -> Iterator[Line]:
-    is_plain = header.separator == "\t" and any(map(_PLAIN_TSV.search, lines))
+    is_quoting = any(map(_QUOTING_TSV.search, lines)) and not any(map(_PLAIN_TSV.search, lines))
+    is_plain = header.separator == "\t" and not is_quoting
     reader = csv.reader(
         (line.rstrip(" \n") + "\n" for line in lines),
         delimiter=header.separator,
@@ -106,8 +109,8 @@ def _rows(path: Path, header: _Header, lines: list[str]) -> Iterator[Line]:
     number = header.end + 1
     try:
         for cells in reader:
-            if any("\n" in cell and cell.count(header.separator) >= len(COLUMNS) for cell in cells):
-                raise csv.Error  # an open quotation mark has swallowed a row
+            if any(_holds_a_row(cell, header.separator) for cell in cells if "\n" in cell):
+                raise csv.Error
             if any(cells := [cell.strip() for cell in cells]):
                 yield _line(number, cells, header.names)
             number = header.end + reader.line_num + 1
@@ -116,6 +119,12 @@ def _rows(path: Path, header: _Header, lines: list[str]) -> Iterator[Line]:
         raise SecalignError(f"{path}, line {number}: {remedy}.") from error
     except ValueError as error:
         raise SecalignError(f"{path}, line {number}: {error}.") from error
+
+
+def _holds_a_row(cell: str, separator: str) -> bool:
+    """An open quotation mark has swallowed it."""
+    lines = (line.split(separator) for line in cell.splitlines()[1:])
+    return any(sum(bool(database_name(part)) for part in parts) >= 2 for parts in lines)
 
 
 def _column_name(cell: str) -> str:

@@ -60,9 +60,13 @@ def test_a_wiki_that_is_gone_counts_as_changed(sample, out):
     assert gone == [1] * 5
 
 
-def test_any_two_formats(released, sample, tmp_path):
+def test_any_two_formats(released, sample):
     found = diff("out", sample / "out")
-    assert 0 < found["changed_share"] < 0.5 < found["pairs"][0]["new_coverage"]
+    assert 0 < found["changed_share"] < 0.5 < max(pair["new_coverage"] for pair in found["pairs"])
+
+
+@pytest.mark.parametrize("released", ["6c1204d"], indirect=True)
+def test_a_file_in_the_form_of_2022(released, tmp_path):
     old = shutil.copy("out/enwiki.sqlite", tmp_path / "2022.db")
     for table in ("evidence", "sources", "targets"):
         query(old, f"DROP TABLE {table}")

@@ -23,6 +23,7 @@ def test_any_spelling_is_found(out, wiki, stored, typed):
 
 
 @pytest.mark.parametrize(("wiki", "stored", "typed"), CASES)
+@pytest.mark.parametrize("released", ["6c1204d"], indirect=True)
 def test_also_in_the_first_format(released, tmp_path, wiki, stored, typed):
     path = (tmp_path / "out/eswiki.sqlite").rename(tmp_path / f"out/{wiki}.sqlite")
     query(path, "UPDATE alignments SET source = ? WHERE source = 'Historia'", stored)

@@ -68,7 +68,7 @@ def rows(direction):
         target.titles["title"][found["target"]],
         strict=True,
     )
-    return dict(zip(pairs, direction.method.matrix(found).tolist(), strict=True))
+    return dict(zip(pairs, direction.method.matrix(found, source, target).tolist(), strict=True))
 
 
 def test_each_feature_in_both_directions(directions):

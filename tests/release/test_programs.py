@@ -71,7 +71,9 @@ def test_commands_that_read_give_the_same_json(released):
     for name in ("plan", "evaluate", "translate"):
         answer = json.loads(invoke(*surface.ANSWERS[name]).stdout)
         # Headings that were left untranslated are no longer among CX's labels.
-        assert_extends(answer, released["answers"][name], name == "plan", name)
+        assert_extends(answer, released["answers"][name], False, name)
+        if name == "plan":
+            assert answer["wikis"] == released["answers"][name]["wikis"]
 
 
 @pytest.mark.parametrize("name", ["train", "tune"])

@@ -8,6 +8,7 @@ from support import invoke, run
 
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
+from secalign.stages.gaps import ranking
 
 PROSE = "Words that say nothing. " * 100
 ARTICLES = {
@@ -68,7 +69,7 @@ def test_missing_prose_is_listed_best_first_in_each_format(ask, project, monkeyp
     ]
     assert len(list(project.glob("work/artifacts/gaps/enwiki/frwiki/*"))) == 2  # one for each limit
     monkeypatch.setattr(ranking, "COMPARED_ARTICLES", 1)
-    assert {gap["article"] for gap in json.loads(ask("--json").stdout)} == {"=Town|"}
+    assert {gap["article"] for gap in json.loads(ask("--json", "--limit", 9).stdout)} == {"=Town|"}
     assert "secalign extract --wikis enwiki" in ask("--snapshot", "2026-10").stderr
 
 

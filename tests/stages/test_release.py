@@ -173,7 +173,7 @@ def test_a_wiki_that_shrinks_holds_back_no_other_and_clean_keeps_its_month(align
 
     registry = [project / "work" / name for name in ("mlflow.db", "mlartifacts/1/model.txt")]
     for path in registry:
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     shutil.rmtree(project / "work/tmp")  # this test's runs have ended
     assert "ruwiki/2026-11" in invoke("clean", "--workdir", project / "work").stderr

@@ -54,6 +54,8 @@ def test_nothing_is_lost_changed_unasked_or_misreported(context, project, seed):
     for number in range(12):
         wikis = rng.sample(WIKIS, rng.choice([2, 2, 3]))
         month = rng.choice(["2026-10", "2026-11"])
+        if number >= 10:  # the same wikis, and then an older month
+            wikis, month = WIKIS[:2], ["2026-11", "2026-10"][number - 10]
         file = project / "c.csv" if rng.random() < 0.6 else None
         intended = defaultdict(dict, {way: dict(rows) for way, rows in verdicts.items()})
         if file:

@@ -8,9 +8,10 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from secalign.database.schema import CONFIDENT, MAX_QUERY_CHARACTERS
+from secalign.database.schema import CONFIDENT
 from secalign.errors import SecalignError
 from secalign.pipeline import table
+from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS
 
 if TYPE_CHECKING:
     from secalign.runtime.context import Context

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from secalign.database.schema import MAX_QUERY_CHARACTERS
 from secalign.errors import SecalignError
 from secalign.sheets import COLUMNS, Line, read_sheet, unquoted
-from secalign.wikitext.spelling import spelling_key
+from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS, spelling_key
 
 RIGHT, WRONG, WITHDRAWN = "right", "wrong", "withdrawn"
 _SHOWN_CONFLICTS = 10

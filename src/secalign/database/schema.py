@@ -2,7 +2,6 @@
 
 FORMAT_VERSION = 3
 CONFIDENT = 0.6  # cxserver's threshold
-MAX_QUERY_CHARACTERS = 500
 LICENCE = "CC BY-SA 4.0; titles by Wikipedia contributors"
 
 # `evidence.drivers` holds one signed byte for each of these, in steps of log-odds.

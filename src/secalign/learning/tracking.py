@@ -74,8 +74,8 @@ def connect(settings: Settings) -> Iterator[Any]:
             "TEMPORARILY_UNAVAILABLE",
         }:
             raise TransientError(
-                f"MLflow at {address} failed: {cause}. Check it and --tracking-uri, then run again: "
-                "finished work is kept."
+                f"MLflow at {address} failed: {cause}. Check it and --tracking-uri, "
+                "then run again: finished work is kept."
             ) from error
         raise SecalignError(
             f"MLflow at {address} refused: {cause}. See `secalign models list`."

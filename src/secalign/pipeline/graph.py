@@ -58,7 +58,7 @@ def inputs(run: Run, entry: Entry, unit: Unit) -> dict[str, list[Artifact]]:
 
 def _units_read(run: Run, source: Entry, wikis: Unit, is_pair: bool) -> list[Unit]:
     if source.scope in (Scope.DUMP, Scope.WIKI):
-        return [(wiki,) for wiki in wikis]
+        return [(wiki,) for wiki in sorted(wikis)]
     if is_pair and source.scope is not Scope.RUN:
         return [tuple(sorted(wikis[:2]) if source.scope is Scope.PAIR else wikis[:2])]
     return [unit for unit in units(run, source) if set(unit) <= set(wikis)]

@@ -1,6 +1,7 @@
 """What a run would do and cost, worked out before it does anything."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +50,8 @@ class Plan:
 
 
 def make_plan(run: Run, goal: str | None = None) -> Plan:
+    run = copy(run)
+    run.memo = dict(run.memo)  # what is worked out from estimates must not reach the run itself
     workers, stages = local_workers(run.settings), {}
     for entry in stages_of(run, goal):
         stage, every = entry.load(), units(run, entry)

@@ -27,9 +27,11 @@ _FIELDS = {
     "labels": "Training labels",
     "test-labels": "Test labels",
     "translator": "Translator to tune",
+    "max-changed": "Max changed",
+    "gaps-from": "Gaps from",
     **{
-        name: name.capitalize().replace("-", " ")
-        for name in "snapshot method hubs model floor corrections force max-changed gaps-from".split()
+        name: name.capitalize()
+        for name in "snapshot method hubs model floor corrections force".split()
     },
 }
 _FLAG = re.compile(r"`[^`]*`|(?<![\w/-])--([a-z][a-z-]+)")

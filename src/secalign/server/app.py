@@ -14,10 +14,11 @@ from secalign import __version__
 from secalign.api import Alignments, Translating, known_wiki, no_alignment
 from secalign.database.gap_lists import GapList, read_gaps, saved_pairs
 from secalign.database.records import Alignment, Comparison, Evidence, GeneratedTitle
-from secalign.database.schema import CONFIDENT, MAX_QUERY_CHARACTERS
+from secalign.database.schema import CONFIDENT
 from secalign.errors import NotFoundError, SecalignError
 from secalign.server.review import Review, review
 from secalign.wikimedia.wikis import cx_code, language_name, parse_wiki, subdomain
+from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS
 
 MAX_REQUEST_BYTES = 16 * 2**20
 _WEB = Path(__file__).with_name("web")

@@ -21,9 +21,21 @@ class Extraction:
     path: Path
 
     def items(self) -> np.ndarray:
-        """Of all articles, sorted."""
-        tables = [table for table in (ARTICLES, STUBS) if table.path(self.path).exists()]
-        return np.sort(np.concatenate([t.columns(self.path, "item")["item"] for t in tables]))
+        """Of all articles that have any text, sorted."""
+        found = [ARTICLES.columns(self.path, "item")["item"]]
+        if STUBS.path(self.path).exists():
+            stubs = STUBS.columns(self.path, "item", "size")
+            found.append(stubs["item"][stubs["size"] > 0])
+        return np.sort(np.concatenate(found))
+
+    def page_titles(self, items: np.ndarray) -> dict[int, str]:
+        """Of those of these sorted items that have a page here."""
+        found: dict[int, str] = {}
+        for table in (ARTICLES, STUBS):
+            if table.path(self.path).exists():
+                rows = self.rows(table, items, "item", "title")
+                found |= zip(*rows.to_pydict().values(), strict=True)
+        return found
 
     def prose(self, items: np.ndarray) -> np.ndarray:
         """The bytes of paragraphs under all of each article's headings."""

@@ -53,6 +53,11 @@ class Table:
         with self._open(folder) as file:
             return file.read(list(names) or None, use_threads=False)
 
+    def stored_columns(self, folder: Path) -> list[str]:
+        """An earlier release may have written fewer."""
+        with self._open(folder) as file:
+            return file.schema_arrow.names
+
     def columns(self, folder: Path, *names: str) -> Columns:
         table = self.read(folder, *names)
         return {name: table[name].to_numpy() for name in table.column_names}
@@ -131,7 +136,10 @@ SECTIONS = Table.of(
 )
 ARTICLES = Table.of("articles", item=pa.int64(), title=pa.string())
 
-# Since version 3: articles that have an item and text, but no heading.
+# Since version 4: the titles of HEADINGS that also name a page, or a redirect to one.
+DICTIONARY = Table.of("dictionary", main_spelling=pa.int32(), item=pa.int64())
+
+# Since version 3: articles that have an item but no heading; since version 4, blank ones too.
 STUBS = Table.of("stubs", item=pa.int64(), title=pa.string(), size=pa.int32())
 
 # Since version 3: each way in which a title is typed, markup included, if there is more than one.

@@ -14,11 +14,13 @@ _INSERT = re.compile(rb"INSERT INTO `\w+` (?:\([^()]*\) )?VALUES\s*")
 _ITEM = re.compile(rb"'[Qq](\d{1,12})'")
 
 
-def read_items(path: Path) -> Iterator[tuple[int, int]]:
-    """(page id, Wikidata item number) from a `page_props` dump."""
+def read_items(path: Path, disambiguations: list[int] | None = None) -> Iterator[tuple[int, int]]:
+    """(page id, Wikidata item number) from a `page_props` dump. The list is filled on the way."""
     for page, name, value in _literal_rows(path, ["pp_page", "pp_propname", "pp_value"]):
         if name == b"'wikibase_item'" and page.isdigit() and (item := _ITEM.fullmatch(value)):
             yield int(page), int(item[1])
+        elif name == b"'disambiguation'" and page.isdigit() and disambiguations is not None:
+            disambiguations.append(int(page))
 
 
 def _literal_rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[bytes, ...]]:

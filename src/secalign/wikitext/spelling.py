@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache, partial
 
+MAX_QUERY_CHARACTERS = 500  # of a title that a person types
+
 # Separators, stress marks, and the optional vowel points of Arabic and Hebrew.
 _IGNORED = re.compile(r"[\s_\u200b-\u200f\u0301\u05b0-\u05c7\u064b-\u0652\u0640]+")
 # On Latin and Greek letters, and on ё. Other marks (й, が, Indic vowels) make another letter.

@@ -18,7 +18,8 @@ from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
-VERSION = 3
+VERSION = 4
+_WITHOUT_DICTIONARY = 3
 _WITHOUT_SPELLINGS = 2  # nor stubs and sizes of prose
 _WITHOUT_OUTLINES = 1  # the version that holds level-2 sections only
 WAVE_BYTES = 2 * 10**9
@@ -45,11 +46,15 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
     versions = {
         wiki: run.extraction(wiki).manifest()["version"] for wiki in wikis if wiki in run.refs
     }
-    if old := [wiki for wiki in versions if versions[wiki] == _WITHOUT_OUTLINES]:
+    fault, last = (
+        ("without the page titles that make answers surer", _WITHOUT_DICTIONARY)
+        if run.method.reads_outlines
+        else ("and read some headings wrongly", _WITHOUT_OUTLINES)
+    )
+    if old := [wiki for wiki in versions if versions[wiki] <= last]:
+        names = ", ".join(old) if len(old) <= 3 else f"{len(old)} wikis"
         log.warning(
-            "An earlier release extracted %s, and read some headings wrongly. "
-            "`secalign extract` renews that.",
-            ", ".join(old) if len(old) <= 3 else f"{len(old)} wikis",
+            "An earlier release extracted %s, %s. `secalign extract` renews that.", names, fault
         )
 
 
@@ -62,7 +67,8 @@ def _versions(run: Run) -> list[int]:
     """Those that will do, best first. A dump is too dear to fetch again unless that is needed."""
     if run.renews:
         return [VERSION]
-    return [VERSION, _WITHOUT_SPELLINGS, *[_WITHOUT_OUTLINES] * (not run.needs_outlines)]
+    with_outlines = [VERSION, _WITHOUT_DICTIONARY, _WITHOUT_SPELLINGS]
+    return with_outlines + [_WITHOUT_OUTLINES] * (not run.needs_outlines)
 
 
 def _artifact(context: Context, dump: Dump, version: int = VERSION) -> Artifact:

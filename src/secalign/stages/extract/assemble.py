@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from secalign.arrays import distinct
 from secalign.stages.extract.definitions import HeadingReader
+from secalign.stages.extract.dictionary import dictionary
 from secalign.stages.extract.items import NO_ITEM, PageIndex, index_pages
 from secalign.stages.extract.outline import NO_ROW, Outline
 from secalign.stages.extract.scan import PAGES, PIECES
@@ -20,6 +21,7 @@ from secalign.stages.extract.typed import spellings
 from secalign.store.artifact import Artifact, Draft
 from secalign.store.tables import (
     ARTICLES,
+    DICTIONARY,
     HEADINGS,
     ITEM_BITS,
     OUTLINES,
@@ -59,6 +61,7 @@ def assemble(wiki: str, parts_folder: Path, target: Artifact, scratch: Path) -> 
         headings = Tally(wiki, map(_heading_uses, parts()))
         HEADINGS.write(draft.path, headings.with_means("place"))
         SPELLINGS.write(draft.path, spellings(headings, map(_typed_uses, parts())))
+        DICTIONARY.write(draft.path, dictionary(headings, index, site))
         headings.forget_all_but_ids()
         draft.counts = {"pages": len(index.names), "titles": len(titles)}
         draft.counts |= _write_articles(draft, parts(), index, titles.ids, headings.ids)
@@ -128,8 +131,7 @@ def _write_articles(
                 0, "item", [part.page_items]
             )
             articles.write_table(named.take(pages).select(ARTICLES.schema.names))
-            has_text = (part.page_items != NO_ITEM) & (named["size"].to_numpy() > 0)
-            stubs.write_table(named.take(np.setdiff1d(np.flatnonzero(has_text), pages)))
+            stubs.write_table(named.take(np.setdiff1d(np.flatnonzero(part.page_items), pages)))
             counts.update(articles=len(pages), sections=len(top), headings=len(every))
             counts["links"] += len(pc.list_flatten(top["links"]))
             counts["marks"] += len(pc.list_flatten(every["marks"]))

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from secalign.errors import SecalignError
 from secalign.runtime.context import Context
-from secalign.stages.extract.scan import ITEMS, scan_pages
+from secalign.stages.extract.scan import DISAMBIGUATIONS, ITEMS, scan_pages
 from secalign.stages.stage import Failures
 from secalign.store.artifact import Artifact, Draft
 from secalign.wikimedia.pages import Page
@@ -147,4 +147,5 @@ def _write_pages(wiki: str, rows: Rows, draft: Draft) -> None:
 
 
 def _write_items(wiki: str, rows: Rows, draft: Draft) -> None:
+    DISAMBIGUATIONS.write_rows(draft.path, [])  # an item table doesn't tell them
     ITEMS.write_rows(draft.path, [(row["page_id"], row["item"]) for row in rows])

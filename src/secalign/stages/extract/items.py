@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from secalign.arrays import is_first, look_up
-from secalign.stages.extract.scan import ITEMS, PAGES
+from secalign.stages.extract.scan import DISAMBIGUATIONS, ITEMS, PAGES
 from secalign.store.tables import Table
 
 NO_ITEM = 0
@@ -23,6 +23,7 @@ class PageIndex:
     linked_items: np.ndarray  # for each name, the item that a link to it means
     is_article: np.ndarray  # for each page, in the order of the parts
     article_items: np.ndarray  # likewise; NO_ITEM unless the page is its item's one article
+    ambiguous: np.ndarray  # the items of disambiguation pages
 
     def resolve(self, names: np.ndarray) -> np.ndarray:
         return look_up(self.names, self.linked_items, names, NO_ITEM)
@@ -34,6 +35,7 @@ def index_pages(
     """Columns are read when they are needed and let go at once, to keep the peak low."""
     ids, is_redirect = _column(PAGES, parts, "id"), _column(PAGES, parts, "is_redirect")
     own_items = _items_of(ids, item_parts)
+    ambiguous = own_items[np.isin(ids, _column(DISAMBIGUATIONS, item_parts, "page_id"))]
     by_id = np.argsort(ids, kind="stable").astype(np.int32)
     is_new = np.empty(len(ids), bool)
     is_new[by_id] = is_first(ids[by_id])
@@ -55,7 +57,7 @@ def index_pages(
     later = by_item[~is_first(own_items[by_item])]
     own_items[later] = NO_ITEM
     dropped["second article on one item"] += len(later)
-    return PageIndex(names, linked_items, is_article, own_items)
+    return PageIndex(names, linked_items, is_article, own_items, ambiguous)
 
 
 def _through_redirects(

@@ -62,6 +62,7 @@ PIECES = Table.of(
 )
 TEMPLATES = Table.of("templates", name=pa.string(), text=pa.string(), redirect=pa.string())
 ITEMS = Table.of("items", page_id=pa.int64(), item=pa.int64())
+DISAMBIGUATIONS = Table.of("disambiguations", page_id=pa.int64())
 
 
 def scan_range(wiki: str, path: Path, start: int, end: int, part: Artifact, scratch: Path) -> None:
@@ -71,8 +72,10 @@ def scan_range(wiki: str, path: Path, start: int, end: int, part: Artifact, scra
 
 
 def scan_items(path: Path, part: Artifact, scratch: Path) -> None:
-    rows = np.fromiter(chain.from_iterable(read_items(path)), np.int64).reshape(-1, 2)
+    pages: list[int] = []
+    rows = np.fromiter(chain.from_iterable(read_items(path, pages)), np.int64).reshape(-1, 2)
     with part.build(scratch) as draft:
+        DISAMBIGUATIONS.write(draft.path, {"page_id": pages})
         ITEMS.write(draft.path, {"page_id": rows[:, 0], "item": rows[:, 1]})
 
 

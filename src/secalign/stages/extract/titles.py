@@ -26,7 +26,7 @@ class Tally:
         totals: Columns = {}
         for titles, numbers in uses:
             coded = titles.dictionary_encode()
-            ids, is_new = self._admit(_hashes(coded.dictionary))
+            ids, is_new = self._admit(hashes_of(coded.dictionary))
             texts.append(coded.dictionary.filter(is_new).cast(pa.large_string()))
             which = coded.indices.to_numpy()
             for name, column in ({"count": None} | numbers).items():
@@ -43,7 +43,7 @@ class Tally:
         self.columns["title"] = title.take(order)
         del title, order
         pa.default_memory_pool().release_unused()
-        spellings = _hashes(self.columns["title"], lambda text: spelling_key(text, wiki))
+        spellings = hashes_of(self.columns["title"], lambda text: spelling_key(text, wiki))
         _, first, which = np.unique(spellings, return_index=True, return_inverse=True)
         self.columns["main_spelling"] = first[which].astype(np.int32)
 
@@ -72,11 +72,11 @@ class Tally:
     def ids(self, titles: pa.Array) -> np.ndarray:
         """-1 for one that was not counted."""
         coded = titles.dictionary_encode()
-        return look_up(self._keys, self._ids, _hashes(coded.dictionary), -1)[
+        return look_up(self._keys, self._ids, hashes_of(coded.dictionary), -1)[
             coded.indices.to_numpy()
         ]
 
 
-def _hashes(titles: pa.Array, key: Callable[[str], str] = str) -> np.ndarray:
+def hashes_of(titles: pa.Array, key: Callable[[str], str] = str) -> np.ndarray:
     texts = (t for at in range(0, len(titles), 2**16) for t in titles[at : at + 2**16].to_pylist())
     return np.fromiter((xxh3_64_intdigest(key(t).encode()) for t in texts), np.uint64, len(titles))

@@ -51,7 +51,7 @@ def listing(context: Context, out: Path, source: str, target: str, limit: int) -
 
 
 def _usable(workdir: Workdir, wiki: str, month: str | None) -> WikiRef:
-    if ref := workdir.latest_extraction(wiki, month, [extract.VERSION]):
+    if ref := workdir.latest_extraction(wiki, month, range(extract.VERSION, 2, -1)):
         return ref
     which = " ".join(filter(None, (wiki, month)))
     raise NotFoundError(

@@ -19,7 +19,7 @@ from secalign.database.reader import Database
 from secalign.database.records import Alignment
 from secalign.progress import progress_bar
 from secalign.store.extraction import Extraction, Outlines, is_among
-from secalign.store.tables import ARTICLES, STUBS
+from secalign.store.tables import STUBS
 from secalign.store.workdir import WikiRef, Workdir
 from secalign.wikitext.spelling import spelling_key
 
@@ -74,9 +74,7 @@ def find_gaps(workdir: Workdir, given: Inputs) -> GapList:
         shortlist = heapq.nlargest(_SHORTLIST * limit, found, lambda f: f.score(siblings[f.item]))
         having = _wikis_having(shortlist, forwards, others)
     best = heapq.nlargest(limit, shortlist, lambda one: one.score(having[one]))
-    names = [
-        _article_titles(side, np.unique([one.item for one in best])) for side in (ours, theirs)
-    ]
+    names = [side.page_titles(np.unique([one.item for one in best])) for side in (ours, theirs)]
     gaps = [
         Gap(
             names[0][one.item],
@@ -180,8 +178,3 @@ def _wikis_having(
                     having[one] += not keys.isdisjoint(offered)
             bar.update()
     return having
-
-
-def _article_titles(side: Extraction, items: np.ndarray) -> dict[int, str]:
-    tables = (side.rows(table, items, "item", "title") for table in (ARTICLES, STUBS))
-    return {row["item"]: row["title"] for table in tables for row in table.to_pylist()}
