@@ -1,26 +1,30 @@
 import logging
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
+from sklearn.metrics import log_loss
 
-from benchmarks.accuracy import ablation, articles, confidence, data
-from benchmarks.accuracy.neighbours import neighbour_ranks
-from benchmarks.accuracy.study import CIPHER, CROWD, SMALL, Study, precision
+from benchmarks.accuracy import ablation, articles, confidence, data, growth, kyoto
+from benchmarks.accuracy.neighbours import BASELINES, neighbour_ranks
+from benchmarks.accuracy.study import CIPHER, CROWD, REMOVED, SMALL, Study, precision
 from benchmarks.mirrors import wikis_of
 from benchmarks.report import Report
-from secalign.learning import tracking
+from secalign.database.schema import CONFIDENT
+from secalign.learning import judged, tracking
 from secalign.learning.labels import read_labels
 from secalign.learning.metrics import flat_metrics, summarise
+from secalign.learning.model import shipped_model
 from secalign.pipeline.runner import featured, run_to
-from secalign.runtime.context import open_context
+from secalign.runtime.context import Context, open_context
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 
 Rows = list[dict[str, Any]]
-PARTS = ("methods", "confidence", "ablation", "articles")
+PARTS = ("methods", "confidence", "ablation", "articles", "kyoto", "growth")
 
 
 def compare_methods(report: Report, studies: dict[str, Study]) -> None:
@@ -28,10 +32,7 @@ def compare_methods(report: Report, studies: dict[str, Study]) -> None:
 
     def every_rank(name: str) -> dict[str, np.ndarray]:
         directions = published.enciphered if name == CIPHER else published.plain
-        plain, tuned = (
-            neighbour_ranks(directions, hub.labels[name], tuned) for tuned in (False, True)
-        )
-        baselines = {"LaBSE neighbours": plain, "LaBSE, centred, by use": tuned}
+        baselines = {one: neighbour_ranks(directions, hub.labels[name], one) for one in BASELINES}
         return baselines | {method: study.ranks(name) for method, study in studies.items()}
 
     queries, ranks = hub.tests[CROWD].queries, every_rank(CROWD)
@@ -66,24 +67,36 @@ def compare_methods(report: Report, studies: dict[str, Study]) -> None:
 
 def measure_confidence(report: Report, studies: dict[str, Study], wikis: list[str]) -> None:
     hub, rows = studies["hub"], []
-    judged, (slope, intercept) = hub.tests["judged"], hub.listed
-    print(
-        "Fitted recalibration:",
-        confidence.fit_recalibration(judged, slope * hub.scores["judged"] + intercept),
+    sample = judged.join(hub.context, hub.plain, judged.judgements(judged.TEST))
+    fresh = confidence.Answers.of(shipped_model("hub"), sample)
+    report.table("bands", confidence.bands(fresh))
+    confidence.calibration_plot(fresh).savefig(
+        report.page.parent / "images/calibration.png", dpi=100
     )
-    report.table("bands", confidence.bands(judged, hub.probability("judged")))
+    firsts = (
+        column[fresh.is_first] for column in (fresh.probability, fresh.acceptable, fresh.weight)
+    )
+    removed = hub.tests[REMOVED]
+    asked = np.array([query.answerable for query in removed.queries])
+    still = np.unique(removed.query[hub.probability(REMOVED) > CONFIDENT])
+    figures = {
+        "Acceptable first answers that a threshold for 95% precision keeps": confidence.kept_at_95(
+            *firsts
+        ),
+        f"Titles still answered above {CONFIDENT} without their right answers": asked[still].sum()
+        / asked.sum(),
+    }
+    report.table("doubt", [{"Measure": name, "Share": f"{n:.1%}"} for name, n in figures.items()])
     answers = {
-        m: confidence.first_answers(s.tests[CROWD], s.probability(CROWD))
+        m: confidence.first_answers(s.tests[CROWD], s.scores[CROWD], s.probability(CROWD))
         for m, s in studies.items()
     }
     report.table("thresholds", confidence.thresholds(answers, len(hub.tests[CROWD].queries)))
-    figure = confidence.calibration_plot(judged, hub.probability("judged"), answers["hub"])
-    figure.savefig(report.page.parent / "images/calibration.png", dpi=100)
     for method, study in studies.items():
         sides = {way.target.wiki: way for way in study.plain}
         titles = cache(lambda wiki, sides=sides: sides[wiki].wikis()[1].titles["title"])
         cells, misses = confidence.subjects(
-            study.tests["subjects"], study.probability("subjects"), titles
+            study.tests["subjects"], study.scores["subjects"], study.probability("subjects"), titles
         )
         if study is hub:
             print("\n".join(misses))
@@ -99,7 +112,9 @@ def limits(hub: Study, wikis: list[str]) -> Rows:
     test, probability = hub.tests[CROWD], hub.probability(CROWD)
     rows = []
     for floor in sorted({0, hub.context.settings.floor, 0.1}):
-        ranks = test.only(probability >= floor).answer_ranks(probability[probability >= floor])
+        ranks = test.only(probability >= floor).answer_ranks(
+            hub.scores[CROWD][probability >= floor]
+        )
         rows.append({"Setting": f"`--floor {floor}`"} | precision(test.queries, ranks))
     cut = hub.test(
         CROWD, featured(hub.context.with_settings(max_titles=2000), Selection.parse(wikis))
@@ -108,17 +123,38 @@ def limits(hub: Study, wikis: list[str]) -> Rows:
     return [*rows, {"Setting": "`--floor 0 --max-titles 2000`"} | precision(cut.queries, ranks)]
 
 
+def ablate_confidence(hub: Study) -> Iterator[dict[str, str]]:
+    whole, scores = hub.judged
+    is_first = whole.examples.ranks(scores)[whole.rows] == 1
+    for name, sample in ablation.of_confidence(whole):
+        fitted = confidence.by_fold(hub.method, sample, scores)
+        found = confidence.unseen(hub.method, fitted, sample.examples, scores)[sample.rows]
+        kept = confidence.kept_at_95(*(c[is_first] for c in (found, *sample[2:])))
+        loss = log_loss(sample.acceptable, found)
+        yield {"Left out": name, "Log loss": f"{loss:.4f}", "Kept at 95% precision": f"{kept:.1%}"}
+
+
+def on_kyoto(context: Context, corpus: Path) -> Rows:
+    context, labels = kyoto.mirror(context, corpus), kyoto.labels(corpus, half=1)
+    plain, placed = (
+        featured(context.with_settings(method=method), Selection.parse(kyoto.WIKIS))
+        for method in ("published", "hub")
+    )
+    test = data.tested(placed, labels)
+    ranks = {baseline: neighbour_ranks(plain, labels, baseline) for baseline in BASELINES}
+    ranks["hub"] = test.answer_ranks(test.scored_by(shipped_model("hub")))
+    return [{"Method": name} | precision(test.queries, found) for name, found in ranks.items()]
+
+
 def ablate(report: Report, hub: Study) -> None:
     def measured(method: Any, taught: Any, tests: dict[str, Any]) -> dict[str, str]:
         scores, cells = data.unseen_scores(method, taught, tests), {}
         for name, title in {CROWD: "Labelled", CIPHER: "Enciphered", SMALL: "Small wikis"}.items():
             found = precision(tests[name].queries, tests[name].answer_ranks(scores[name]))
             cells[f"{title}: P@1, P@5"] = f"{found['P@1'][:5]}, {found['P@5'][:5]}"
-        if "judged" in tests:
-            cells["Judged: AUC"] = f"{confidence.separation(tests['judged'], scores['judged']):.3f}"
         return cells
 
-    tests = {name: hub.tests[name] for name in (CROWD, CIPHER, SMALL, "judged")}
+    tests = {name: hub.tests[name] for name in (CROWD, CIPHER, SMALL)}
     variants = ablation.of_training(hub.taught)
     report.table(
         "training", [{"Left out": name} | measured(*variant, tests) for name, *variant in variants]
@@ -154,9 +190,17 @@ def compare_articles(report: Report, dumps: Path, workdir: Path) -> None:
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--dumps", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--labels", "labels_file", required=True, type=click.Path(path_type=Path))
+@click.option("--kyoto", "corpus", type=click.Path(exists=True, path_type=Path))
 @click.option("--workdir", default="work")
 @click.option("--docs", type=click.Path(path_type=Path), default="docs")
-def main(parts: tuple[str, ...], dumps: Path, labels_file: Path, workdir: str, docs: Path) -> None:
+def main(
+    parts: tuple[str, ...],
+    dumps: Path,
+    labels_file: Path,
+    corpus: Path | None,
+    workdir: str,
+    docs: Path,
+) -> None:
     """Rewrite the figures in docs/accuracy.md, and log them to MLflow."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("secalign").setLevel(logging.INFO)
@@ -164,7 +208,12 @@ def main(parts: tuple[str, ...], dumps: Path, labels_file: Path, workdir: str, d
     parts = parts or PARTS
     if "articles" in parts:
         compare_articles(report, dumps, Path(workdir))
-    if not (parts := tuple(part for part in parts if part != "articles")):
+    with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
+        if "kyoto" in parts and corpus:
+            report.table("kyoto", on_kyoto(context, corpus))
+        if "growth" in parts:
+            report.table("growth", list(growth.confident_answers(context)))
+    if not (parts := tuple(part for part in parts if part in PARTS[:3])):
         return
     methods = ("hub",) if parts == ("ablation",) else ("published", "hub")
     with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
@@ -175,6 +224,7 @@ def main(parts: tuple[str, ...], dumps: Path, labels_file: Path, workdir: str, d
         if "confidence" in parts:
             measure_confidence(report, studies, wikis)
         if "ablation" in parts:
+            report.table("evidence", list(ablate_confidence(studies["hub"])))
             ablate(report, studies["hub"])
         for method, study in studies.items():
             with tracking.new_run(context.settings, f"study {method}", {"kind": "study"}) as mlflow:

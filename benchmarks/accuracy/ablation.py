@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from secalign.database.schema import DRIVERS
 from secalign.learning.examples import Examples
-from secalign.methods.hub import HUB, placing
+from secalign.learning.judged import Judged
+from secalign.methods.hub import HUB, doubts, placing
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.method import Method
 from secalign.runtime.direction import Direction
@@ -19,21 +20,33 @@ from secalign.store.vocabulary import OutlinedWiki
 
 def of_training(taught: Examples) -> Iterator[tuple[str, Method, Examples]]:
     yield "nothing", HUB, taught
-    yield "the blend", replace(HUB, blend={}), taught
-    names = {"mined": "mined matches", "augmented": "degraded wikis", "removed": "removed answers"}
+    yield "the blend", replace(HUB, blend=()), taught
+    names = {"mined": "pseudo-labels", "augmented": "augmented wikis", "removed": "removed answers"}
     for tag, name in names.items():
         yield name, HUB, taught.only(np.array([tag not in kind.split() for kind in taught.kind]))
     for driver in DRIVERS:
         kept = np.array([feature.driver != driver for feature in HUB.features], np.float32)
-        blend = {
-            f.name: HUB.blend[f.name]
-            for f in HUB.features
-            if f.name in HUB.blend and f.driver != driver
-        }
+        yield f"{driver} features", HUB, replace(taught, matrix=taught.matrix * kept)
+
+
+def of_confidence(sample: Judged) -> Iterator[tuple[str, Judged]]:
+    """The ranker stays, so what it has drawn from a kind of evidence stays too."""
+    # These features of the ranker are of the same kinds.
+    also = {
+        "dictionary": ("same_item", "other_item"),
+        "way back": ("way_back",),
+        "spelling": ("foreign_spelling",),
+    }
+    kinds = {kind: {*names, *also.get(kind, ())} for kind, names in doubts.KINDS.items()}
+    for name, gone in (
+        {"nothing": set()} | kinds | {"all of those": set().union(*kinds.values())}
+    ).items():
+        kept = np.array([feature not in gone for feature in HUB.feature_names], np.float32)
         yield (
-            f"{driver} features",
-            replace(HUB, blend=blend),
-            replace(taught, matrix=taught.matrix * kept),
+            name,
+            sample._replace(
+                examples=replace(sample.examples, matrix=sample.examples.matrix * kept)
+            ),
         )
 
 

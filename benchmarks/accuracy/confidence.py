@@ -3,78 +3,91 @@
 import sqlite3
 from contextlib import closing
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import precision_recall_curve
 
 from benchmarks.accuracy.data import read_table
 from secalign.database.schema import CONFIDENT
+from secalign.learning import fitting
+from secalign.learning.calibration import fit_confidence
+from secalign.learning.confidence import Confidence
 from secalign.learning.examples import Examples
-from secalign.methods.hub import HUB
+from secalign.learning.judged import Judged
+from secalign.learning.model import Model
+from secalign.methods.method import Method
 from secalign.stages.stage import Run
 from secalign.store.tables import TITLES
 from secalign.wikitext.spelling import fold
 
 Rows = list[dict[str, Any]]
 BANDS = (0, 0.1, 0.3, CONFIDENT, 0.8, 0.95, 1)
-JUDGED, SUBJECTS = read_table("judged.tsv"), read_table("subjects.tsv")
+SUBJECTS = read_table("subjects.tsv")
 
 
-def judged_queries() -> list[tuple[str, str, str, list[str]]]:
+class Answers(NamedTuple):
+    """The judged sample's test part, as a model answers it."""
+
+    probability: np.ndarray
+    is_first: np.ndarray
+    acceptable: np.ndarray
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, model: Model, sample: Judged) -> "Answers":
+        examples, rows = sample.examples, sample.rows
+        is_first = examples.ranks(examples.scored_by(model))[rows] == 1
+        return cls(examples.probabilities(model)[rows], is_first, *sample[2:])
+
+
+def _folds(examples: Examples) -> np.ndarray:
+    return np.array([fitting.fold_of(query) for query in examples.queries])
+
+
+def by_fold(method: Method, sample: Judged, scores: np.ndarray) -> list[Confidence]:
+    folds = _folds(sample.examples)
+    return [fit_confidence(method, sample, scores, folds != fold) for fold in range(fitting.FOLDS)]
+
+
+def unseen(
+    method: Method, confidences: list[Confidence], examples: Examples, scores: np.ndarray
+) -> np.ndarray:
+    """Each row's probability, by the confidence that was fitted without its source title."""
+    found, folds = np.zeros(len(scores)), _folds(examples)[examples.query]
+    for number, one in enumerate(confidences):
+        some = examples.only(rows := folds == number)
+        found[rows] = one.probabilities(scores[rows], some.query, some.reader(method))
+    return found
+
+
+def kept_at_95(probability: np.ndarray, acceptable: np.ndarray, weight: np.ndarray) -> float:
+    """The share of acceptable answers above the lowest threshold that gives 95% precision."""
+    precision, recall, _ = precision_recall_curve(acceptable, probability, sample_weight=weight)
+    return recall[precision >= 0.95].max()
+
+
+def bands(answers: Answers) -> Rows:
+    probability, is_first, acceptable, weight = answers
+    groups = {f"{a} to {b}": (probability > a) & (probability <= b) for a, b in pairwise(BANDS)}
+    groups[f"**Above {CONFIDENT}**"] = is_sure = probability > CONFIDENT
+    groups |= {"of those, first": is_sure & is_first, "of those, lower ranks": is_sure & ~is_first}
     return [
-        (f"{r['source_language']}wiki", f"{r['target_language']}wiki", r["source"], [r["target"]])
-        for r in JUDGED
+        {
+            "Probability": name,
+            "Answers judged": int(inside.sum()),
+            "Mean probability": f"{np.average(probability[inside], weights=weight[inside]):.3f}",
+            "Acceptable": f"{np.average(acceptable[inside], weights=weight[inside]):.3f}",
+        }
+        for name, inside in groups.items()
     ]
 
 
-def _judged(examples: Examples, part: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The judged pairs' rows, their verdicts, and how many first answers each stands for."""
-    in_part = np.array([row["part"] == part for row in JUDGED])
-    rows = np.flatnonzero(examples.is_right & in_part[examples.query])
-    columns = (
-        np.array([int(row[name]) for row in JUDGED]) for name in ("acceptable", "stands_for")
-    )
-    return rows, *(column[examples.query[rows]] for column in columns)
-
-
-def fit_recalibration(examples: Examples, listed: np.ndarray) -> dict[str, float]:
-    """What `HUB.recalibration` should be, from the log-odds that labels would list each row."""
-    rows, verdicts, _ = _judged(examples, "calibrate")
-    names = list(HUB.recalibration.adjustments)
-    columns = examples.matrix[rows][:, [HUB.feature_names.index(name) for name in names]]
-    curve = LogisticRegression(C=10).fit(np.column_stack([listed[rows], columns]), verdicts)
-    values = [*curve.coef_[0], curve.intercept_[0]]
-    return dict(zip(["scale", *names, "shift"], np.round(values, 2).tolist(), strict=True))
-
-
-def separation(examples: Examples, scores: np.ndarray) -> float:
-    """How well scores tell acceptable answers from others, in the part that calibrates."""
-    rows, verdicts, _ = _judged(examples, "calibrate")
-    return roc_auc_score(verdicts, scores[rows])
-
-
-def bands(examples: Examples, probability: np.ndarray, part: str = "report") -> Rows:
-    rows, verdicts, weights = _judged(examples, part)
-    probabilities, table = probability[rows], []
-    for low, high in [*pairwise(BANDS), (CONFIDENT, 1)]:
-        inside = (probabilities > low) & (probabilities <= high)
-        table.append(
-            {
-                "Probability": f"{low} to {high}" if high - low < 0.35 else f"**Above {low}**",
-                "Answers": int(inside.sum()),
-                "Mean probability": f"{probabilities[inside].mean():.3f}",
-                "Acceptable": f"{verdicts[inside].mean():.3f}",
-                "Weighted": f"{np.average(verdicts[inside], weights=weights[inside]):.3f}",
-            }
-        )
-    return table
-
-
-def first_answers(examples: Examples, probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    first = examples.ranks(probability) == 1
+def first_answers(
+    examples: Examples, scores: np.ndarray, probability: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    first = examples.ranks(scores) == 1
     return probability[first], examples.is_right[first]
 
 
@@ -112,10 +125,12 @@ def subject_queries() -> list[tuple[str, str, str, list[str]]]:
     return [(*pair[:3], pair[3]["usual"].split("/")) for pair in _subject_pairs()]
 
 
-def subjects(examples: Examples, probability: np.ndarray, titles_of: Any) -> tuple[dict, list[str]]:
+def subjects(
+    examples: Examples, scores: np.ndarray, probability: np.ndarray, titles_of: Any
+) -> tuple[dict, list[str]]:
     """The table's cells, and the misses. `titles_of` gives a wiki's titles by id."""
     pairs, misses, usual, wrong = _subject_pairs(), [], 0, 0
-    for row in np.flatnonzero(examples.ranks(probability) == 1):
+    for row in np.flatnonzero(examples.ranks(scores) == 1):
         source, target, title, expected = pairs[examples.query[row]]
         answer, is_sure = titles_of(target)[examples.target[row]], probability[row] > CONFIDENT
         acceptable = fold(answer) in map(fold, expected["acceptable"].split("/"))
@@ -123,10 +138,12 @@ def subjects(examples: Examples, probability: np.ndarray, titles_of: Any) -> tup
         wrong += is_sure and not examples.is_right[row] and not acceptable
         if not (is_sure and examples.is_right[row]):
             misses.append(f"{source} {title} → {target} {answer} {probability[row]:.2f}")
+    offered = set(examples.query[examples.is_right & (probability > CONFIDENT)])
     cells = {
         "Questions": len(pairs),
-        f"Usual title above {CONFIDENT}": f"{usual / len(pairs):.1%}",
-        f"Wrong title above {CONFIDENT}": f"{wrong / len(pairs):.1%}",
+        f"Usual title above {CONFIDENT}": f"{len(offered) / len(pairs):.1%}",
+        "and first": f"{usual / len(pairs):.1%}",
+        f"Wrong title first, above {CONFIDENT}": f"{wrong / len(pairs):.1%}",
     }
     return cells, misses
 
@@ -144,24 +161,17 @@ def coverage(run: Run) -> str:
     return f"{answered / total:.1%}"
 
 
-def calibration_plot(
-    examples: Examples, probability: np.ndarray, listed: tuple[np.ndarray, np.ndarray]
-) -> Figure:
-    rows, verdicts, _ = _judged(examples, "report")
+def calibration_plot(answers: Answers) -> Figure:
     figure = Figure(figsize=(5.5, 4.2), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], ":", color="grey")
-    curves = {
-        "Judged acceptable (model-labelled)": (probability[rows], verdicts),
-        "Listed by the volunteers": listed,
-    }
-    for name, (probabilities, is_right) in curves.items():
-        tenths = np.array_split(np.argsort(probabilities), 10)
-        axes.plot(
-            *([values[some].mean() for some in tenths] for values in (probabilities, is_right)),
-            "o-",
-            label=name,
+    for name, rows in {"First answers": answers.is_first, "Lower ranks": ~answers.is_first}.items():
+        parts = np.array_split(np.flatnonzero(rows)[np.argsort(answers.probability[rows])], 6)
+        means = (
+            [np.average(values[some], weights=answers.weight[some]) for some in parts]
+            for values in (answers.probability, answers.acceptable)
         )
-    axes.set(title="The hub method's first answers", xlabel="Probability", ylabel="Share")
+        axes.plot(*means, "o-", label=name)
+    axes.set(xlabel="Probability", ylabel="Share judged acceptable (model-labelled)")
     axes.legend()
     return figure

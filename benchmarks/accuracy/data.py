@@ -1,9 +1,7 @@
 """Examples for the study, and scores from models that never saw their sources."""
 
 import csv
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise, permutations
 from pathlib import Path
 
@@ -13,8 +11,6 @@ from secalign.learning import fitting, pseudo_labels, trainer
 from secalign.learning.examples import (
     Examples,
     Joiner,
-    Query,
-    QuerySet,
     examples_of,
     labelled_directions,
 )
@@ -22,7 +18,6 @@ from secalign.learning.labels import Labels, read_labels
 from secalign.methods.method import Method
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
-from secalign.wikitext.spelling import fold
 
 HERE = Path(__file__).parent
 
@@ -65,27 +60,15 @@ def taught(context: Context, directions: Sequence[Direction], labels: Labels) ->
     return Examples.join([tested(directions, labels), *more])
 
 
-def asked(
-    directions: Sequence[Direction], wanted: Sequence[tuple[str, str, str, list[str]]]
-) -> Examples:
-    """A query for each (source wiki, target wiki, title, answers), of any level, in order."""
-    by_name, numbers = {str(way): way for way in directions}, defaultdict(list)
-    for number, (source, target, *_) in enumerate(wanted):
-        numbers[f"{source}-{target}"].append(number)
-    parts = []
-    for name, some in numbers.items():
-        way = by_name[name]
-        wikis = way.wikis()
-        ids = [dict(zip(w.titles["title"], w.titles["main_spelling"], strict=True)) for w in wikis]
-        rows = [wanted[number] for number in some]
-        queries = [Query(*r[:2], fold(r[2]), frozenset(map(fold, r[3])), True) for r in rows]
-        right = [(at, ids[1][a]) for at, row in enumerate(rows) for a in row[3] if a in ids[1]]
-        sources = np.array([ids[0].get(row[2], -1) for row in rows])
-        query_set = QuerySet(queries, sources, np.array(right, int).reshape(-1, 2))
-        parts.append(examples_of(way.method, way.statistics(*wikis), *wikis, query_set))
-    joined, order = Examples.join(parts), np.concatenate(list(numbers.values()))
-    queries = [joined.queries[at] for at in np.argsort(order)]
-    return replace(joined, queries=queries, query=order[joined.query])
+def without_answers(directions: Sequence[Direction], labels: Labels) -> Examples:
+    """As if the target wiki had neither a source's right answers nor their synonyms."""
+    joiner, parts = Joiner(labels), []
+    for way in labelled_directions(directions, labels):
+        source, target = way.wikis()
+        query_set, side = joiner.query_set(way.method, source, target), int(way.source > way.target)
+        rest = pseudo_labels.without_answers(way.method, way.statistics(), query_set, target, side)
+        parts.append(examples_of(way.method, rest, source, target, query_set))
+    return Examples.join(parts)
 
 
 def unseen_scores(
@@ -93,7 +76,7 @@ def unseen_scores(
 ) -> dict[str, np.ndarray]:
     """Raw scores for each test's rows, by models that saw their sources in no language."""
     every = Examples.join(list(tests.values()))
-    scores = fitting.cross_validate(method, every, taught, fitting.folds_by_meaning)
+    [scores] = fitting.cross_validate(method, every, taught, split=fitting.folds_by_meaning)
     ends = np.cumsum([0, *(len(test.query) for test in tests.values())])
     return {
         name: scores[start:stop] for name, (start, stop) in zip(tests, pairwise(ends), strict=True)

@@ -6,19 +6,21 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from benchmarks.accuracy import cipher, confidence, data
-from secalign.learning import fitting
+from secalign.learning import fitting, judged
+from secalign.learning.confidence import Confidence
 from secalign.learning.examples import Examples, Query
 from secalign.learning.labels import Labels
 from secalign.learning.metrics import ALL, format_estimate, summarise
-from secalign.methods.method import probabilities
 from secalign.pipeline.runner import featured
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
 from secalign.runtime.selection import Selection
 
 CROWD, CIPHER, SMALL = "five labelled wikis", "ruwiki enciphered", "enwiki into six small wikis"
+REMOVED = "answers removed"
 SMALL_PAIRS = {
     "extwiki and mwlwiki": ("extwiki", "mwlwiki"),
     "gdwiki and ruewiki": ("gdwiki", "ruewiki"),
@@ -60,9 +62,9 @@ class Study:
     @cached_property
     def tests(self) -> dict[str, Examples]:
         found = {name: self.test(name) for name in self.labels}
-        found["subjects"] = data.asked(self.plain, confidence.subject_queries())
+        found["subjects"] = judged.ask(self.context, self.plain, confidence.subject_queries())
         if self.method.self_training:
-            found["judged"] = data.asked(self.plain, confidence.judged_queries())
+            found[REMOVED] = data.without_answers(self.plain, self.crowd)
         return found
 
     @cached_property
@@ -72,7 +74,7 @@ class Study:
     @cached_property
     def scores(self) -> dict[str, np.ndarray]:
         """In two sets of folds, so that the second's sources don't thin the first's training."""
-        first = {name: self.tests[name] for name in (CROWD, CIPHER)}
+        first = {name: self.tests[name] for name in (CROWD, CIPHER, REMOVED) if name in self.tests}
         second = {name: test for name, test in self.tests.items() if name not in first}
         return data.unseen_scores(self.method, self.taught, first) | data.unseen_scores(
             self.method, self.taught, second
@@ -86,9 +88,24 @@ class Study:
         """The calibration to the human labels."""
         return fitting.calibrate(self.tests[CROWD], self.scores[CROWD])
 
+    def calibrated(self, raw: np.ndarray) -> np.ndarray:
+        return self.listed[0] * raw + self.listed[1]
+
+    @cached_property
+    def judged(self) -> tuple[judged.Judged, np.ndarray]:
+        """The part for fitting, and its scores."""
+        sample = judged.join(self.context, self.plain, judged.judgements(judged.FIT))
+        _, raw = fitting.cross_validate(
+            self.method, self.tests[CROWD], self.taught, sample.examples
+        )
+        return sample, self.calibrated(raw)
+
+    @cached_property
+    def confidences(self) -> list[Confidence]:
+        return confidence.by_fold(self.method, *self.judged)
+
     def probability(self, name: str) -> np.ndarray:
-        recalibration = self.method.recalibration
-        slope, intercept = recalibration.applied_to(*self.listed)
-        adjusted = self.method.weighted_sum(self.tests[name].matrix, recalibration.adjustments)
-        log_odds = slope * self.scores[name] + intercept + adjusted
-        return probabilities(log_odds, self.tests[name].query, recalibration.runner_up)
+        scores = self.calibrated(self.scores[name])
+        if not self.method.doubting:
+            return expit(scores)
+        return confidence.unseen(self.method, self.confidences, self.tests[name], scores)

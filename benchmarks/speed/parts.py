@@ -55,10 +55,8 @@ def search_and_scorer(real: Path, work: Path) -> tuple[Rows, Rows]:
             }
         )
     way = max(directions, key=lambda way: way.weight)
-    matrix, model = (
-        way.method.matrix(way.candidates(*way.wikis()), *way.wikis()),
-        shipped_model("hub"),
-    )
+    model = shipped_model("hub")
+    matrix = way.method.matrix(way.candidates(*way.wikis()), *way.wikis(), model.features)
     _, ours = _timed(lambda: model.forest.scores(matrix), len(matrix))
     _, theirs = _timed(
         lambda: model.booster.predict(matrix, raw_score=True, num_threads=1), len(matrix)

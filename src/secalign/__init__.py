@@ -11,6 +11,7 @@ from secalign.database.records import (
     Example,
     GeneratedTitle,
     HubTitle,
+    PageTitle,
     SectionMatch,
 )
 from secalign.errors import SecalignError
@@ -25,6 +26,7 @@ __all__ = [
     "Example",
     "GeneratedTitle",
     "HubTitle",
+    "PageTitle",
     "SecalignError",
     "SectionMatch",
     "Translator",

@@ -2,7 +2,6 @@
 
 import difflib
 import threading
-from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,17 +11,17 @@ from pathlib import Path
 from typing import Any, Protocol, Self
 
 from secalign.database import title_search
-from secalign.database.finding import find_answers
+from secalign.database.evidence import evidence_for
+from secalign.database.finding import find_answers, find_page_titles
 from secalign.database.reader import DamagedDatabaseError, Database, file_identity, locate_databases
 from secalign.database.records import (
     Alignment,
     Comparison,
     Evidence,
-    Example,
     GeneratedTitle,
-    HubTitle,
+    PageTitle,
 )
-from secalign.database.schema import CONFIDENT, DRIVER_STEP, DRIVERS
+from secalign.database.schema import CONFIDENT
 from secalign.errors import NotFoundError, SecalignError
 from secalign.wikimedia.wikis import database_name, parse_wiki
 from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS, search_key
@@ -64,6 +63,12 @@ class Alignments:
         with self._opened(source) as database:
             return _look_up(database, title, target)
 
+    def page_titles(self, title: str, source: str, target: str | None = None) -> list[PageTitle]:
+        """For wikis that have no heading for this title's subject, their page's title for it."""
+        with self._opened(source) as database:
+            target = target and known_wiki(target, database.targets, database.path)
+            return find_page_titles(database, checked_title(title), target)
+
     def fallback(self, title: str, source: str, target: str) -> GeneratedTitle | None:
         """The translator's title, if there is a translator and no alignment passes `threshold`."""
         found = self.lookup(title, source, target)
@@ -84,7 +89,7 @@ class Alignments:
                 raise SecalignError(
                     f"{database.path} holds no evidence. Use one that secalign exported."
                 )
-            return [_evidence(database, alignment) for alignment in found]
+            return [evidence_for(database, alignment) for alignment in found]
 
     def compare(
         self, source_wikitext: str, target_wikitext: str, source: str, target: str
@@ -177,34 +182,6 @@ def checked_title(title: str) -> str:
             f"A title has at most {MAX_QUERY_CHARACTERS} characters. Give one at a time."
         )
     return title.encode(errors="replace").decode()
-
-
-def _evidence(database: Database, alignment: Alignment) -> Evidence:
-    """An answer from a pattern has the evidence of the answer that it was made from."""
-    known = alignment
-    if alignment.pattern:
-        answers = database.answers(alignment.pattern, alignment.target_language)
-        known = next(one for one in answers if one.probability == alignment.probability)
-    where = "WHERE target_language = ? AND source = ? AND rank = ?"
-    key = known.target_language, known.source, known.rank
-    row = next(database.query(f"SELECT * FROM evidence {where}", *key))
-    via = database.query(f"SELECT hub, title FROM via {where}", *key) if database.has_hubs else ()
-    items = dict.fromkeys(filter(None, (row["oldest_item"], row["newest_item"])))
-    return Evidence(
-        alignment,
-        row["co_occurrences"],
-        tuple(
-            Example(f"Q{n}", database.one("SELECT title FROM articles WHERE item = ?", n))
-            for n in items
-        ),
-        row["link_overlap"] / 100,
-        row["similarity"] / 100,
-        {
-            name: round(steps * DRIVER_STEP, 1)
-            for name, steps in zip(DRIVERS, array("b", row["drivers"]), strict=True)
-        },
-        tuple(HubTitle(*names) for names in via),
-    )
 
 
 def no_alignment(alignments: Alignments, title: str, source: str) -> str:

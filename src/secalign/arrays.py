@@ -66,6 +66,21 @@ def group_max(group: np.ndarray, values: np.ndarray) -> np.ndarray:
     return best[group]
 
 
+def group_best(group: np.ndarray, values: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """For each row, the lowest of `ids` among the rows of its group with the highest value."""
+    top = np.flatnonzero(values == group_max(group, values))
+    best = np.full(group.max(initial=-1) + 1, np.iinfo(np.int32).max, np.int32)
+    np.minimum.at(best, group[top], ids[top].astype(np.int32))
+    return best[group]
+
+
+def group_lead(group: np.ndarray, values: np.ndarray, least: float) -> np.ndarray:
+    """For each row, how far it is ahead of the best other row of its group, or of `least`."""
+    best = group_max(group, values)
+    second = group_max(group, np.where(values == best, least, values))
+    return values - np.where(values == best, second, best)
+
+
 def rank_within(group: np.ndarray, *ascending: np.ndarray) -> np.ndarray:
     """Each row's rank in its group, from 1, by the first key, then by the next."""
     order = np.lexsort((*reversed(ascending), group))

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from secalign.api import Alignments, no_alignment
 from secalign.cli import options
-from secalign.database.records import Alignment, Evidence, GeneratedTitle
+from secalign.database.records import Alignment, Evidence, GeneratedTitle, PageTitle
 from secalign.database.schema import CONFIDENT
 from secalign.sheets import unquoted, write_table
 from secalign.translation.translator import Translator
@@ -54,6 +54,7 @@ def lookup(
             answers.append((asked, [generated, *found] if generated else [*found]))
             if file is None:
                 _echo_match(alignments, asked, source, found)
+                _echo_page_titles(alignments.page_titles(asked, source, target))
     if file is not None:
         _echo_many(answers, as_json, every_wiki=not target)
     elif as_json:
@@ -98,6 +99,16 @@ def _echo_match(alignments: Alignments, title: str, source: str, found: list[Ali
         click.echo(f"Matched {found[0].source!r}.", err=True)
     if found and max(answer.probability for answer in found) <= CONFIDENT:
         click.echo(f"No answer is confident: none is above {CONFIDENT}.", err=True)
+
+
+def _echo_page_titles(pages: list[PageTitle]) -> None:
+    """They are no alignments, so programs that read standard output don't get them."""
+    for page in pages:
+        click.echo(
+            f"{page.target_language} has no heading for it. Its page on that subject "
+            f"({page.item}) is called {page.target!r}.",
+            err=True,
+        )
 
 
 def _echo_many(answers: list[tuple[str, list[Answer]]], as_json: bool, every_wiki: bool) -> None:
@@ -146,9 +157,10 @@ def _as_paragraph(evidence: Evidence) -> str:
     examples = " and ".join(example.title or example.item for example in evidence.examples)
     drivers = sorted(evidence.drivers.items(), key=lambda driver: -abs(driver[1]))
     via = " and ".join(f"{hub.title} ({hub.wiki})" for hub in evidence.via)
+    doubts = "".join(f"   doubted: {reason}\n" for reason in evidence.doubts)
     through = via and f"   met through {via}\n"
     return (
-        f"{_as_line(evidence.alignment)}\n"
+        f"{_as_line(evidence.alignment)}\n{doubts}"
         f"   together in shared articles: {evidence.co_occurrences}"
         f"{examples and f', as in {examples}'}\n"
         f"{through}   link overlap {evidence.link_overlap:.2f}, "

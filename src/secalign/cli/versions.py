@@ -9,7 +9,7 @@ from secalign.cli import options
 
 @click.group()
 def models() -> None:
-    """List, compare and promote registered models."""
+    """List, compare, retrain and promote registered models."""
 
 
 @models.command("list")
@@ -54,6 +54,26 @@ def compare(
         click.echo(metrics.format_comparison({r.model_version: r.scores for r in results}))
         for result in results:
             tracking.log_evaluation(context.settings, result)
+
+
+@models.command()
+@click.argument("version")
+@options.settings_for("train")
+def retrain(version: str, **given: Any) -> None:
+    """Train a new version on the wikis and the labels of VERSION, a number or an alias."""
+    from secalign.cli.models import echo_cross_validation
+    from secalign.learning import registry
+    from secalign.pipeline.runner import run_to
+    from secalign.runtime.selection import Selection
+
+    with options.running(given) as context:
+        old = registry.resolve_model(context, version)
+        labels, wikis = old.labels, old.card["wikis"]
+        if not context.settings.hubs and wikis["named_hubs"]:
+            context = context.with_settings(hubs=",".join(wikis["named_hubs"]))
+        selection = Selection(wikis["sources"], wikis["targets"])
+        done = run_to(context, selection, "train", str(labels), look_for_newer=False)
+        echo_cross_validation(done.require_model(), every_pair=False)
 
 
 @models.command()

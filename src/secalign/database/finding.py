@@ -5,7 +5,8 @@ from dataclasses import replace
 from secalign.database import title_search
 from secalign.database.patterns import from_patterns
 from secalign.database.reader import Database
-from secalign.database.records import Alignment
+from secalign.database.records import Alignment, PageTitle
+from secalign.wikitext.spelling import spelling_key
 
 
 def find_answers(
@@ -26,3 +27,19 @@ def find_answers(
 
 def _first_answered(database: Database, titles: list[str], target: str | None) -> list[Alignment]:
     return next(filter(None, (database.answers(title, target) for title in titles)), [])
+
+
+def find_page_titles(database: Database, title: str, target: str | None) -> list[PageTitle]:
+    """But for those that a correction rejects."""
+    if "page_titles" not in database.tables:
+        return []
+    for known in (title, *title_search.spellings(database, title)):
+        if rows := list(database.query("SELECT * FROM page_titles WHERE source = ?", known)):
+            rejected = {(wiki, spelling_key(text, wiki)) for wiki, text in database.rejected(known)}
+            return [
+                PageTitle(known, page, database.wiki, wiki, f"Q{item}")
+                for _, wiki, page, item in rows
+                if target in (None, wiki)
+                and rejected.isdisjoint([(wiki, ""), (wiki, spelling_key(page, wiki))])
+            ]
+    return []

@@ -31,6 +31,17 @@ class GeneratedTitle:
 
 
 @dataclass(frozen=True)
+class PageTitle:
+    """The target wiki has no heading for the subject. This is the title of its page on it."""
+
+    source: str
+    target: str
+    source_language: str
+    target_language: str
+    item: str  # like Q42
+
+
+@dataclass(frozen=True)
 class Example:
     item: str  # like Q42
     title: str | None  # in the source wiki
@@ -51,6 +62,7 @@ class Evidence:
     similarity: float  # cosine of the titles' vectors
     drivers: dict[str, float]  # the log-odds that each kind of evidence adds to the score
     via: tuple[HubTitle, ...] = ()  # hub titles that both titles match
+    doubts: tuple[str, ...] = ()  # why the target may be another thing
 
 
 @dataclass(frozen=True)

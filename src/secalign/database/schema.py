@@ -7,6 +7,15 @@ LICENCE = "CC BY-SA 4.0; titles by Wikipedia contributors"
 # `evidence.drivers` holds one signed byte for each of these, in steps of log-odds.
 DRIVERS = ("co-occurrence", "links", "meaning", "spelling", "position", "frequency")
 DRIVER_STEP = 0.1
+# Why an answer is doubted. `_rows.doubts` has a bit for each, and {} is the title that owns it.
+DOUBTS = {
+    "owned": "this title belongs to “{}”",
+    "side by side": "“{}” stands beside yours in the same articles, so it is another subject",
+    "other page": "as titles of pages, the two name different subjects",
+    "third wikis": "the hubs call the two by different titles",
+    "content": "one heads prose, and the other lists",
+    "untranslated": "this title seems to have been left untranslated",
+}
 
 # CROSS JOIN fixes the order of the joins, so that a title is found by its index with or without a
 # target. Other programs parse these views too: DuckDB takes no ON after CROSS JOIN, and only a
@@ -28,6 +37,10 @@ CREATE TABLE articles(item INTEGER PRIMARY KEY, title TEXT);
 CREATE TABLE corrections(
     target_language TEXT, source TEXT, target TEXT, verdict TEXT, applied INTEGER
 );
+CREATE TABLE page_titles(
+    source TEXT, target_language TEXT, title TEXT, item INTEGER,
+    PRIMARY KEY (source, target_language)
+) WITHOUT ROWID;
 
 CREATE TABLE _basis(target_language TEXT PRIMARY KEY, basis TEXT);
 CREATE TABLE _wikis(id INTEGER PRIMARY KEY, target_language TEXT UNIQUE, source_language TEXT);
@@ -44,7 +57,8 @@ CREATE TABLE _rows(
     wiki INTEGER, source INTEGER, rank INTEGER, target INTEGER, probability REAL,
     co_occurrences INTEGER, link_overlap INTEGER, similarity INTEGER,
     oldest_item INTEGER, newest_item INTEGER, drivers BLOB, first_via INTEGER, second_via INTEGER,
-    corrected INTEGER DEFAULT 0, PRIMARY KEY (wiki, source, rank)
+    corrected INTEGER DEFAULT 0, doubts INTEGER DEFAULT 0, owner INTEGER,
+    PRIMARY KEY (wiki, source, rank)
 ) WITHOUT ROWID;
 
 CREATE VIEW answers AS

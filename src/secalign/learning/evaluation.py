@@ -14,7 +14,6 @@ from secalign.learning.labels import Labels
 from secalign.learning.metrics import Scores, in_brief, summarise
 from secalign.learning.model import Model, label_hash, source_hash
 from secalign.learning.trainer import data_fingerprints, describe_unmatched, require_labelled
-from secalign.methods.method import probabilities
 from secalign.runtime.direction import Direction
 
 CONFIDENCES = CONFIDENT, 0.9
@@ -30,6 +29,7 @@ class Evaluation:
     unmatched: dict[str, int]
     scores: Scores
     confident_errors: dict[str, int]  # wrong first answers above each of CONFIDENCES
+    brier_score: float  # of first answers: the mean squared gap from probability to label
 
     def heading(self) -> str:
         return (
@@ -40,7 +40,10 @@ class Evaluation:
 
     def in_brief(self) -> str:
         errors = " and ".join(f"{n} above {above}" for above, n in self.confident_errors.items())
-        return f"{self.model_version}: {in_brief(self.scores)}; wrong first answers: {errors}."
+        return (
+            f"{self.model_version}: {in_brief(self.scores)}; wrong first answers: {errors}; "
+            f"Brier score {self.brier_score:.3f}."
+        )
 
 
 def evaluate(
@@ -77,17 +80,17 @@ def evaluate(
                 examples.answer_ranks(examples.scored_by(model))[unseen],
                 labels.from_cx,
             ),
-            _confident_errors(model, examples.only(unseen[examples.query])),
+            *_calibration(model, examples.only(unseen[examples.query])),
         )
         for model in models
     ]
 
 
-def _confident_errors(model: Model, examples: Examples) -> dict[str, int]:
-    log_odds = examples.scored_by(model)
-    probability = probabilities(log_odds, examples.query, model.runner_up)
-    wrong = probability[(examples.ranks(log_odds) == 1) & ~examples.is_right]
-    return {str(threshold): int((wrong > threshold).sum()) for threshold in CONFIDENCES}
+def _calibration(model: Model, examples: Examples) -> tuple[dict[str, int], float]:
+    is_first = examples.ranks(examples.scored_by(model)) == 1
+    probability, is_right = examples.probabilities(model)[is_first], examples.is_right[is_first]
+    errors = {str(above): int((probability[~is_right] > above).sum()) for above in CONFIDENCES}
+    return errors, round(float(np.square(probability - is_right).sum() / max(len(is_right), 1)), 4)
 
 
 def _was_taught(model: Model, query: Query) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from secalign.arrays import Columns, expand, group_sum, rank_within
+from secalign.learning.confidence import Reader
 from secalign.learning.labels import Answers, Labels
 from secalign.learning.model import Model
 from secalign.methods.method import Method
@@ -21,6 +22,8 @@ from secalign.wikitext.spelling import fold
 
 _WRONG_WEIGHT = 30
 _ABSENT = 2**31 - 1  # the id of a title that is past --max-titles
+
+Asked = tuple[str, str, str, Sequence[str]]  # both wikis, a title as it is spelled, and its answers
 
 
 class Query(NamedTuple):
@@ -67,10 +70,16 @@ class Examples:
         """All queries stay."""
         return replace(self, **{n: v[rows] for n, v in vars(self).items() if n != "queries"})
 
+    def reader(self, method: Method) -> Reader:
+        """The matrix has all of the method's features, and a model may read only some."""
+        at = {name: column for column, name in enumerate(method.feature_names)}
+        return lambda names, rows: self.matrix[np.ix_(rows, [at[name] for name in names])]
+
     def scored_by(self, model: Model) -> np.ndarray:
-        """The matrix has all of the method's features, and the model may read only some."""
-        columns = list(map(model.method.feature_names.index, model.features))
-        return model.log_odds(self.matrix[:, columns])
+        return model.scores(self.reader(model.method)(model.features, np.arange(len(self.query))))
+
+    def probabilities(self, model: Model) -> np.ndarray:
+        return model.probabilities(self.scored_by(model), self.query, self.reader(model.method))
 
     def ranks(self, scores: np.ndarray) -> np.ndarray:
         """Each row's rank. As in an export, a tie goes to the target that is used more."""
@@ -174,6 +183,26 @@ def _numbers_of(titles: Iterable[str], wanted: set[str]) -> dict[str, list[int]]
         if folded in sought:
             numbers[folded].append(number)
     return {t: numbers[text] for t in wanted for text in reversed(readings(t)) if text in numbers}
+
+
+def asked_for(way: Direction, wanted: Sequence[Asked]) -> tuple[Examples, list[int]]:
+    """A query for each of those that are of this pair of wikis, and their numbers in `wanted`."""
+    wikis, parts, numbers = way.wikis(), [], []
+    statistics = way.statistics(*wikis)
+    for source, target in (wikis, wikis[::-1]):
+        own = [n for n, row in enumerate(wanted) if row[:2] == (source.name, target.name)]
+        ours, theirs = (
+            dict(zip(w.titles["title"], w.titles["main_spelling"], strict=True))
+            for w in (source, target)
+        )
+        rows = [wanted[number] for number in own]
+        queries = [Query(*r[:2], fold(r[2]), frozenset(map(fold, r[3])), True) for r in rows]
+        right = [(at, theirs[a]) for at, row in enumerate(rows) for a in row[3] if a in theirs]
+        sources = np.array([ours.get(row[2], -1) for row in rows], int)
+        query_set = QuerySet(queries, sources, np.array(right, int).reshape(-1, 2))
+        parts.append(examples_of(way.method, statistics, source, target, query_set))
+        numbers += own
+    return Examples.join(parts), numbers
 
 
 def examples_of(

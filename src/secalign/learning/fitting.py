@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from secalign.arrays import group_max, group_sum
 from secalign.errors import SecalignError
 from secalign.learning.examples import Examples, Query
 from secalign.methods.method import Method
@@ -14,8 +16,9 @@ from secalign.store.artifact import fingerprint
 FOLDS = 5
 MIN_SOURCES = 20
 _GROUP_TITLES = 40
+_BLEND_PENALTY = 30
 
-_PARAMETERS = {
+COMMON_PARAMETERS = {
     "objective": "binary",
     "min_data_in_leaf": 20,
     "lambda_l2": 10.0,
@@ -27,30 +30,72 @@ _PARAMETERS = {
 }
 
 
+class Ranker(NamedTuple):
+    booster: Any
+    blend: dict[str, float]
+
+    def scores(self, method: Method, examples: Examples, rows: np.ndarray) -> np.ndarray:
+        trees = self.booster.predict(
+            examples.reader(method)(method.ranking_names, rows), raw_score=True
+        )
+        return trees + _blended(method, examples, rows) @ np.array(list(self.blend.values()))
+
+
 def parameters(method: Method) -> dict[str, Any]:
-    directions = [feature.direction for feature in method.features]
+    directions = [feature.direction for feature in method.features if feature.ranks]
     monotone = {"monotone_constraints": directions} if any(directions) else {}
-    return _PARAMETERS | dict(method.parameters) | monotone
+    return COMMON_PARAMETERS | dict(method.parameters) | monotone
 
 
-def fit(method: Method, examples: Examples, allowed: np.ndarray | None = None) -> Any:
-    """`allowed` says which queries to learn from."""
+def boost(settings: dict[str, Any], matrix: np.ndarray, labels: np.ndarray, **data: Any) -> Any:
     import lightgbm
 
-    rows = slice(None) if allowed is None else allowed[examples.query]
-    is_right = examples.is_right[rows]
-    if is_right.all() or not is_right.any():
+    rounds = settings.pop("num_iterations")
+    return lightgbm.train(settings, lightgbm.Dataset(matrix, labels, **data), rounds)
+
+
+def fit(method: Method, examples: Examples, allowed: np.ndarray | None = None) -> Ranker:
+    """`allowed` says which queries to learn from."""
+    taught = examples if allowed is None else examples.only(allowed[examples.query])
+    if taught.is_right.all() or not taught.is_right.any():
         raise SecalignError(
             "The labels leave only right or only wrong candidates. Add more labels."
         )
-    data = lightgbm.Dataset(
-        examples.matrix[rows] * np.array([feature.in_trees for feature in method.features]),
-        is_right,
-        weight=examples.weight[rows],
-        feature_name=method.feature_names,
+    names = method.ranking_names
+    matrix = taught.reader(method)(names, np.arange(len(taught.query)))
+    booster = boost(
+        parameters(method), matrix, taught.is_right, weight=taught.weight, feature_name=names
     )
-    settings = parameters(method)
-    return lightgbm.train(settings, data, num_boost_round=settings.pop("num_iterations"))
+    return Ranker(booster, _fit_blend(method, taught) if method.blend else {})
+
+
+def _blended(method: Method, examples: Examples, rows: np.ndarray) -> np.ndarray:
+    read = examples.reader(method)
+    return read(method.blend, rows) * (read([method.blend_scale], rows) if method.blend else 1)
+
+
+def _fit_blend(method: Method, examples: Examples) -> dict[str, float]:
+    """A conditional logit: a softmax over each query's rows should fall on its right ones."""
+    from scipy.optimize import minimize
+
+    rows = np.flatnonzero(group_sum(examples.query, examples.is_right) > 0)
+    query = np.unique(examples.query[rows], return_inverse=True)[1]
+    is_right, matrix = examples.is_right[rows], examples.reader(method)(method.blend, rows)
+    spread = np.maximum(matrix.std(axis=0), 1e-3)
+    matrix = (matrix / spread).astype(float)
+    weight = np.bincount(query, examples.weight[rows] * is_right) / np.bincount(query, is_right)
+    copies = examples.weight[rows] / weight[query]  # a wrong row may stand for several
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = matrix @ weights
+        odds = np.exp(scores - group_max(query, scores)) * copies
+        total, right = np.bincount(query, odds), np.bincount(query, odds * is_right) + 1e-30
+        surplus = weight[query] * odds * (1 / total[query] - is_right / right[query])
+        penalty = _BLEND_PENALTY * weights
+        return weight @ np.log(total / right) + penalty @ weights, matrix.T @ surplus + 2 * penalty
+
+    found = minimize(loss, np.zeros(len(spread)), jac=True, method="L-BFGS-B").x
+    return dict(zip(method.blend, np.round(found / spread, 4).tolist(), strict=True))
 
 
 def fold_of(query: Query) -> int:
@@ -105,16 +150,29 @@ def _translation_groups(queries: Sequence[Query]) -> dict[str, str]:
 
 
 def cross_validate(
-    method: Method, tested: Examples, taught: Examples, split: Any = None
-) -> np.ndarray:
-    """A raw score for each row of `tested`, from a model that never saw its source."""
-    scores = np.zeros(len(tested.query))
+    method: Method, tested: Examples, taught: Examples, *others: Examples, split: Any = None
+) -> list[np.ndarray]:
+    """A raw score for each row of `tested`, from a model that never saw its source; then likewise
+    for `others`, which shape no fold: each takes the model that saw its source least."""
     split = split or (folds_by_meaning if method.self_training else folds)
-    for held_out, allowed in split(tested.queries, taught.queries):
-        rows = held_out[tested.query]
-        if rows.any():
-            scores[rows] = fit(method, taught, allowed).predict(tested.matrix[rows], raw_score=True)
-    return scores + method.weighted_sum(tested.matrix, method.blend)
+    parts = list(split(tested.queries, taught.queries))
+    seen = [Counter(q.title for q in compress(taught.queries, allowed)) for _, allowed in parts]
+    chosen = [np.argmax([held_out for held_out, _ in parts], axis=0)] + [
+        np.array(
+            [
+                min(range(FOLDS), key=lambda f: (seen[f][q.title], f != fold_of(q)))
+                for q in some.queries
+            ]
+        )
+        for some in others
+    ]
+    scores = [np.zeros(len(some.query)) for some in (tested, *others)]
+    for fold, (_, allowed) in enumerate(parts):
+        ranker = fit(method, taught, allowed)
+        for some, own_folds, found in zip((tested, *others), chosen, scores, strict=True):
+            if len(rows := np.flatnonzero(own_folds[some.query] == fold)):
+                found[rows] = ranker.scores(method, some, rows)
+    return scores
 
 
 def calibrate(examples: Examples, scores: np.ndarray) -> list[float]:

@@ -42,6 +42,14 @@ class Labels:
                         del answers[fold(source)]
         return self
 
+    def standing(self) -> list[Translation]:
+        """As they were spelled, without those that a correction took away."""
+        return [
+            row
+            for row in self.translations
+            if fold(row[3]) in self.answers[row[:2]].get(fold(row[2]), ())
+        ]
+
     def add(self, translations: Iterable[Translation]) -> "Labels":
         for source_wiki, target_wiki, source, target in translations:
             answers = self.answers.setdefault((source_wiki, target_wiki), defaultdict(set))

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -9,17 +10,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from secalign import removed
 from secalign.database.schema import DRIVERS
 from secalign.errors import SecalignError
+from secalign.learning.confidence import Confidence, Reader
 from secalign.learning.forest import Forest
 from secalign.methods import METHODS
 from secalign.methods.method import Method
 from secalign.store.artifact import fingerprint
 
-FORMAT_VERSION = 1
-BOOSTER, CARD = "model.txt", "model.json"
+FORMAT_VERSION = 2
+BOOSTER, CONFIDENCE, CARD, LABELS = "model.txt", "confidence.txt", "model.json", "labels.tsv"
 
 
 def source_hash(wiki: str, folded: str) -> str:
@@ -30,6 +33,17 @@ def source_hash(wiki: str, folded: str) -> str:
 def label_hash(source_wiki: str, source: str, target_wiki: str, target: str) -> str:
     """The same for a label and for its reverse."""
     return fingerprint(sorted([[source_wiki, source], [target_wiki, target]]))[:12]
+
+
+def _migrated(card: dict[str, Any]) -> dict[str, Any]:
+    """A hub model of format 1 keeps its own curve, and loses its penalty for false friends."""
+    if "runner_up" not in card or card["method"] != "hub":
+        return card
+    card["adjustments"].pop("false_friend", None)
+    # No tree tests that column, so any feature can fill it.
+    features = ["near" if name == "false_friend" else name for name in card["features"]]
+    curve = {"intercept": 0, "curve": {"score": 1, "behind": -card.pop("runner_up")}}
+    return card | {"features": features, "confidence": curve}
 
 
 @dataclass(frozen=True)
@@ -44,27 +58,38 @@ class Model:
             newer = card["format"] > FORMAT_VERSION or card["method"] not in METHODS
             if card["method"] == removed.METHOD:
                 raise SecalignError(f"{self.folder} holds an extended model. {removed.ADVICE}")
-            text = (self.folder / BOOSTER).read_bytes()
-            forms = text, text.replace(b"\r\n", b"\n")  # git may have changed the line ends
-            intact = card["booster_sha256"] in (sha256(form).hexdigest() for form in forms)
+            card = card if newer else _migrated(card)
+            sums = {BOOSTER: card["booster_sha256"], CONFIDENCE: card.get("confidence_sha256")}
+            damaged = [name for name in sums if sums[name] and sums[name] not in self._sums(name)]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise SecalignError(
-                f"{self.folder} is not a model ({error}). It needs {BOOSTER} and {CARD}."
+                f"{self.folder} is not a model ({error}). Copy its whole folder."
             ) from error
         if newer:
             raise SecalignError(f"{self.folder} was made by a newer secalign. Upgrade to use it.")
-        if not intact:
-            raise SecalignError(f"{self.folder / BOOSTER} is damaged. Copy or train it again.")
+        if damaged:
+            raise SecalignError(f"{self.folder / damaged[0]} is damaged. Copy or train it again.")
         return card
+
+    def _sums(self, name: str) -> list[str]:
+        text = (self.folder / name).read_bytes()
+        forms = text, text.replace(b"\r\n", b"\n")  # git may have changed the line ends
+        return [sha256(form).hexdigest() for form in forms]
 
     @cached_property
     def key(self) -> str:
-        later = [*self.adjustments.items(), *filter(None, [self.runner_up])]
-        return fingerprint([self.card["booster_sha256"], self.card["calibration"], *later])
+        later = [self.card.get(name) for name in ("confidence", "confidence_sha256")]
+        parts = [self.card["booster_sha256"], self.card["calibration"], *self.adjustments.items()]
+        return fingerprint([*parts, *filter(None, later)])
 
-    @property
-    def runner_up(self) -> float:
-        return self.card.get("runner_up", 0)
+    @cached_property
+    def confidence(self) -> Confidence | None:
+        """Without one, a score is the log-odds that labels would list the row."""
+        if "confidence" not in self.card:
+            return None
+        has_trees = "confidence_sha256" in self.card
+        trees = (self.folder / CONFIDENCE).read_text("utf-8") if has_trees else ""
+        return Confidence(**self.card["confidence"], trees=trees)
 
     @property
     def adjustments(self) -> dict[str, float]:
@@ -85,8 +110,13 @@ class Model:
 
     @property
     def features(self) -> list[str]:
-        """The names of its matrix's columns."""
+        """The names of its ranker's columns."""
         return self.card["features"]
+
+    @property
+    def all_features(self) -> list[str]:
+        more = self.confidence.names if self.confidence else []
+        return list(dict.fromkeys([*self.features, *more]))
 
     @property
     def features_version(self) -> int:
@@ -94,7 +124,7 @@ class Model:
 
     @property
     def reads_todays_features(self) -> bool:
-        is_known = set(self.features) <= set(self.method.feature_names)
+        is_known = set(self.all_features) <= set(self.method.feature_names)
         return is_known and self.features_version == self.method.features_version
 
     def check_features(self) -> None:
@@ -117,24 +147,50 @@ class Model:
         groups = [DRIVERS.index(self.method.feature(name).driver) for name in self.features]
         return Forest((self.folder / BOOSTER).read_text("utf-8"), groups, len(DRIVERS))
 
+    @property
+    def files(self) -> list[Path]:
+        names = BOOSTER, *[CONFIDENCE] * ("confidence_sha256" in self.card), CARD
+        return [self.folder / name for name in names]
+
+    @property
+    def labels(self) -> Path:
+        """Those that it was trained on, which only the registry keeps."""
+        if not (self.folder / LABELS).exists():
+            raise SecalignError(
+                f"Model {self.version} has no labels with it. Use `secalign train`."
+            )
+        return self.folder / LABELS
+
     def copy_to(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for name in (BOOSTER, CARD):
-            shutil.copyfile(self.folder / name, folder / name)
+        for path in self.files:
+            shutil.copyfile(path, folder / path.name)
 
-    def log_odds(self, matrix: np.ndarray) -> np.ndarray:
+    def scores(self, matrix: np.ndarray) -> np.ndarray:
+        """By which a source's rows are ranked."""
         slope, intercept = self.card["calibration"]
         trees = slope * self.forest.scores(matrix) + intercept
-        added = (by * matrix[:, self.features.index(name)] for name, by in self.adjustments.items())
-        return trees + sum(added, np.zeros(len(matrix)))
+        return trees + sum((term for _, term in self._blend(matrix)), np.zeros(len(matrix)))
+
+    def probabilities(
+        self, scores: np.ndarray, sources: np.ndarray, read: Reader, floor: float = 0
+    ) -> np.ndarray:
+        if not self.confidence:
+            return expit(scores)
+        return self.confidence.probabilities(scores, sources, read, floor)
 
     def drivers(self, matrix: np.ndarray) -> np.ndarray:
-        """The log-odds that each of DRIVERS adds along each row's paths through the trees."""
+        """What each of DRIVERS adds to each row's score, along its paths through the trees."""
         shares = self.forest.shares(matrix) * self.card["calibration"][0]
-        for name, weight in self.adjustments.items():
-            driver = DRIVERS.index(self.method.feature(name).driver)
-            shares[:, driver] += weight * matrix[:, self.features.index(name)]
+        for name, term in self._blend(matrix):
+            shares[:, DRIVERS.index(self.method.feature(name).driver)] += term
         return shares
+
+    def _blend(self, matrix: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+        scaled_by = self.card.get("adjustments_scale")
+        scale = matrix[:, self.features.index(scaled_by)] if scaled_by else 1
+        for name, weight in self.adjustments.items():
+            yield name, weight * scale * matrix[:, self.features.index(name)]
 
 
 def shipped_model(method: str) -> Model:

@@ -17,6 +17,7 @@ from secalign.runtime.settings import Settings
 
 LARGE_PAIR_SOURCES = 100
 LEAST_SOURCES = 50
+_BRIER_TOLERANCE = 0.02
 _MAX_UNTESTED = 0.1  # of the sources of the champion's tests; CX's smallest pairs come and go
 
 
@@ -67,12 +68,16 @@ def _champions_pairs(context: Context, champion: Model | None) -> Mapping[str, i
     return tracking.tested_pairs(context.settings, champion.version) or own
 
 
-def more_errors(challenger: Evaluation, holder: Evaluation) -> list[str]:
-    return [
+def worse_confidence(challenger: Evaluation, holder: Evaluation) -> list[str]:
+    worse = [
         f"wrong answers above {threshold} rise from {old} to {new}"
         for threshold, old in holder.confident_errors.items()
         if (new := challenger.confident_errors[threshold]) > old
     ]
+    if challenger.brier_score > holder.brier_score + _BRIER_TOLERANCE:
+        scores = f"from {holder.brier_score:.3f} to {challenger.brier_score:.3f}"
+        worse.append(f"calibration is worse: the Brier score rises {scores}")
+    return worse
 
 
 def judge(
@@ -101,7 +106,7 @@ def judge(
         return verdict(False, f"tested on {tested}, {lack}")
     if can_run:
         tracking.log_evaluation(context.settings, results[1])
-        worse = regressions(ours.scores, results[1].scores) + more_errors(ours, results[1])
+        worse = regressions(ours.scores, results[1].scores) + worse_confidence(ours, results[1])
     elif not champion:
         return verdict(True, f"the shipped model is for another encoder; tested on {tested}")
     elif recorded := tracking.recorded_scores(context.settings, champion.version, ours):

@@ -77,7 +77,7 @@ def _examples_with(
                 yield _tagged(
                     examples_of(method, statistics, source, target, query_set), origin, *state
                 )
-            rest = _without_answers(method, statistics, query_set, clean[1 - side], side)
+            rest = without_answers(method, statistics, query_set, clean[1 - side], side)
             removed = examples_of(method, rest, source, target, query_set)
             yield _tagged(removed, origin, *state, "removed")
 
@@ -117,7 +117,7 @@ def _mined(
         yield QuerySet(queries, ids[a][free], np.column_stack([np.arange(len(free)), ids[b][free]]))
 
 
-def _without_answers(
+def without_answers(
     method: Method, statistics: Columns, query_set: QuerySet, clean_target: Wiki, source_side: int
 ) -> Columns:
     """As if the target wiki had neither the answers nor their synonyms."""

@@ -13,8 +13,9 @@ import numpy as np
 from secalign import removed
 from secalign.errors import SecalignError
 from secalign.learning import tracking
-from secalign.learning.model import BOOSTER, CARD, Model, shipped_model
+from secalign.learning.model import CARD, Model, shipped_model
 from secalign.methods import METHODS
+from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
 from secalign.runtime.settings import Settings
@@ -176,6 +177,12 @@ def usable_model(context: Context, choice: str | None) -> Model:
     model = resolve_model(context, choice)
     model.check_features()
     check_encoder(context, model)
+    if model.confidence and not model.confidence.trees:
+        log.warning(
+            "Model %s is of an earlier release, and is often confident of a near miss. "
+            "Use --model shipped, or train and promote a new one.",
+            model.version,
+        )
     return model
 
 
@@ -205,9 +212,8 @@ def _download(context: Context, client: Any, version: Any) -> Model:
     copy = _copy(context, version.run_id)
     if not copy.is_ready():
         with copy.build(context.scratch) as draft:
-            for name in (BOOSTER, CARD):
-                fetched = client.download_artifacts(
-                    version.run_id, f"secalign/{name}", str(context.scratch)
-                )
-                shutil.move(fetched, draft.path / name)
+            fetched = client.download_artifacts(version.run_id, "secalign", str(draft.path))
+            for path in Path(fetched).iterdir():
+                shutil.move(path, draft.path)
+            Path(fetched).rmdir()
     return Model(copy.path, f"{version.name}/{version.version}")

@@ -16,9 +16,10 @@ from urllib.parse import urlsplit
 
 from secalign import __version__
 from secalign.errors import SecalignError, TransientError
+from secalign.learning import flavor
 from secalign.learning.evaluation import Evaluation
 from secalign.learning.metrics import Scores, flat_metrics, table_rows
-from secalign.learning.model import BOOSTER, CARD, Model
+from secalign.learning.model import Model
 from secalign.runtime.settings import Settings
 from secalign.store.artifact import fingerprint
 from secalign.store.workdir import Workdir
@@ -119,25 +120,17 @@ def log_training(settings: Settings, model: Model, registered_name: str) -> dict
     with new_run(
         settings, f"train {card['method']} {model.key[:8]}", {"kind": "training"}
     ) as mlflow:
-        from mlflow.models import ModelSignature
-        from mlflow.types import ColSpec, Schema
+        from mlflow.models import Model as LoggedModel
 
-        mlflow.log_params(card["parameters"] | {"encoder": card["encoder"]})
+        constants = {f"placing.{name}": value for name, value in card["constants"].items()}
+        mlflow.log_params(card["parameters"] | constants | {"encoder": card["encoder"]})
         _log_scores(mlflow, card["method"], card["labels"], card["data"], card["cross_validation"])
         for kind in ("gain", "split"):
             mlflow.log_figure(importance_plot(model.booster, kind), f"importance_{kind}.png")
-        for path in (model.folder / CARD, model.folder / BOOSTER):
+        for path in (*model.files, model.labels):
             mlflow.log_artifact(path, "secalign")
-        inputs = Schema([ColSpec("float", name) for name in card["features"]])
-        logged = mlflow.lightgbm.log_model(
-            model.booster,
-            name="model",
-            signature=ModelSignature(
-                inputs, Schema([ColSpec("double", "uncalibrated_probability")])
-            ),
-            pip_requirements=["lightgbm"],
-            metadata={name: card[name] for name in ("format", "method", "encoder", "calibration")},
-        )
+        metadata = {name: card[name] for name in ("format", "method", "encoder", "calibration")}
+        logged = LoggedModel.log(None, flavor, name="model", metadata=metadata, model=model)
         tags = {"encoder": card["encoder"], "labels": card["labels"], "key": model.key}
         return add_version(
             mlflow, registered_name, logged.model_uri, tags=tags, model_id=logged.model_id
@@ -162,6 +155,8 @@ def log_evaluation(settings: Settings, evaluation: Evaluation) -> str:
         _log_scores(
             mlflow, evaluation.method, evaluation.labels, evaluation.data, evaluation.scores
         )
+        errors = {f"wrong_above_{at}": n for at, n in evaluation.confident_errors.items()}
+        mlflow.log_metrics(errors | {"brier_score": evaluation.brier_score})
         mlflow.log_dict(asdict(evaluation), "evaluation.json")
         return run_path(mlflow.active_run().info)
 

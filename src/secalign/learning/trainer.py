@@ -1,23 +1,24 @@
 """From labels and features to a model, with its card."""
 
 import json
-import pickle
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from functools import partial
 from itertools import compress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from secalign.errors import SecalignError
-from secalign.learning import fitting, model
+from secalign.learning import calibration, fitting, judged, model
+from secalign.learning.confidence import Confidence
 from secalign.learning.examples import Examples, Joiner, answers_for, labelled_directions
-from secalign.learning.labels import Labels
+from secalign.learning.gathering import gather
+from secalign.learning.labels import Labels, write_labels
 from secalign.learning.metrics import summarise
-from secalign.learning.pseudo_labels import extra_examples
+from secalign.learning.pseudo_labels import extra_examples, unlabelled_pairs
 from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
@@ -30,33 +31,52 @@ def train(
     labelled: Sequence[Direction],
     labels: Labels,
     output: Artifact,
-    unlabelled: Sequence[Direction],
+    others: Sequence[Direction],
     withheld: Collection[str],
 ) -> None:
+    """`others` are all of the run's directions."""
     method, joiner = labelled[0].method, Joiner(labels)
     examples = Examples.join([joiner.examples(direction) for direction in labelled])
     _check_enough(examples, labels, joiner.unmatched())
+    unlabelled = unlabelled_pairs(others, labelled)
     taught = Examples.join(
         [examples, *more_examples(context, [*labelled, *unlabelled], joiner, withheld)]
     )
     counts = f"{len(taught.query):,}", f"{len(examples.queries):,}"
     log.info("Fitting %s candidates of %s sources", *counts)
-    scores = fitting.cross_validate(method, examples, taught)
-    slope, intercept = method.recalibration.applied_to(*fitting.calibrate(examples, scores))
+    sample = judged_sample(others)
+    verdicts = [judged.join(context, others, sample)] if sample else []
+    scores, *on_judged = fitting.cross_validate(
+        method, examples, taught, *(some.examples for some in verdicts)
+    )
+    slope, intercept = fitting.calibrate(examples, scores)
     scored = [query[:3] not in labels.unscored for query in examples.queries]
-    booster = fitting.fit(method, taught)
+    booster, blend = fitting.fit(method, taught)
+    if verdicts and len(verdicts[0].rows) >= calibration.LEAST_JUDGED:
+        fitted = calibration.fit_confidence(method, verdicts[0], slope * on_judged[0] + intercept)
+        origin = f"{len(verdicts[0].rows):,} judged answers"
+        confidence: Confidence | None = fitted
+    else:
+        confidence, origin = model.shipped_model(method.name).confidence, "the shipped model"
     with output.build(context.scratch) as draft:
         (draft.path / model.BOOSTER).write_text(booster.model_to_string(), "utf-8")
+        write_labels(draft.path / model.LABELS, labels.standing())
         card = {
             "format": model.FORMAT_VERSION,
             "method": method.name,
-            "features": method.feature_names,
+            "features": method.ranking_names,
             "features_version": method.features_version,
             "booster_sha256": file_digest(draft.path / model.BOOSTER),
             "calibration": [slope, intercept],
-            "adjustments": {name: round(slope * weight, 6) for name, weight in method.blend.items()}
-            | dict(method.recalibration.adjustments),
-            "runner_up": method.recalibration.runner_up,
+            "adjustments": {name: round(slope * weight, 6) for name, weight in blend.items()},
+            "adjustments_scale": method.blend_scale,
+            **(_saved(confidence, origin, draft.path) if confidence else {}),
+            "constants": dict(method.constants),
+            "wikis": {
+                "sources": sorted({way.source.wiki for way in others}),
+                "targets": sorted({way.target.wiki for way in others}),
+                "named_hubs": list(filter(None, (context.settings.hubs or "").split(","))),
+            },
             "parameters": fitting.parameters(method),
             "labels": labels.origin,
             "data": output.recipe["inputs"],
@@ -73,6 +93,21 @@ def train(
         (draft.path / model.CARD).write_text(json.dumps(card, indent=1) + "\n")
         draft.counts = {"sources": len(examples.queries), "rows": len(examples.query)}
         draft.dropped = joiner.unmatched()
+
+
+def judged_sample(directions: Sequence[Direction]) -> list[judged.Judgement]:
+    """Those of these wikis, if they are enough to fit a confidence."""
+    found = judged.among(directions, judged.FIT) if directions[0].method.doubting else []
+    return found if len(found) >= calibration.LEAST_JUDGED else []
+
+
+def _saved(confidence: Confidence, origin: str, folder: Path) -> dict[str, Any]:
+    """Its part of the card."""
+    log.info("Probabilities are from %s.", origin)
+    parts = asdict(confidence)
+    (folder / model.CONFIDENCE).write_text(parts.pop("trees"), "utf-8")
+    digest = file_digest(folder / model.CONFIDENCE)
+    return {"confidence": parts, "confidence_sha256": digest, "confidence_from": origin}
 
 
 def require_labelled(directions: Sequence[Direction], labels: Labels) -> list[Direction]:
@@ -106,24 +141,9 @@ def describe_unmatched(unmatched: Counter[str]) -> str:
 def more_examples(
     context: Context, pairs: Sequence[Direction], joiner: Joiner, withheld: Collection[str] = ()
 ) -> list[Examples]:
-    """Workers leave them in files, since Spark's driver has little memory."""
     distinct = {way.key: way.in_order() for way in pairs if way.method.self_training}
-    with TemporaryDirectory(dir=context.scratch) as folder:
-        files = {Path(folder, f"{way}.pickle"): way for way in distinct.values()}
-        tasks = [
-            (partial(_save_extra_examples, path, way, joiner, withheld), way.weight)
-            for path, way in files.items()
-        ]
-        for result in context.engine.run(tasks):
-            if isinstance(result, SecalignError):
-                raise result
-        return [examples for path in files for examples in pickle.loads(path.read_bytes())]
-
-
-def _save_extra_examples(
-    path: Path, way: Direction, joiner: Joiner, withheld: Collection[str]
-) -> None:
-    path.write_bytes(pickle.dumps(extra_examples(way, joiner, withheld)))
+    tasks = [(partial(extra_examples, w, joiner, withheld), w.weight) for w in distinct.values()]
+    return [examples for found in gather(context, tasks) for examples in found]
 
 
 def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -> None:

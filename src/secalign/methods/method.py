@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
-from secalign.arrays import Columns, group_max, take
+from secalign.arrays import Columns, take
 from secalign.store.tables import Table
 from secalign.store.wiki import Wiki
 
@@ -17,9 +16,9 @@ Ids = Sequence[int] | np.ndarray
 @dataclass(frozen=True)
 class Feature:
     name: str
-    driver: str  # one of database.schema.DRIVERS
+    driver: str  # its kind of evidence; if it ranks, one of database.schema.DRIVERS
     direction: int = 0  # 1 if more of it can only raise the score, -1 if only lower it
-    in_trees: bool = True  # if not, it counts only by its weight in the blend
+    ranks: bool = True  # if not, it only bears on the probability
     # From the candidates and both wikis. Without it, the feature is a column of the candidates.
     compute: Callable[[Columns, Any, Any], np.ndarray] | None = None
 
@@ -57,22 +56,13 @@ class SelfTraining:
 
 
 @dataclass(frozen=True)
-class Recalibration:
-    """From the log-odds that labels list an answer, to those that an editor would accept it."""
+class Doubting:
+    """What a method needs to tell whether an editor would accept a row."""
 
-    scale: float = 1
-    shift: float = 0
-    # Weights of features of the source alone, which therefore change no ranking.
-    adjustments: Mapping[str, float] = field(default_factory=dict)
-    # What lifts a first answer lifts the others too, so they pay this share of their gap to it.
-    runner_up: float = 0
-
-    def applied_to(self, slope: float, intercept: float) -> list[float]:
-        return [round(self.scale * slope, 6), round(self.scale * intercept + self.shift, 6)]
-
-
-def probabilities(log_odds: np.ndarray, sources: np.ndarray, runner_up: float) -> np.ndarray:
-    return expit(log_odds - runner_up * (group_max(sources, log_odds) - log_odds))
+    evidence: Callable[[Columns, Any, Any], Columns]  # the features that don't rank, of some rows
+    reasons: Callable[[Columns], Columns]  # from those, what to tell a reader
+    of_source: tuple[str, ...]  # features that are the same for all of a source's rows
+    parameters: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -93,15 +83,20 @@ class Method:
     candidates_per_title: int | None = None  # on average; None if they grow with shared articles
     emphasis: Callable[[Columns], np.ndarray] | None = None  # each candidate's training weight
     self_training: SelfTraining | None = None
-    # Weights of features that are added to the trees' score. Small trees make it coarse, and
-    # labels that favour literal translations make it undervalue a wiki's own usage.
-    blend: Mapping[str, float] = field(default_factory=dict)
-    recalibration: Recalibration = field(default_factory=Recalibration)
+    # Features whose weighted sum is added to the trees' score, which small trees make coarse.
+    blend: tuple[str, ...] = ()
+    blend_scale: str = ""  # the feature by which that sum is multiplied
+    doubting: Doubting | None = None
+    constants: Mapping[str, float] = field(default_factory=dict)  # that are not fitted
     via: Callable[[Columns, Any, Any], Columns] | None = None  # more evidence for the best rows
 
     @property
     def feature_names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @property
+    def ranking_names(self) -> list[str]:
+        return [feature.name for feature in self.features if feature.ranks]
 
     def feature(self, name: str) -> Feature:
         return self.features[self.feature_names.index(name)]
@@ -109,17 +104,13 @@ class Method:
     def statistics(self, first: Wiki, second: Wiki) -> Columns:
         return self.pairwise.compute(first, second)
 
-    def weighted_sum(self, matrix: np.ndarray, weights: Mapping[str, float]) -> np.ndarray:
-        total = np.zeros(len(matrix))
-        for name, weight in weights.items():
-            total += weight * matrix[:, self.feature_names.index(name)]
-        return total
-
     def matrix(
         self, candidates: Columns, source: Wiki, target: Wiki, names: Sequence[str] = ()
     ) -> np.ndarray:
         """Of these features, or of all."""
         features = list(map(self.feature, names)) or self.features
+        if self.doubting and not all(f.ranks or f.name in candidates for f in features):
+            candidates = candidates | self.doubting.evidence(candidates, source, target)
         matrix = np.empty((len(candidates["source"]), len(features)), np.float32, order="F")
         for at, feature in enumerate(features):
             compute = feature.compute

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from secalign import __version__
 from secalign.api import Alignments, Translating, known_wiki, no_alignment
 from secalign.database.gap_lists import GapList, read_gaps, saved_pairs
-from secalign.database.records import Alignment, Comparison, Evidence, GeneratedTitle
+from secalign.database.records import Alignment, Comparison, Evidence, GeneratedTitle, PageTitle
 from secalign.database.schema import CONFIDENT
 from secalign.errors import NotFoundError, SecalignError
 from secalign.server.review import Review, review
@@ -97,6 +97,11 @@ def create_app(
         if found := alignments.lookup(title, source, target):
             return found
         raise NotFoundError(no_alignment(alignments, title, source))
+
+    @app.get("/api/page_titles")
+    def page_titles(title: Title, source: Wiki, target: Wiki | None = None) -> list[PageTitle]:
+        """For wikis that have no heading for a title's subject, their page's title for it."""
+        return alignments.page_titles(title, source, target)
 
     @app.get("/api/fallback")
     def fallback(title: Title, source: Wiki, target: Wiki) -> GeneratedTitle | None:

@@ -9,13 +9,14 @@ from secalign.methods.hub.co_occurrences import postings
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.placing import place
 from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS
+from secalign.methods.hub.usage import usage
 from secalign.stages import hubs
 from secalign.stages.stage import Cost, Job, Recipe, Run, Stage
 from secalign.store.artifact import Artifact
 from secalign.store.npy import write_arrays
 from secalign.store.wiki import Wiki
 
-VERSION = 3
+VERSION = 4
 
 
 def recipe(run: Run, wiki: str) -> Recipe:
@@ -35,7 +36,7 @@ def _place(unread: Wiki, output: Artifact, scratch: Path) -> None:
     wiki = replace(unread)
     assert isinstance(wiki, PlacedWiki)
     with output.build(scratch) as draft:
-        write_arrays(draft.path, postings(wiki))
+        write_arrays(draft.path, postings(wiki) | usage(wiki))
         titles = wiki.titles["title"][: wiki.main_count]
         found = place(wiki, wiki.own_vectors(), titles, wiki.read_hubs())
         write_arrays(draft.path, found)

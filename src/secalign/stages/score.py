@@ -12,7 +12,6 @@ from secalign.arrays import Columns, rank_within, take
 from secalign.database.schema import DRIVER_STEP
 from secalign.learning.model import Model
 from secalign.learning.registry import check_encoder
-from secalign.methods.method import probabilities
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark
@@ -21,6 +20,7 @@ from secalign.store.tables import SCORES
 from secalign.store.wiki import Wiki
 
 VERSION = 1
+_ALIKE, _BEYOND_DOUBT = 0.7, 0.8
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
 
@@ -81,12 +81,20 @@ def _score_pair(way: Direction, outputs: dict[str, Artifact], model: Path, scrat
 def best_rows(
     model: Model, candidates: Columns, source: Wiki, target: Wiki, top: int, floor: float = 0
 ) -> Columns:
-    matrix = model.method.matrix(candidates, source, target, model.features)
-    log_odds = model.log_odds(matrix)
-    probability = probabilities(log_odds, candidates["source"], model.runner_up)
+    method = model.method
+    matrix = method.matrix(candidates, source, target, model.features)
+    scores = model.scores(matrix)
+
+    def read(names: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        is_all = len(rows) == len(scores)
+        return method.matrix(
+            candidates if is_all else take(candidates, rows), source, target, names
+        )
+
+    probability = model.probabilities(scores, candidates["source"], read, floor)
     kept = np.flatnonzero(probability >= floor)
     # Ids follow frequency, so a tie goes to the target that is used more.
-    ranks = rank_within(candidates["source"][kept], -log_odds[kept], candidates["target"][kept])
+    ranks = rank_within(candidates["source"][kept], -scores[kept], candidates["target"][kept])
     best, ranks = kept[ranks <= top], ranks[ranks <= top]
     drivers = np.clip(np.round(model.drivers(matrix[best]) / DRIVER_STEP), -127, 127).astype(
         np.int8
@@ -101,7 +109,17 @@ def best_rows(
         "drivers": packed.cast(pa.binary()),
     }
     nowhere = dict.fromkeys(("first_via", "second_via"), np.full(len(best), -1))
-    return rows | (model.method.via(rows, source, target) if model.method.via else nowhere)
+    rows |= method.via(rows, source, target) if method.via else nowhere
+    rows |= {"doubts": np.zeros(len(best), np.int8), "owner": np.full(len(best), -1)}
+    if method.doubting:
+        # Only where a reader would wonder: a first answer, or one that looks alike.
+        is_tempting = (ranks == 1) | (rows["similarity"] > _ALIKE)
+        at = np.flatnonzero(is_tempting & (rows["probability"] < _BEYOND_DOUBT))
+        doubted = take(candidates, best[at])
+        doubted |= method.doubting.evidence(doubted, source, target)
+        for name, column in method.doubting.reasons(doubted).items():
+            rows[name][at] = column
+    return rows
 
 
 @lru_cache(maxsize=1)

@@ -1,12 +1,12 @@
 """The train stage: a model from the run's labels, registered in MLflow and used from here on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 
 from secalign.errors import TransientError
-from secalign.learning import fitting, pseudo_labels, registry, trainer
+from secalign.learning import calibration, fitting, pseudo_labels, registry, trainer
 from secalign.learning.label_sources import load_labels
 from secalign.learning.metrics import in_brief
+from secalign.learning.model import shipped_model
 from secalign.runtime.context import StageReport
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import ready_directions
@@ -14,7 +14,7 @@ from secalign.stages.stage import Cost, Failures, Job, Run, Stage, once_per_run
 from secalign.store.artifact import Artifact, fingerprint
 from secalign.wikitext.spelling import fold
 
-VERSION = 1
+VERSION = 2
 
 
 def _labelled(run: Run) -> list[Direction]:
@@ -43,8 +43,12 @@ def _artifact(run: Run) -> Artifact:
         inputs["unlabelled"] = {str(way): way.key for way in _unlabelled(run)}
         inputs["withheld"] = fingerprint(sorted(_withheld(run)))
     settings = fitting.parameters(method)
-    if method.blend:
-        settings |= {"blend": dict(method.blend), "acceptance": asdict(method.recalibration)}
+    if method.doubting:
+        ways = ready_directions(run)
+        sample = trainer.judged_sample(ways)
+        inputs["judged"] = fingerprint([sample, [way.key for way in ways if sample]])
+        settings |= {"blend": method.blend, "confidence": calibration.parameters(method)}
+        settings["shipped"] = None if sample else shipped_model(method.name).key
     settings["features"] = [method.features_version, *method.feature_names]
     return run.context.workdir.artifact("train", method.name, VERSION, inputs, settings)
 
@@ -54,9 +58,8 @@ def job(run: Run) -> Job:
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
-    trainer.train(
-        run.context, _labelled(run), run.labels, _artifact(run), _unlabelled(run), _withheld(run)
-    )
+    ways = ready_directions(run)
+    trainer.train(run.context, _labelled(run), run.labels, _artifact(run), ways, _withheld(run))
     return {}
 
 

@@ -164,6 +164,8 @@ SCORES = Table.of(
     drivers=pa.binary(),
     first_via=pa.int32(),  # hub titles, or -1; the first release wrote neither column
     second_via=pa.int32(),
+    doubts=pa.int8(),  # a bit for each of DOUBTS; the first two releases wrote neither column
+    owner=pa.int32(),  # the source title that the target belongs to instead, or -1
 )
 TRANSLATIONS = Table.of(
     "translations",

@@ -8,10 +8,19 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import Columns, look_up, ratio
-from secalign.store.tables import HEADINGS, OUTLINES, VOCABULARY
+from secalign.store.tables import DICTIONARY, HEADINGS, OUTLINES, VOCABULARY
 from secalign.store.wiki import Wiki
 
-SUBHEADING_USES = 2  # a title that never stands at the top needs this many to take part
+_LEAST_TAIL = 100  # titles
+
+
+def tail_uses(uses: np.ndarray) -> int:
+    """How often the titles of a wiki's long tail are used: once, unless it is cut off or copied.
+
+    Counting in this unit gives a title the same standing at any size of wiki.
+    """
+    usual = int(np.quantile(uses, 0.25, method="lower")) if len(uses) else 1
+    return usual if (uses == usual).sum() >= _LEAST_TAIL else 1
 
 
 def choose_vocabulary(extraction: Path, limit: int) -> Columns:
@@ -19,7 +28,8 @@ def choose_vocabulary(extraction: Path, limit: int) -> Columns:
     found = HEADINGS.columns(extraction, "count", "main_spelling", "at_top", "one_down", "place")
     main = found["main_spelling"]
     uses, at_top, one_down = (np.bincount(main, found[n]) for n in ("count", "at_top", "one_down"))
-    rows = np.flatnonzero(((at_top > 0) | (uses >= SUBHEADING_USES))[main])[:limit]
+    # A title that never stands at the top takes part only if it is above the long tail.
+    rows = np.flatnonzero(((at_top > 0) | (uses > tail_uses(uses[uses > 0])))[main])[:limit]
     rows = rows[np.lexsort((rows, -uses[main[rows]], main[rows] != rows))]
     order, own_main = np.argsort(rows), main[rows]
     by_depth = np.column_stack([at_top[own_main], one_down[own_main]])
@@ -56,6 +66,14 @@ class OutlinedWiki(Wiki):
         level = np.unique(uses, return_inverse=True)[1]
         mass = np.bincount(level, uses)
         return ((np.cumsum(mass) - mass / 2) / max(mass.sum(), 1))[level]
+
+    @cached_property
+    def page_items(self) -> np.ndarray:
+        """For each main spelling, the item of the page that it names, or 0."""
+        if not DICTIONARY.path(self.extraction).exists():
+            return np.zeros(self.main_count, np.int64)
+        named, headings = DICTIONARY.columns(self.extraction), self.titles["heading"]
+        return look_up(named["main_spelling"], named["item"], headings[: self.main_count], 0)
 
     @cached_property
     def _id_of_heading(self) -> np.ndarray:

@@ -21,6 +21,7 @@ _CYRILLIC_LETTERS = str.maketrans("ХІ", "XI")
 _CHINESE = re.compile(
     "(?<=第){0}|{0}(?=世|年|月|代目)".format("[〇零一二三四五六七八九十百千]{1,8}")
 )
+_CALENDAR = re.compile(r"(?<!\d)\d\d?[月월]|(?<=\d{3}年)\s*[(（][^()（）]*年[)）]")
 _CHINESE_UNITS = {"十": 10, "百": 100, "千": 1000}
 
 
@@ -69,6 +70,11 @@ def _chinese_value(numeral: str) -> int:
         else:
             digits = 10 * digits + int(unicodedata.numeric(character))
     return total + digits
+
+
+def essential_numbers(title: str) -> list[int]:
+    """As `numbers_in`, but for a month or an era's year, which other languages put in words."""
+    return numbers_in(title if title.isascii() else _CALENDAR.sub(" ", title))
 
 
 def all_numbers(title: str) -> list[int]:

@@ -3,11 +3,13 @@
 import numpy as np
 
 from secalign.arrays import Columns, group_max
+from secalign.methods.hub import doubts
 from secalign.methods.hub.augmentation import augmented_pairs
+from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.neighbours import SIDES, pair, shared_anchors
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.signals import FEATURES, with_features
-from secalign.methods.method import Ids, Method, Pairwise, Recalibration, SelfTraining
+from secalign.methods.method import Doubting, Ids, Method, Pairwise, SelfTraining
 
 PAIRWISE = Pairwise(1, None, pair, SIDES)
 _SYNONYM_COSINE = 0.65
@@ -55,11 +57,11 @@ def emphasis(rows: Columns) -> np.ndarray:
 
 HUB = Method(
     name="hub",
-    features=FEATURES,
+    features=FEATURES + doubts.FEATURES,
     features_version=1,
     parameters={
-        "num_iterations": 200,
-        "learning_rate": 0.12,
+        "num_iterations": 300,
+        "learning_rate": 0.09,
         "num_leaves": 6,
         "lambda_l2": 50.0,
         "min_data_in_leaf": 40,
@@ -75,28 +77,33 @@ HUB = Method(
     candidates_per_title=10,
     emphasis=emphasis,
     self_training=SelfTraining(confident, synonyms, augmented_pairs),
-    blend={
-        "near": 3,
-        "target_given_source": 0.3,
-        "literal_target_given_source": 0.1,
-        "source_own_context": 0.5,
-        "target_own_context": 0.5,
-        "anchors": 0.4,
-        "target_repeated": 1,
-        "target_at_top": 1,
-        "share_vs_synonyms": 0.15,
-        "false_friend": -32,
-    },
-    # Fitted by `benchmarks.accuracy`, and then lowered a little to err on the safe side.
-    recalibration=Recalibration(
-        scale=0.7,
-        shift=-4.95,
-        adjustments={
-            "source_best_near": 6.3,
-            "source_repeated": 1.12,
-            "source_best_repeated": 0.92,
-        },
-        runner_up=0.25,
+    blend=(
+        "near",
+        "target_given_source",
+        "literal_target_given_source",
+        "source_own_context",
+        "target_own_context",
+        "anchors",
+        "target_repeated",
+        "target_at_top",
+        "share_vs_synonyms",
     ),
+    blend_scale="source_repeated",  # it favours a wiki's usual titles, which suit usual sources
+    doubting=Doubting(
+        doubts.evidence,
+        doubts.reasons,
+        ("source_best_near", "source_repeated"),
+        {
+            "num_iterations": 300,
+            "learning_rate": 0.06,
+            "num_leaves": 6,
+            "lambda_l2": 5.0,
+            "min_data_in_leaf": 20,
+            "feature_fraction": 0.2,
+            "extra_trees": True,
+            "max_bin": 63,
+        },
+    ),
+    constants=PLACING._asdict(),
     via=via,
 )

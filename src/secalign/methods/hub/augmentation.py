@@ -7,14 +7,12 @@ import numpy as np
 
 from secalign.arrays import Columns
 from secalign.methods.hub.placed import PlacedWiki
-from secalign.methods.hub.placing import HUB_SHIFT, place, points, written
-from secalign.methods.hub.search import build_index
+from secalign.methods.hub.placing import HUB_SHIFT, place, searched, written
 from secalign.methods.hub.siblings import unit
 
 _BORROWED = 150  # of the other wiki's commonest titles
-_OF_AN_UNTRANSLATED_TITLE = (
-    "own context spread foreign latin words length numbers numerals has_year".split()
-)
+_OF_AN_UNTRANSLATED_TITLE = """own context spread foreign strangeness item
+    latin words length numbers numerals has_year""".split()
 
 
 def augmented_pairs(
@@ -40,9 +38,8 @@ def unreadable(wiki: PlacedWiki) -> PlacedWiki:
     scrambled = [
         "".join(chr(97 + ord(c) * 7 % 26) if c.isalpha() else c for c in t) for t in titles
     ]
-    return _placed_again(
-        wiki, own, {"latin": written(scrambled)["latin"], "foreign": np.zeros(len(own), np.float32)}
-    )
+    unknown = {name: np.zeros_like(wiki.placement[name]) for name in ("foreign", "item")}
+    return _placed_again(wiki, own, unknown | {"latin": written(scrambled)["latin"]})
 
 
 def _garbled(wiki: PlacedWiki, other: PlacedWiki) -> PlacedWiki:
@@ -63,7 +60,7 @@ def _with_untranslated(wiki: PlacedWiki) -> PlacedWiki:
         np.random.default_rng(0),
         [h for h in wiki.read_hubs() if h.wiki.name != wiki.name],
     )
-    rare = rng.permutation(np.flatnonzero(wiki.titles["uses"][: wiki.main_count] <= 2))
+    rare = rng.permutation(np.flatnonzero(wiki.traits["repeated"] <= 0.5))
     placement = wiki.placement | {
         name: np.array(wiki.placement[name]) for name in _OF_AN_UNTRANSLATED_TITLE
     }
@@ -78,10 +75,12 @@ def _with_untranslated(wiki: PlacedWiki) -> PlacedWiki:
             "context": context,
             "spread": context * rng.uniform(0, 0.6, (len(untranslated), 1)),
             "foreign": hub.commonness[taken],
+            "strangeness": rng.uniform(0.5, 1, len(taken)),
+            "item": np.zeros(len(taken), int),
         }
         for name in _OF_AN_UNTRANSLATED_TITLE:
             placement[name][untranslated] = copied[name]
-    return _with_placement(wiki, placement | {"index": build_index(points(placement))})
+    return _with_placement(wiki, placement | searched(placement, wiki.read_hubs()))
 
 
 def _placed_again(wiki: PlacedWiki, own: np.ndarray, changes: Columns) -> PlacedWiki:

@@ -4,7 +4,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from secalign.arrays import Columns, distinct
+from secalign.arrays import Columns, distinct, look_up
 from secalign.methods.hub import search
 from secalign.methods.hub.co_occurrences import count_co_occurrences
 from secalign.methods.hub.placed import PlacedWiki
@@ -49,15 +49,28 @@ def _neighbours(source: PlacedWiki, target: PlacedWiki) -> tuple[np.ndarray, np.
     for start, ids, scores in search.nearest(source.points, target.points, target.bonus, index):
         near = (scores >= scores[:, :1] - _MAX_SHORTFALL) & (scores > target.bonus[ids])
         found.append((start + np.nonzero(near)[0], ids[near]))
+    found.append(_naming_one_page(source.placement["item"], target.placement["item"]))
     i, j = map(np.concatenate, zip(*found, strict=True))
     kept = ~numbers_differ(source.placement, target.placement, i, j)
     return i[kept], j[kept]
 
 
+def _naming_one_page(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each of our titles that names a page, with their most used title for that page's item."""
+    items, first = np.unique(theirs, return_index=True)
+    named = np.flatnonzero(ours)
+    other = look_up(items, first, ours[named], -1)
+    return named[other >= 0], other[other >= 0]
+
+
 def numbers_differ(ours: Columns, theirs: Columns, i: np.ndarray, j: np.ndarray) -> np.ndarray:
     """A small number may be written as a word, so only a year has to stand on both sides."""
     numbers, numerals = ((ours[name][i], theirs[name][j]) for name in ("numbers", "numerals"))
-    same = (numerals[0] == numerals[1]) | ((numbers[0] == numbers[1]) & (numbers[0] != 0))
+    # Two titles that both write their months as numbers must agree in those too.
+    is_whole = (numbers[0] == numerals[0]) | (numbers[1] == numerals[1])
+    same = (numerals[0] == numerals[1]) | (
+        (numbers[0] == numbers[1]) & (numbers[0] != 0) & is_whole
+    )
     both = (numerals[0] != 0) & (numerals[1] != 0)
     return ~same & (both | ours["has_year"][i] | theirs["has_year"][j])
 

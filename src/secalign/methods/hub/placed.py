@@ -6,13 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from secalign.arrays import Columns
+from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.placing import own_shares
 from secalign.methods.hub.siblings import Hub, lengths
 from secalign.methods.hub.space import Space
-from secalign.store.vocabulary import OutlinedWiki
-
-# In cosine: for each e-fold of uses, and for a title that was surely left untranslated.
-_BONUS, _UNTRANSLATED_PENALTY = 0.03, 0.4
+from secalign.store.vocabulary import OutlinedWiki, tail_uses
 
 
 @dataclass
@@ -51,22 +49,25 @@ class PlacedWiki(OutlinedWiki):
     def bonus(self) -> np.ndarray:
         """The wiki's own usage: between equally near titles, the one used more comes first."""
         return (
-            _BONUS * self.traits["share"] - _UNTRANSLATED_PENALTY * self.traits["untranslated"]
+            PLACING.use_bonus * self.traits["share"]
+            - PLACING.untranslated_penalty * self.traits["untranslated"]
         ).astype(np.float32)
 
     @cached_property
     def top_bonus(self) -> np.ndarray:
         """As `bonus`, but a use as a subheading counts for little."""
-        return self.bonus + _BONUS * np.log(self.traits["at_top"] + 0.1)
+        return self.bonus + PLACING.use_bonus * np.log(self.traits["at_top"] + 0.1)
 
     @cached_property
     def traits(self) -> Columns:
         titles = {name: column[: self.main_count] for name, column in self.titles.items()}
-        uses, placed = titles["uses"], self.placement
+        uses, placed = np.maximum(titles["uses"] / tail_uses(titles["uses"]), 1), self.placement
         numbers = {
-            "share": np.log(uses / uses.max(initial=1)),
+            "share": np.maximum(np.log(uses / uses.max(initial=1)), PLACING.least_share),
             "commonness": self.commonness,
-            "untranslated": np.maximum(placed["foreign"] - self.commonness, 0) * 3 / (uses + 2),
+            "untranslated": np.maximum(placed["foreign"] - self.commonness, 0)
+            * (1 - self.commonness),
+            "foreign_spelling": placed["foreign"] * placed["strangeness"],
             "repeated": 1 - 1 / uses,
             "support": placed["support"] / (placed["support"] + 2),
             **{name: titles[name] for name in ("place", "at_top")},

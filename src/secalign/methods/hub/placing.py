@@ -7,11 +7,14 @@ from anyascii import anyascii
 
 from secalign.arrays import Columns, rank_within
 from secalign.methods.hub import search
+from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.siblings import Hub, Siblings, lengths, unit
 from secalign.methods.hub.space import encoder_fit, own_weight
 from secalign.methods.hub.spreading import spread
+from secalign.methods.hub.usage import strangeness
+from secalign.methods.hub.witnesses import nearest_in_hubs
 from secalign.store.vocabulary import OutlinedWiki
-from secalign.wikitext.numbers import numbers_in, numerals_in
+from secalign.wikitext.numbers import all_numbers, essential_numbers
 
 ANCHORS = 8  # hub titles kept for each title
 HUB_SHIFT = 24  # an anchor is its hub's number, and in the lower bits its title's id
@@ -50,13 +53,26 @@ def place(
         "foreign": _foreign(titles, [hubs[number].wiki for number in others]),
         "encoder_fit": np.array([fit], np.float32),
     }
-    return placed | anchors | written(titles) | {"index": search.build_index(points(placed))}
+    return (
+        placed
+        | anchors
+        | written(titles)
+        | searched(placed, hubs)
+        | {"strangeness": strangeness(titles)}
+    )
+
+
+def searched(placed: Columns, hubs: Sequence[Hub]) -> Columns:
+    """What follows from the titles' points."""
+    return {"index": search.build_index(points(placed))} | nearest_in_hubs(points(placed), hubs)
 
 
 def own_shares(placed: Columns) -> np.ndarray:
     """How much each own vector counts beside the spread context: less, the more that is known."""
     support = placed["support"]
-    return own_weight(placed["encoder_fit"][0]) * (1 - 0.5 * support / (support + 10))
+    return own_weight(placed["encoder_fit"][0]) * (
+        1 - 0.5 * support / (support + PLACING.half_own_support)
+    )
 
 
 def points(placed: Columns) -> np.ndarray:
@@ -96,8 +112,7 @@ def written(titles: Collection[str]) -> Columns:
     """What a title's text alone tells. `numbers` and `numerals` are hashes, and 0 for none."""
     latin = [title.translate(_LATIN).lower().encode() for title in titles]
     length = np.log([max(len(text), 1) for text in latin], dtype=np.float32)
-    numbers = list(map(numbers_in, titles))
-    with_numerals = [sorted(n + numerals_in(t)) for n, t in zip(numbers, titles, strict=True)]
+    numbers, with_numerals = list(map(essential_numbers, titles)), map(all_numbers, titles)
     return {
         "latin": np.array(latin, f"S{_LATIN_BYTES}"),
         "length": length - (np.median(length) if len(titles) else 0),

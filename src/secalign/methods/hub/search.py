@@ -56,6 +56,14 @@ def nearest(
             yield start, *by_index(some, vectors, bonus, index, effort)
 
 
+def closest(queries: np.ndarray, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """By cosine alone, with an index of its own if that pays."""
+    bonus = np.zeros(len(vectors), np.float32)
+    if len(queries) * len(vectors) <= _EXACT_PRODUCTS or not len(index := build_index(vectors)):
+        return exactly(queries, vectors, bonus, count)
+    return by_index(queries, vectors, bonus, index, QUICK._replace(neighbours=count))
+
+
 def exactly(
     queries: np.ndarray, vectors: np.ndarray, bonus: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from secalign.arrays import Columns, add_up, expand, is_first, look_up, rank_within, starts_of
 from secalign.methods.hub.articles import Articles, scrambled
+from secalign.methods.hub.constants import PLACING
 from secalign.store.vocabulary import OutlinedWiki
 
 MAX_MATCHED_SECTIONS = 150_000  # of a wiki; this bounds the time and the memory of placing it
@@ -18,11 +19,6 @@ _EMPTY_BYTES, _SKELETON_SECTIONS = 60, 8
 _ARTICLES_AT_ONCE = 2_000
 _WIDTHS = np.array([2, 4, 6, 8, 12, 16, 24, 32, 48, 64])  # articles are padded to one of these
 _MAX_CLUE_PAIRS = 64  # a clue that more pairs of sections share says nothing
-# The log of two sections' affinity: for shared clues, and against gaps in position, bulk, depth.
-_CLUES, _POSITION, _BULK, _DEPTH = 8, 3, 0.5, np.float32(1)
-_AGREEMENT = 6  # and for each unit of cosine between what their titles are believed to mean
-_SLACK = 0.5  # the affinity of staying unmatched
-_DOUBT = 0.7  # a belief of this length counts half
 
 
 class Hub(NamedTuple):
@@ -76,7 +72,7 @@ class Siblings:
             for number, batch in enumerate(self._batches):
                 titles = batch.articles.title
                 elsewhere = belief[titles] - gains[number]  # an article doesn't vouch for itself
-                elsewhere /= lengths(elsewhere)[:, None] + _DOUBT
+                elsewhere /= lengths(elsewhere)[:, None] + PLACING.doubt
                 gained = self._gains(batch, elsewhere, record=not left)
                 gains[number] = gained if left else 0
                 present, row = np.unique(titles, return_inverse=True)
@@ -95,7 +91,7 @@ class Siblings:
             vectors = self._hubs[block.hub].vectors[block.theirs]
             agreement = belief[block.ours] @ vectors.transpose(0, 2, 1)
             matched = _balanced(
-                block.affinity * np.exp(_AGREEMENT * np.maximum(agreement - 0.1, 0))
+                block.affinity * np.exp(PLACING.agreement * np.maximum(agreement - 0.1, 0))
             )
             gained[block.ours] += (matched * np.sqrt(matched) * block.weight) @ vectors
             if record:
@@ -122,8 +118,8 @@ def _balanced(affinity: np.ndarray) -> np.ndarray:
     """Sinkhorn's scaling: each section ends with at most one match to give."""
     left = np.ones(affinity.shape[:2], np.float32)
     for _ in range(6):
-        right = 1 / (np.einsum("an,anm->am", left, affinity) + _SLACK)
-        left = 1 / (np.einsum("anm,am->an", affinity, right) + _SLACK)
+        right = 1 / (np.einsum("an,anm->am", left, affinity) + PLACING.slack)
+        left = 1 / (np.einsum("anm,am->an", affinity, right) + PLACING.slack)
     return affinity * left[:, :, None] * right[:, None, :]
 
 
@@ -178,11 +174,13 @@ def _blocks(hub: int, batch: _Batch, theirs: Articles) -> Iterator[_Block]:
         )
         shared = every_shared[offsets[start] : offsets[stop]].reshape(*a.shape, -1)
         shared /= np.sqrt((shared.sum(2, keepdims=True) + 1) * (shared.sum(1, keepdims=True) + 1))
-        attraction = _CLUES * shared
-        for name, weight in (("position", _POSITION), ("bulk", _BULK)):
+        attraction = PLACING.clues * shared
+        for name, weight in (("position", PLACING.position), ("bulk", PLACING.bulk)):
             gap = getattr(ours, name)[a][:, :, None] - getattr(theirs, name)[b][:, None, :]
             attraction -= weight * np.abs(gap)
-        attraction -= _DEPTH * (ours.is_top[a][:, :, None] != theirs.is_top[b][:, None, :])
+        attraction -= np.float32(PLACING.depth) * (
+            ours.is_top[a][:, :, None] != theirs.is_top[b][:, None, :]
+        )
         affinity = np.exp(attraction) * ((a >= 0)[:, :, None] & (b >= 0)[:, None, :])
         yield _Block(hub, a, theirs.title[b], affinity, 1 + 3 * shared)
 

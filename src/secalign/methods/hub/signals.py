@@ -1,8 +1,9 @@
-"""The hub method's features: shares, cosines and margins, so that they carry over between wikis."""
+"""The ranker's features: shares, cosines and margins, so that they carry over between wikis."""
 
 import numpy as np
 
-from secalign.arrays import Columns, group_max, group_sum, ratio, take
+from secalign.arrays import Columns, group_best, group_lead, group_max, group_sum, ratio, take
+from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.method import Feature
 
@@ -58,10 +59,12 @@ FEATURES = (
     Feature("share_gap", "frequency", -1),
     Feature("share_rise", "frequency"),
     Feature("share_vs_synonyms", "frequency", 1),
-    Feature("false_friend", "co-occurrence", in_trees=False),
+    Feature("way_back", "meaning", 1),
+    Feature("same_item", "meaning", 1),
+    Feature("other_item", "meaning", -1),
+    Feature("foreign_spelling", "spelling", -1),
 )
 
-_SHARPNESS = 20  # turns a cosine into log-odds
 _SYNONYM_MARGIN = 0.2
 _HALF_SUPPORT = 3  # uses in shared articles at which the evidence is half believed
 
@@ -91,11 +94,25 @@ def with_features(
             ("", pairs["near"] + wiki.bonus[ids[answer]]),
             ("literal_", literal),
         ):
-            odds = _SHARPNESS * cosine
+            odds = PLACING.sharpness * cosine
             total = group_sum(ids[asked], np.exp(odds))
             found[prefix + name] = odds[wanted] - np.log(total[wanted])
     found["mutual"] = found["target_given_source"] + found["source_given_target"]
+    found |= take(_of_rivals(pairs["near"], ids, source, target), wanted)
     return found | _of_co_occurrences(found) | _of_titles(found, source, target)
+
+
+def _of_rivals(near: np.ndarray, ids: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
+    """The source's own `choice`, and the `owner` of the target: the source that it would choose."""
+    sources, targets, odds = ids["source"], ids["target"], PLACING.sharpness * near
+    return {
+        "choice": group_best(sources, near + target.bonus[targets], targets),
+        "owner": group_best(targets, near + source.bonus[sources], sources),
+        "way_back": odds - np.log(group_sum(targets, np.exp(odds))),
+        "lead": group_lead(sources, near, 0),
+        "lead_back": group_lead(targets, near, 0),
+        "crowding": group_sum(sources, near) / np.bincount(sources)[sources],
+    }
 
 
 def _of_co_occurrences(pairs: Columns) -> Columns:
@@ -109,17 +126,6 @@ def _of_co_occurrences(pairs: Columns) -> Columns:
     }
 
 
-def _false_friend(pairs: Columns, source_support: np.ndarray, support: np.ndarray) -> np.ndarray:
-    """The encoder vouches for two well-seen titles, but a rival is used more like the source."""
-    is_rival = (support > 0.5) & (pairs["near_vs_source"] > -0.25)
-    rival = group_max(pairs["source"], np.where(is_rival, pairs["contexts"], 0))
-    # The same spelling is suspect on less evidence.
-    seen = np.minimum(source_support, support + 0.3 * (pairs["spelling"] == 1))
-    vouched = np.clip((pairs["similarity"] - 0.65) / 0.1, 0, 1)
-    outdone = np.maximum(rival - pairs["contexts"] - 0.15, 0)
-    return vouched * np.clip((seen - 0.65) / 0.2, 0, 1) * outdone
-
-
 def _of_titles(pairs: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
     own, other = take(source.traits, pairs["source"]), take(target.traits, pairs["target"])
     is_synonym = pairs["near_vs_source"] > -_SYNONYM_MARGIN
@@ -129,11 +135,15 @@ def _of_titles(pairs: Columns, source: PlacedWiki, target: PlacedWiki) -> Column
         source.placement["numerals"][pairs["source"]],
         target.placement["numerals"][pairs["target"]],
     )
+    items = source.placement["item"][pairs["source"]], target.placement["item"][pairs["target"]]
     compared = ("words", "length", "place", "share", "at_top")
     return {f"{name}_gap": np.abs(own[name] - other[name]) for name in compared} | {
         # In steps, so that the model can't tell the wikis that it was trained on by this.
         "encoder_fit": np.full(len(is_synonym), np.digitize(fit, [0.15, 0.5]), np.float32),
-        "false_friend": _false_friend(pairs, own["support"], other["support"]),
+        "same_item": (items[0] == items[1]) & (items[0] > 0),
+        "other_item": (items[0] != items[1]) & (items[0] > 0) & (items[1] > 0),
+        # Spelled like a hub's common title, and unlike its own wiki's.
+        "foreign_spelling": other["foreign_spelling"],
         # Both titles are well seen, and seen to be used for different things.
         "contradicted": np.minimum(own["support"], other["support"]) * (1 - pairs["contexts"]),
         # A common title that the other wiki has too, but rarely, was left untranslated there.

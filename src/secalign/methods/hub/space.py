@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.siblings import lengths, unit
 
-DIMENSIONS = 128
 USUAL_FIT = 0.6
 _TITLES_FOR_AXES = 8_000
 _PRIOR_TITLES = 10  # a wiki with this many titles has a mean halfway to the hubs'
@@ -30,7 +30,7 @@ class Space(NamedTuple):
         for some in samples:
             centred = unit(some - _own_mean(some, mean))
             scatter += centred.T @ centred
-        return cls(mean, np.linalg.eigh(scatter)[1][:, -DIMENSIONS:].astype(np.float32))
+        return cls(mean, np.linalg.eigh(scatter)[1][:, -PLACING.dimensions :].astype(np.float32))
 
     def own(self, vectors: np.ndarray) -> np.ndarray:
         """Taking away a wiki's mean takes away what says only which language a title is in."""
@@ -57,4 +57,4 @@ def encoder_fit(blind: np.ndarray, own: np.ndarray) -> float:
 
 
 def own_weight(fit: float) -> float:
-    return float(np.clip((fit - 0.05) / 0.25, 0, 1))
+    return float(np.interp(fit, [PLACING.blind_fit, PLACING.full_fit], [0, 1]))

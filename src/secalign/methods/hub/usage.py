@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from secalign.arrays import Columns, expand, group_sum, is_first, look_up, ratio
+from secalign.arrays import Columns, expand, ratio
 from secalign.methods.hub.articles import scrambled, with_ancestors
-from secalign.store.tables import DICTIONARY, OUTLINES
+from secalign.store.tables import OUTLINES
 from secalign.store.vocabulary import OutlinedWiki
 
 SAMPLED_ARTICLES = 8  # for each title, in which to look for another
@@ -14,10 +14,10 @@ _EMPTY_BYTES = 40  # a section this short may be one template, and shows nothing
 
 
 def usage(wiki: OutlinedWiki) -> Columns:
-    """Shares and samples, which stay as they are when a wiki grows."""
+    """For each title: some articles, its sections' mean share of prose or NaN, and its item."""
     count = wiki.main_count
     sample = np.zeros((count, SAMPLED_ARTICLES), np.int64)
-    totals = np.zeros((4, count))
+    shown, shares = np.zeros((2, count))
     has_prose = "prose" in OUTLINES.stored_columns(wiki.extraction)
     columns = "item", "title", "depth", "parent", "size", *["prose"] * has_prose
     for batch in wiki.article_batches(*columns):
@@ -30,33 +30,11 @@ def usage(wiki: OutlinedWiki) -> Columns:
                 np.bincount(section, batch[name].to_numpy()[row], len(title))
                 for name in ("size", "prose")
             )
-            article = np.cumsum(is_first(item)) - 1
-            shown = group_sum(article, size > _EMPTY_BYTES) > 0
-            values = (
-                size > _EMPTY_BYTES,
-                ratio(prose, size) * (size > _EMPTY_BYTES),
-                shown,
-                shown * (prose > _EMPTY_BYTES),
-            )
-            for total, value in zip(totals, values, strict=True):
-                total += np.bincount(title[kept], value[kept], count)
-    return {
-        "sample": sample,
-        "prose": np.where(totals[0] > 0, ratio(totals[1], totals[0]), np.nan).astype(np.float32),
-        "any_prose": np.where(totals[2] > 0, ratio(totals[3], totals[2]), np.nan).astype(
-            np.float32
-        ),
-        "item": _items(wiki),
-    }
-
-
-def _items(wiki: OutlinedWiki) -> np.ndarray:
-    """0 for a title that names no page."""
-    if not DICTIONARY.path(wiki.extraction).exists():
-        return np.zeros(wiki.main_count, np.int64)
-    named = DICTIONARY.columns(wiki.extraction)
-    headings = wiki.titles["heading"][: wiki.main_count]
-    return look_up(named["main_spelling"], named["item"], headings, 0)
+            shows = kept & (size > _EMPTY_BYTES)
+            shown += np.bincount(title[shows], None, count)
+            shares += np.bincount(title[shows], ratio(prose, size)[shows], count)
+    prose = np.where(shown > 0, ratio(shares, shown), np.nan).astype(np.float32)
+    return {"sample": sample, "prose": prose, "item": wiki.page_items}
 
 
 def side_by_side(placed: Columns, one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ export function setUpSearch(section, wikis) {
 
   async function answer(asked, isLatest) {
     const reply = await api("lookup", asked).catch((error) => (error.status === 404 ? error : Promise.reject(error)));
+    const pages = await api("page_titles", asked).catch(() => []);
     if (!isLatest()) return;
     const shown = wikis.chosenAmong(wikis.targetsOf(asked.source));
     const found = reply instanceof Error ? [] : reply;
@@ -42,6 +43,7 @@ export function setUpSearch(section, wikis) {
     const sure = byWiki.filter(([best]) => best.probability > CONFIDENT).map(([best]) => best.target_language);
     status.replaceChildren(...(found.length ? verdict(asked, found[0], sure.length, shown.length, wikis) : [reply.message]));
     results.append(...byWiki.map((ranked) => languageRow(ranked, wikis)));
+    results.append(...pages.filter((page) => shown.includes(page.target_language)).map((page) => pageTitleRow(page, wikis)));
     const lacking = shown.filter((wiki) => found[0]?.guessed || !sure.includes(wiki));
     if (wikis.hasTranslator && lacking.length) results.prepend(generateForm(asked, lacking, wikis));
   }
@@ -64,7 +66,7 @@ function verdict(asked, { source: matched, guessed }, sure, all, wikis) {
     ...(guessed ? [element("strong", { className: "warning" }, ...unknown)] : matched === asked.title ? [] : ["Matched "]),
     element("strong", {}, shown),
     sure ? `: a confident answer in ${sure} of ${count(all, "wiki")}. ` : `: no confident answer in any of ${count(all, "wiki")}. `,
-    `Each number is the model's estimate of the chance that the answer is right; above ${CONFIDENT} counts as confident. Open a row for its evidence.`,
+    `Each number is the model's probability that the answer is right; above ${CONFIDENT} counts as confident. Open a row for its evidence.`,
   ];
 }
 
@@ -96,6 +98,11 @@ function languageRow([best, ...others], wikis) {
   return row;
 }
 
+function pageTitleRow({ target, target_language: wiki }, wikis) {
+  const lacks = `${wikis.name(wiki)} has no heading for this. Its page on the subject is called `;
+  return element("p", { className: "page-title" }, lacks, title(target, wikis.codes[wiki]), note("page title"));
+}
+
 function evidenceRow(evidence, code) {
   const examples = evidence.examples.flatMap((example, at) => [at ? " and " : ", as in ", title(example.title ?? example.item, "")]);
   const via = evidence.via.flatMap((hub, at) => [at ? " and " : "Met through ", title(hub.title, ""), ` (${hub.wiki})`]);
@@ -115,6 +122,7 @@ function evidenceRow(evidence, code) {
       `Together in shared articles: ${evidence.co_occurrences}`,
       ...examples,
       element("div", { className: "via" }, ...via),
+      ...evidence.doubts.map((reason) => element("div", { className: "doubt" }, "Doubted: ", element("bdi", {}, reason))),
       element("div", { className: "faint" }, `Link overlap ${evidence.link_overlap.toFixed(2)} · title similarity ${evidence.similarity.toFixed(2)}`),
     ),
     element("div", {}, element("div", { className: "faint" }, "What drove the score, in log-odds"), ...drivers),

@@ -1,5 +1,6 @@
 """The export stage: one SQLite database per source wiki."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -34,8 +35,11 @@ from secalign.stages.export.writer import (
 )
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import fingerprint
+from secalign.store.extraction import Extraction
 from secalign.store.tables import ARTICLES, HEADINGS, SCORES, SPELLINGS, TITLES
+from secalign.store.vocabulary import OutlinedWiki
 
+_QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")
 _BATCHES_OF_HEADINGS = 8  # the half million most used tell a wiki's words from typos
 
 
@@ -59,6 +63,17 @@ class _Target:
         )
         title, nth = expand(high - low)
         return take(scores, order[low[title] + nth]) | {"source": title}, self.way.wikis()[1].titles
+
+    def page_titles(self, sources: np.ndarray) -> Iterator[tuple[int, str, int]]:
+        source, target = self.way.wikis()
+        if not isinstance(source, OutlinedWiki) or not isinstance(target, OutlinedWiki):
+            return
+        items = source.page_items[source.titles["main_spelling"][sources]]
+        lacking = np.setdiff1d(items, np.r_[0, target.page_items])
+        pages = Extraction(target.extraction).page_titles(lacking)
+        for number, item in zip(sources.tolist(), items.tolist(), strict=True):
+            if item in pages:
+                yield number, _QUALIFIER.sub("", pages[item]), item
 
 
 @dataclass(frozen=True)

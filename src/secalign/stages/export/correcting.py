@@ -14,6 +14,7 @@ from secalign.database.schema import DRIVERS
 from secalign.sheets import readings, unquoted
 from secalign.wikitext.spelling import spelling_key
 
+_UNDOUBTED = {"probability": 1, "doubts": 0, "owner": -1}
 _WITHOUT_EVIDENCE = {"drivers": bytes(len(DRIVERS)), "first_via": -1, "second_via": -1}
 
 
@@ -72,7 +73,7 @@ def correct(
                 evidence = meant[0] if meant else dict.fromkeys(rows, 0) | _WITHOUT_EVIDENCE
                 typed = _as_meant(one.target, sources.titles[source], targets)
                 number = _title_id(typed, targets, texts)
-                first.append(evidence | {"source": source, "target": number, "probability": 1})
+                first.append(evidence | {"source": source, "target": number} | _UNDOUBTED)
             if meant or one.verdict == RIGHT or not one.target:
                 idle.discard(one)
         for rank, row in enumerate((first + old)[: max(longest, len(first))], 1):

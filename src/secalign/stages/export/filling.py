@@ -17,7 +17,8 @@ from secalign.wikitext.numbers import number_pattern
 from secalign.wikitext.spelling import search_key, words_in
 
 _ROWS_AT_ONCE = 2**16
-_ROW = "?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?"
+_ROW = "?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1)"
+_IF_ABSENT = {"corrected": 0, "doubts": 0, "owner": -1}
 _ADD_SPELLING = "INSERT OR IGNORE INTO _spellings VALUES (?, ?, ?, ?)"
 
 
@@ -61,6 +62,9 @@ class Target(Protocol):
     def read(self, source: Source) -> tuple[Columns, Columns]:
         """Its scores, by source id and rank; and its wiki's titles, as `Source` has them."""
 
+    def page_titles(self, sources: np.ndarray) -> Iterable[tuple[int, str, int]]:
+        """(id, title, item) of those that name a page which its wiki has, but not as a heading."""
+
 
 def fill(db: sqlite3.Connection, source: Source, targets: Sequence[Target]) -> None:
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + schema.TABLES)
@@ -88,6 +92,7 @@ def fill(db: sqlite3.Connection, source: Source, targets: Sequence[Target]) -> N
             rows[column] = hub_ids.of(rows.get(column, np.full(len(rows["rank"]), -1)))
         _insert_rows(db, number, rows)
         _insert_summary(db, rows, source, target)
+        _insert_page_titles(db, rows, source, target)
         known[rows["source"]] = True
         examples = distinct(np.r_[examples, rows["oldest_item"], rows["newest_item"]])
     _insert_sources(db, source, np.flatnonzero(known))
@@ -167,11 +172,23 @@ def _insert_rows(db: sqlite3.Connection, wiki: int, rows: Columns) -> None:
         *(np.rint(100 * rows[name]).astype(int) for name in ("link_overlap", "similarity")),
         *(rows[name] for name in ("oldest_item", "newest_item")),
         *(rows[name] for name in ("drivers", "first_via", "second_via")),
-        rows.get("corrected", np.zeros(len(rows["rank"]), int)),
+        *(rows.get(n, np.full(len(rows["rank"]), v)) for n, v in _IF_ABSENT.items()),
     ]
     for start in range(0, len(rows["rank"]), _ROWS_AT_ONCE):
         some = (column[start : start + _ROWS_AT_ONCE].tolist() for column in columns)
         db.executemany(f"INSERT INTO _rows VALUES ({wiki}, {_ROW})", zip(*some, strict=True))
+
+
+def _insert_page_titles(
+    db: sqlite3.Connection, rows: Columns, source: Source, target: Target
+) -> None:
+    """For titles that have no confident answer."""
+    titles, wiki = source.titles["title"], target.origin.target_language
+    unanswered = np.setdiff1d(
+        np.arange(len(titles)), rows["source"][rows["probability"] > schema.CONFIDENT]
+    )
+    found = ((titles[number], wiki, *page) for number, *page in target.page_titles(unanswered))
+    db.executemany("INSERT INTO page_titles VALUES (?, ?, ?, ?)", found)
 
 
 def _insert_summary(db: sqlite3.Connection, rows: Columns, source: Source, target: Target) -> None:

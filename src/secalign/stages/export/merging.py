@@ -17,20 +17,24 @@ _ENCODED_ROWS = """SELECT s.title AS source, r.rank, t.title AS target, t.level,
 _OLD_ROWS = {
     1: """SELECT a.source, a.rank, a.target, NULL AS level, round(a.probability, 6) AS probability,
                  e.co_occurrences, e.link_overlap, e.similarity, e.oldest_item, e.newest_item,
-                 e.drivers, 0 AS first_via, 0 AS second_via, 0 AS corrected
+                 e.drivers, 0 AS first_via, 0 AS second_via, 0 AS corrected,
+                 0 AS doubts, NULL AS owner
           FROM old.evidence AS e CROSS JOIN old.alignments AS a
           USING (source, target_language, rank)
           WHERE e.target_language = ?""",
     2: _ENCODED_ROWS.format(
         """r.millionths / 1e6 AS probability, nullif(r.oldest_item, 0) AS oldest_item,
-           nullif(r.oldest_item + r.items_apart, 0) AS newest_item"""
+           nullif(r.oldest_item + r.items_apart, 0) AS newest_item, 0 AS doubts, NULL AS owner"""
     ),
-    3: _ENCODED_ROWS.format("r.probability, r.oldest_item, r.newest_item"),
+    3: _ENCODED_ROWS.format(
+        """r.probability, r.oldest_item, r.newest_item, r.doubts,
+           (SELECT title FROM old._sources WHERE id = r.owner) AS owner"""
+    ),
 }
 # What else is stored for each target, and the column that names it.
-_BY_TARGET = dict.fromkeys(("targets", "hubs", "corrections", "_basis"), "target_language") | {
-    "_spellings": "wiki"
-}
+_BY_TARGET = {"_spellings": "wiki"} | dict.fromkeys(
+    ("targets", "hubs", "corrections", "page_titles", "_basis"), "target_language"
+)
 
 
 def keep_other_targets(db: sqlite3.Connection, wiki: str) -> None:
@@ -102,7 +106,8 @@ def _keep_rows(db: sqlite3.Connection, number: int | None) -> None:
            SELECT ?, s.id, rank, ? + t.id, probability, co_occurrences, link_overlap, similarity,
                   oldest_item, newest_item, drivers,
                   coalesce((SELECT new FROM hub_ids WHERE old = first_via), 0),
-                  coalesce((SELECT new FROM hub_ids WHERE old = second_via), 0), corrected
+                  coalesce((SELECT new FROM hub_ids WHERE old = second_via), 0), corrected,
+                  doubts, (SELECT id FROM main._sources WHERE title = r.owner)
            FROM old_rows AS r CROSS JOIN main._sources AS s ON s.title = r.source
            CROSS JOIN ids AS t ON t.title = r.target ORDER BY 2, 3""",
         [number, last],

@@ -1,0 +1,52 @@
+"""Fit a model's confidence to the judged sample."""
+
+from typing import Any
+
+import numpy as np
+
+from secalign.learning.confidence import STANDING, Confidence, standing
+from secalign.learning.fitting import COMMON_PARAMETERS, boost
+from secalign.learning.judged import Judged
+from secalign.methods.method import Method
+
+LEAST_JUDGED = 2_500  # with fewer, the shipped model's confidence is better than a new one
+WRONG_WEIGHT = 1.25  # a confident wrong answer is worse than none
+_STANDING_DIRECTIONS = 1, -1, 1
+
+
+def parameters(method: Method) -> dict[str, Any]:
+    assert method.doubting
+    directions = [*_STANDING_DIRECTIONS, *(feature.direction for feature in method.features)]
+    return (
+        COMMON_PARAMETERS | dict(method.doubting.parameters) | {"monotone_constraints": directions}
+    )
+
+
+def fit_confidence(
+    method: Method, judged: Judged, scores: np.ndarray, allowed: np.ndarray | None = None
+) -> Confidence:
+    """`scores` are of all its examples' rows. `allowed` says which queries to learn from."""
+    from sklearn.linear_model import LogisticRegression
+
+    assert method.doubting
+    kept = slice(None) if allowed is None else allowed[judged.examples.query[judged.rows]]
+    rows, verdicts, names = judged.rows[kept], judged.acceptable[kept], method.feature_names
+    known = {name: column[rows] for name, column in standing(scores, judged.examples.query).items()}
+    known |= zip(names, judged.examples.reader(method)(names, rows).T, strict=True)
+    weight, terms = (
+        np.where(verdicts, 1, WRONG_WEIGHT),
+        ["score", "behind", *method.doubting.of_source],
+    )
+    fitted = LogisticRegression(C=10, max_iter=500)
+    fitted.fit(np.column_stack([known[name] for name in terms]), verdicts, weight)
+    intercept, *weights = np.r_[fitted.intercept_, fitted.coef_[0]].round(4).tolist()
+    curve = Confidence(intercept, dict(zip(terms, weights, strict=True)))
+    booster = boost(
+        parameters(method),
+        np.column_stack(list(known.values())).astype(np.float32),
+        verdicts,
+        weight=weight,
+        init_score=curve.on_the_curve(known),
+        feature_name=[*STANDING, *names],
+    )
+    return Confidence(intercept, curve.curve, names, booster.model_to_string())

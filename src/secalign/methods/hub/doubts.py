@@ -1,0 +1,88 @@
+"""Evidence that a near title is another thing. It decides a probability, and never a rank."""
+
+import numpy as np
+
+from secalign.arrays import Columns
+from secalign.database.schema import DOUBTS
+from secalign.methods.hub.placed import PlacedWiki
+from secalign.methods.hub.usage import side_by_side
+from secalign.methods.hub.witnesses import agreement
+from secalign.methods.method import Feature
+
+# Each kind of evidence, with the direction in which its features can move a probability.
+KINDS = {
+    "dictionary": {"named_elsewhere": -1, "source_named": 0, "target_named": 0},
+    "side by side": {"beside_owner": -1, "beside_choice": -1},
+    "way back": {"lead": 1, "lead_back": 1, "crowding": 0, "like_owner": 1, "like_choice": 1},
+    "third wikis": {
+        "hubs_agree": 1,
+        "best_hubs_agree": 1,
+        "hubs_for": 1,
+        "hubs_against": -1,
+        "source_in_hubs": 0,
+        "target_in_hubs": 0,
+        "in_hubs_gap": -1,
+    },
+    "content": {"prose_gap": -1, "usual_prose_gap": -1},
+    "spelling": {"strangeness": -1, "strangeness_rise": -1, "words_rise": 0, "source_words": 0},
+}
+FEATURES = tuple(
+    Feature(name, kind, direction, ranks=False)
+    for kind, features in KINDS.items()
+    for name, direction in features.items()
+)
+
+
+def evidence(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
+    i, j, ours, theirs = rows["source"], rows["target"], source.placement, target.placement
+    own, other = ours["item"][i], theirs["item"][j]
+    # One of the two names a page for which the other's wiki has another heading.
+    elsewhere = np.isin(own, theirs["item"]) & (own > 0) | np.isin(other, ours["item"]) & (
+        other > 0
+    )
+    prose_gap = np.nan_to_num(np.abs(ours["prose"][i] - theirs["prose"][j]))
+    strangeness = theirs["strangeness"][j]
+    return agreement(ours, theirs, i, j) | {
+        "named_elsewhere": elsewhere & (own != other),
+        "source_named": own > 0,
+        "target_named": other > 0,
+        "beside_owner": side_by_side(ours, i, rows["owner"]),
+        "beside_choice": side_by_side(theirs, j, rows["choice"]),
+        "like_owner": _likeness(source, i, rows["owner"]),
+        "like_choice": _likeness(target, j, rows["choice"]),
+        "prose_gap": prose_gap,
+        "usual_prose_gap": prose_gap * rows["target_repeated"],
+        "strangeness": strangeness,
+        # One spelling that is at home in the source's wiki, and not in the target's.
+        "strangeness_rise": (rows["spelling"] == 1)
+        * np.maximum(strangeness - ours["strangeness"][i], 0),
+        "words_rise": target.traits["words"][j] - source.traits["words"][i],
+        "source_words": source.traits["words"][i],
+    }
+
+
+def _likeness(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.ndarray:
+    likeness, differing = np.ones(len(titles), np.float32), np.flatnonzero(titles != others)
+    for rows in np.array_split(differing, 1 + len(differing) // 2**10):
+        likeness[rows] = np.einsum("nd,nd->n", wiki.points[titles[rows]], wiki.points[others[rows]])
+    return likeness
+
+
+def reasons(rows: Columns) -> Columns:
+    """What to tell a reader of a doubted row: a bit for each of DOUBTS, and the owner or -1.
+
+    These thresholds choose words, and change no probability.
+    """
+    is_owned = (rows["owner"] != rows["source"]) & (
+        (rows["lead_back"] < -0.05) | (rows["beside_owner"] > 0)
+    )
+    holds = {
+        "owned": is_owned,
+        "side by side": rows["beside_owner"] > 0,
+        "other page": rows["other_item"],
+        "third wikis": rows["hubs_against"] > 0.3,
+        "content": rows["prose_gap"] > 0.6,
+        "untranslated": (rows["stray"] > 0.15) & (rows["strangeness"] > 0.5),
+    }
+    bits = sum(holds[name].astype(np.int8) << bit for bit, name in enumerate(DOUBTS))
+    return {"doubts": np.asarray(bits), "owner": np.where(is_owned, rows["owner"], -1)}
