@@ -30,6 +30,8 @@ USUAL_RUNS = [("hub", "en,fr"), ("hub", "en,es,fr"), ("published", "en,es,fr")]
 OTHER_TITLES = {f"Rubrique {letter}" for letter in "abcdefgh"} | set(
     "1944,1945,2017 season,2018 season,Saison 2017,Saison 2018,Only once,Voir encore".split(",")
 )
+OTHER_TITLES |= {"Domestic policy", "Foreign policy", "Política exterior"}
+OTHER_TITLES |= {"Politique intérieure", "Politique étrangère"}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None

@@ -34,6 +34,7 @@ def of_confidence(sample: Judged) -> Iterator[tuple[str, Judged]]:
     # These features of the ranker are of the same kinds.
     also = {
         "dictionary": ("same_item", "other_item"),
+        "content": ("prose_gap",),
         "way back": ("way_back",),
         "spelling": ("foreign_spelling",),
     }

@@ -61,7 +61,7 @@ def database(run: Name, task: Name, number: int) -> Response:
     """Only the very file that this run wrote or confirmed."""
     for one in _read_report(run, task).get("databases", [])[max(number, 0) : number + 1]:
         path = Path(one["path"])
-        if one["sha256"] and path.is_file() and is_as_listed(path, one):
+        if one["sha256"] and path.is_file() and is_as_listed(path.parent, path.name, one):
             return FileResponse(path, filename=path.name)
     return PlainTextResponse(
         "This run's database has been replaced or removed since. The newest is in the Output of "

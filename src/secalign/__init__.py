@@ -7,12 +7,16 @@ from secalign.api import Alignments
 from secalign.database.records import (
     Alignment,
     Comparison,
+    Coverage,
+    CoveredTopic,
     Evidence,
     Example,
     GeneratedTitle,
     HubTitle,
     PageTitle,
     SectionMatch,
+    Topic,
+    TopicTitle,
 )
 from secalign.errors import SecalignError
 from secalign.translation.translator import Translator
@@ -22,6 +26,8 @@ __all__ = [
     "Alignment",
     "Alignments",
     "Comparison",
+    "Coverage",
+    "CoveredTopic",
     "Evidence",
     "Example",
     "GeneratedTitle",
@@ -29,6 +35,8 @@ __all__ = [
     "PageTitle",
     "SecalignError",
     "SectionMatch",
+    "Topic",
+    "TopicTitle",
     "Translator",
     "__version__",
 ]

@@ -4,24 +4,29 @@ import difflib
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from secalign.database import title_search
+from secalign.database.coverage import coverage
 from secalign.database.evidence import evidence_for
 from secalign.database.finding import find_answers, find_page_titles
 from secalign.database.reader import DamagedDatabaseError, Database, file_identity, locate_databases
 from secalign.database.records import (
     Alignment,
     Comparison,
+    Coverage,
     Evidence,
     GeneratedTitle,
     PageTitle,
+    Topic,
 )
 from secalign.database.schema import CONFIDENT
+from secalign.database.topic_answers import with_topics
+from secalign.database.topic_file import TOPICS, TopicFile
 from secalign.errors import NotFoundError, SecalignError
 from secalign.wikimedia.wikis import database_name, parse_wiki
 from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS, search_key
@@ -61,7 +66,27 @@ class Alignments:
     def lookup(self, title: str, source: str, target: str | None = None) -> list[Alignment]:
         """The ranked targets in one wiki, or in all. Forgives case, spacing and small typos."""
         with self._opened(source) as database:
-            return _look_up(database, title, target)
+            return self._look_up(database, title, target)
+
+    def topics(
+        self, title: str | None = None, source: str | None = None, limit: int = 20
+    ) -> list[Topic]:
+        """The most used topics, of all wikis or of one; or the topic of a title in that wiki."""
+        with closing(self._topic_file()) as topics:
+            wiki = source and known_wiki(source, topics.wikis, topics.path)
+            if title is None:
+                return topics.described(topics.largest(limit, wiki))
+            found = (
+                topics.membership(one, checked_title(title))
+                for one in ([wiki] if wiki else topics.wikis)
+            )
+            return topics.described(dict.fromkeys(one[0] for one in found if one))[:limit]
+
+    def coverage(self, article: str, source: str) -> Coverage:
+        """Which wikis cover which topics of an article, given by its title or its item."""
+        with closing(self._topic_file()) as topics:
+            wiki = known_wiki(source, topics.wikis, topics.path)
+            return coverage(self._path, topics, checked_title(article), wiki)
 
     def page_titles(self, title: str, source: str, target: str | None = None) -> list[PageTitle]:
         """For wikis that have no heading for this title's subject, their page's title for it."""
@@ -84,7 +109,7 @@ class Alignments:
 
     def explain(self, title: str, source: str, target: str) -> list[Evidence]:
         with self._opened(source) as database:
-            found = _look_up(database, title, target)
+            found = self._look_up(database, title, target)
             if not database.is_ours:
                 raise SecalignError(
                     f"{database.path} holds no evidence. Use one that secalign exported."
@@ -130,6 +155,31 @@ class Alignments:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _look_up(self, database: Database, title: str, target: str | None) -> list[Alignment]:
+        if target is not None:
+            target = known_wiki(target, database.targets, database.path)
+        found = find_answers(database, title := checked_title(title), target, forgive_typos=True)
+        if not (database.has_hubs and (self._path / TOPICS).is_file()):
+            return found
+        own = [answer.source for answer in found if not answer.pattern]
+        # A title that a speaker gave a topic may be one that the wiki doesn't use yet.
+        [known, *_] = own or title_search.spellings(database, title) or [title]
+        with closing(self._topic_file()) as topics:
+            more = with_topics(topics, database, known, target, found)
+        return (
+            [replace(answer, guessed=True) for answer in more]
+            if any(a.guessed for a in found)
+            else more
+        )
+
+    def _topic_file(self) -> TopicFile:
+        if not (self._path / TOPICS).is_file():
+            raise NotFoundError(
+                f"{self._path} holds no topics. Name a whole folder, and export into it again with "
+                "the hub method."
+            )
+        return TopicFile(self._path / TOPICS)
+
     @contextmanager
     def _opened(self, source: str) -> Iterator[Database]:
         """A connection that no other thread is using, so that long work holds up no lookup."""
@@ -158,12 +208,6 @@ class Alignments:
     def _files(self) -> dict[str, Path]:
         with self._lock:
             return locate_databases(self._path, self._wikis_by_file)
-
-
-def _look_up(database: Database, title: str, target: str | None) -> list[Alignment]:
-    if target is not None:
-        target = known_wiki(target, database.targets, database.path)
-    return find_answers(database, checked_title(title), target, forgive_typos=True)
 
 
 def known_wiki(name: str, wikis: Collection[str], location: Path) -> str:

@@ -120,9 +120,9 @@ def test_a_narrow_test_replaces_no_champion_and_a_repeated_one_keeps_its_reason(
 
 def test_a_first_model_that_ranks_as_well_but_is_surer_when_wrong_is_rejected(aligned, project):
     shipped = shipped_model("hub")
-    slope, intercept = shipped.card["calibration"]
     shipped.copy_to(folder := project / "bold")
-    card = shipped.card | {"calibration": [slope, intercept + 5], "trained_on": ""}
+    card = shipped.card | {"trained_on": ""}
+    card["confidence"] = card["confidence"] | {"intercept": card["confidence"]["intercept"] + 5}
     (folder / "model.json").write_text(json.dumps(card))
     labels = Labels("half of them wrong").add(
         (*row[:3], row[3] if len(row[2]) % 2 else "Qwxz") for row in translations(held_out=True)
@@ -130,4 +130,6 @@ def test_a_first_model_that_ranks_as_well_but_is_surer_when_wrong_is_rejected(al
     ways = featured(context := aligned(), Selection.parse(LANGUAGES))
     verdict = judge(context, ways, labels, str(folder))
     assert not verdict.accepted and "precision" not in verdict.reason
-    assert re.search(r"against shipped-hub.*wrong answers above 0.9 rise", verdict.reason)
+    assert re.search(
+        r"against shipped-hub.*wrong answers above 0.9 rise.*Brier score rises", verdict.reason
+    )

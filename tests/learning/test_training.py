@@ -9,7 +9,7 @@ from secalign.errors import SecalignError
 from secalign.learning import registry, tracking
 from secalign.learning.model import Model, shipped_model
 from secalign.methods import METHODS
-from secalign.pipeline.runner import run_to
+from secalign.pipeline.runner import featured, run_to
 from secalign.runtime.selection import Selection
 
 WIKIS = "en,es,fr"
@@ -69,14 +69,15 @@ def test_too_few_labels_are_refused_with_the_reasons(context, project):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_shipped_model_matches_its_method(method):
     model = shipped_model(method)
-    assert model.booster.feature_name() == METHODS[method].feature_names
+    assert model.booster.feature_name() == METHODS[method].ranking_names
+    assert set(model.all_features) == set(METHODS[method].feature_names)
     assert model.card["encoder"] == "sentence-transformers/LaBSE"
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new", "cause"),
     [
-        ("model.json", '"format": 1', '"format": 2', "newer secalign"),
+        ("model.json", '"format": 1', '"format": 3', "newer secalign"),
         ("model.txt", "link_sum link_mean", "link_mean link_sum", "damaged"),
         ("model.json", "{", "", "not a model"),
     ],
@@ -97,6 +98,40 @@ def test_the_hub_method_trains_is_tested_against_cx_and_becomes_champion(context
     assert result["scores"]["all"]["open"]["p_at_5"]["value"] > 0.9
     assert "secalign-hub/1 promoted" in invoke("models", "promote", 1, *options).stdout
     assert "shipped-hub" in invoke("models", "compare", 1, "shipped", *options).stdout
+    assert_mlflow_gives_the_exported_probability(context, project)
+
+    (project / "labels.tsv").unlink()
+    retrained = invoke("models", "retrain", "champion", *options[2:])
+    assert "Model secalign-hub/1, cross-validated" in retrained.stdout  # the same data, so cached
+
+
+def assert_mlflow_gives_the_exported_probability(context, project):
+    import mlflow
+    import pandas as pd
+
+    with tracking.connect(context().settings) as client:
+        loaded = mlflow.pyfunc.load_model(
+            client.get_model_version_download_uri("secalign-hub", "1")
+        )
+        logged = client.get_run(client.get_model_version("secalign-hub", "1").run_id)
+    assert logged.data.params["placing.dimensions"] == "128"
+    way = next(
+        way for way in featured(context(), Selection.parse(WIKIS)) if str(way) == "enwiki-frwiki"
+    )
+    source, target = way.wikis()
+    rows = way.candidates(source, target)
+    frame = pd.DataFrame(way.method.matrix(rows, source, target), columns=way.method.feature_names)
+    predicted = loaded.predict(frame.assign(source=rows["source"].astype("int64")))
+    titles = zip(
+        source.titles["title"][rows["source"]], target.titles["title"][rows["target"]], strict=True
+    )
+    by_titles = dict(zip(titles, predicted, strict=True))
+    sql = "SELECT source, target, probability FROM alignments WHERE target_language = 'frwiki'"
+    exported = query(project / "out/enwiki.sqlite", sql)
+    assert len(exported) > 40
+    assert [by_titles[row[:2]] for row in exported] == pytest.approx(
+        [row[2] for row in exported], abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)

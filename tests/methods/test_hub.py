@@ -16,7 +16,6 @@ from secalign.learning.model import shipped_model
 from secalign.methods.hub import HUB, co_occurrences, search, siblings
 from secalign.methods.hub.augmentation import unreadable
 from secalign.methods.hub.spreading import spread
-from secalign.methods.method import probabilities
 from secalign.pipeline.runner import featured
 from secalign.runtime.selection import Selection
 
@@ -201,11 +200,6 @@ def test_a_held_out_source_is_withheld_in_every_language():
     ]
     [allowed] = [allowed for held, allowed in fitting.folds_by_meaning(tested, taught) if held[0]]
     assert allowed.tolist() == [False, False, False, True]
-
-
-def test_a_lower_rank_pays_for_its_gap_to_the_first():
-    found = probabilities(np.array([4.0, 0, 0]), np.array([0, 0, 1]), runner_up=0.25)
-    assert np.allclose(np.log(found / (1 - found)), [4, -1, 0])
 
 
 def test_a_pasted_outline_of_empty_sections_counts_once(context, project):

@@ -130,9 +130,27 @@ def test_a_hub_folder_keeps_its_hubs_corrections_gaps_and_other_targets(released
     old_columns = {t: columns("out-hub/enwiki.sqlite", t) for t in (*whole, *by_target)}
     wanted = [*zip(whole), *((table, "target_language = 'eswiki'") for table in by_target)]
     before = [stored(*one) for one in wanted]
-    assert run(bare_context(out="out-hub"), "en", "fr").keys() == {"place", "score", "export"}
+    assert run(bare_context(out="out-hub"), "en", "fr").keys() == {
+        "place",
+        "score",
+        "topics",
+        "export",
+    }
     assert [stored(*one) for one in wanted] == before and all(before)
     first = Alignments("out-hub").lookup("External links", "en", "fr")[0]
     assert (first.target, first.corrected) == ("Sur la Toile", True)
     assert stored("targets", "model_version != 'secalign-hub/1'") == set()
     assert read_gaps(Path("out-hub"), "enwiki", "frwiki").snapshots["enwiki"] == "2026-11"
+
+
+@pytest.mark.parametrize("released", ["f1e89c6"], indirect=True)
+def test_a_hub_model_of_format_1_still_scores(released, bare_context, caplog):
+    shutil.rmtree("work/artifacts/model")
+    done = run_to(bare_context(out="again"), Selection.parse(WIKIS))
+    assert (done.model.version, done.model.card["format"]) == ("secalign-hub/1", 1)
+    assert "is of an earlier release" in caplog.text
+    sql = """SELECT source, target, probability FROM alignments
+             WHERE rank = 1 AND target_language = 'eswiki'"""
+    now, then = (sorted(query(f"{out}/enwiki.sqlite", sql)) for out in ("again", "out-hub"))
+    assert [row[:2] for row in now] == [row[:2] for row in then]
+    assert [row[2] for row in now] == pytest.approx([row[2] for row in then], abs=0.05)

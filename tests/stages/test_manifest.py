@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import alignments, query, run
 
+from secalign.database import manifest
 from secalign.stages.export import writer
 
 
@@ -60,7 +61,7 @@ def test_it_is_true_wherever_a_writer_is_killed_and_the_next_run_completes_it(
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "replace", dying)
-        writer._publish(draft, out / "enwiki.sqlite")
+        manifest.publish(draft, out, "enwiki.sqlite", manifest.describe(draft))
     assert "frwiki.sqlite" in listed(out)
     run(context(), "en,fr")
     assert len(listed(out)) == 2
@@ -73,7 +74,7 @@ def test_concurrent_writers_lose_no_entry(sample, tmp_path):
         draft = tmp_path / ".secalign" / path.name
         for _ in range(5):
             draft.write_bytes(path.read_bytes())
-            writer._publish(draft, tmp_path / path.name)
+            manifest.publish(draft, tmp_path, path.name, manifest.describe(draft))
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(publish, sample.glob("out/*.sqlite")))

@@ -3,7 +3,7 @@ import pytest
 
 from secalign.methods.hub.neighbours import numbers_differ
 from secalign.methods.hub.placing import written
-from secalign.wikitext.numbers import renumbered
+from secalign.wikitext.numbers import essential_numbers, renumbered
 
 
 @pytest.mark.parametrize(
@@ -55,3 +55,16 @@ def test_titles_whose_numbers_differ_are_no_translations(one, other, differ):
 )
 def test_a_pattern_is_followed_only_where_that_is_safe(known, translation, asked, expected):
     assert renumbered(known, translation, asked) == expected
+
+
+@pytest.mark.parametrize(
+    ("title", "essential"),
+    [
+        ("1909年10月26日", [26, 1909]),
+        ("1887年（明治20年）", [1887]),
+        ("(20年)", [20]),
+        ("1909", [1909]),
+    ],
+)
+def test_a_month_or_an_eras_year_may_be_a_word_elsewhere(title, essential):
+    assert essential_numbers(title) == essential

@@ -15,6 +15,7 @@ from secalign.cli import (
     models,
     pipeline,
     results,
+    subjects,
     translate,
     upkeep,
     versions,
@@ -65,7 +66,18 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _module in (demo, pipeline, upkeep, models, versions, lookup, lacking, results, translate):
+for _module in (
+    demo,
+    pipeline,
+    upkeep,
+    models,
+    versions,
+    lookup,
+    subjects,
+    lacking,
+    results,
+    translate,
+):
     for _command in _module.COMMANDS:
         main.add_command(_command)
 for _entry in table.STAGES:

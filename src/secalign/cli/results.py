@@ -35,6 +35,7 @@ from secalign.wikimedia.wikis import parse_wikis
     type=click.FloatRange(0, 1),
     help="The lowest probability to convert. [0; for cxserver, 0.6]",
 )
+@click.option("--topics", is_flag=True, help="Write the topics' titles, as parquet or tsv.")
 @options.wikis(required=False)
 @options.targets
 @options.labels("Train on these labels and use that model.")
@@ -44,11 +45,14 @@ def export(
     kind: str,
     destination: Path | None,
     threshold: float | None,
+    topics: bool,
     wikis: str | None,
     targets: str | None,
     labels: str | None,
     **given: Any,
 ) -> None:
+    if topics and (kind not in ("parquet", "tsv") or targets):
+        raise click.UsageError("--topics takes --format parquet or tsv, and no --targets.")
     if kind == "sqlite":
         from secalign.cli.pipeline import run_and_report
 
@@ -58,7 +62,7 @@ def export(
             )
         run_and_report(wikis, targets, labels, given, look_for_newer=False)
         return
-    from secalign.convert.formats import convert
+    from secalign.convert.formats import convert, convert_topics
 
     if not destination:
         raise click.UsageError(f"--format {kind} converts the databases in --out. Give --to.")
@@ -71,10 +75,14 @@ def export(
     # Ending by an exception takes the unfinished file along.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        count = convert(folder, kind, destination, threshold, *chosen)
+        if topics:
+            count = convert_topics(folder, kind, destination, threshold, chosen[0])
+        else:
+            count = convert(folder, kind, destination, threshold, *chosen)
     finally:
         signal.signal(signal.SIGTERM, before)
-    click.echo(f"Wrote {count:,} rows with probability {threshold} or more to {destination}")
+    measure = "sureness" if topics else "probability"
+    click.echo(f"Wrote {count:,} rows with {measure} {threshold} or more to {destination}")
 
 
 @click.command()

@@ -9,8 +9,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from secalign.convert.topic_changes import topic_changes
 from secalign.database.reader import Database, locate_databases
 from secalign.database.schema import CONFIDENT
+from secalign.database.topic_file import TOPICS
 from secalign.progress import log
 
 EXAMPLES = 100
@@ -144,7 +146,9 @@ def diff(old: Path, new: Path, examples: float = EXAMPLES) -> dict[str, Any]:
     for number, wiki in enumerate(wikis, 1):
         log.info("%s (%d of %d)", wiki, number, len(wikis))
         compare_files(wiki, files[0].get(wiki), files[1].get(wiki), found)
-    return found.as_json()
+    topics = old / TOPICS, new / TOPICS
+    has_topics = all(path.is_file() for path in topics)
+    return found.as_json() | {"topics": topic_changes(*topics, examples) if has_topics else None}
 
 
 def compare_files(wiki: str, old: Path | None, new: Path | None, found: Difference) -> None:

@@ -59,6 +59,22 @@ def as_text(found: dict[str, Any], everything: bool = False) -> str:
         f"{counts['gained']:,} newly answered.\n"
         f"Rows that crossed {CONFIDENT}: {counts['rose']:,} up, {counts['fell']:,} down."
     )
+    if topics := found.get("topics"):
+        summary += (
+            f"\nTopics: {topics['merged']:,} merged and {topics['split']:,} split; "
+            f"{topics['moved_share']:.1%} of uses left their topic."
+        )
+        changes = [
+            (
+                c["kind"],
+                *(
+                    f"{_cut(c[side]['name'] or '')} ({c[side]['id']})"
+                    for side in ("topic", "other")
+                ),
+            )
+            for c in topics["changes"][: None if everything else _ROWS]
+        ]
+        tables.append((changes, ("Topics", "Was", "Into")))
     shown = (tabulate(rows, head, disable_numparse=True) for rows, head in tables if rows)
     return "\n\n".join([summary, *shown])
 

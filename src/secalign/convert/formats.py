@@ -20,13 +20,21 @@ from secalign.convert import cxserver
 from secalign.convert.cxserver import Row
 from secalign.database import manifest
 from secalign.database.reader import Database, file_identity, locate_databases
-from secalign.errors import SecalignError
+from secalign.database.topic_file import TOPICS, TopicFile
+from secalign.errors import NotFoundError, SecalignError
 from secalign.progress import log
 from secalign.scratch import replacing
 from secalign.sheets import write_table
 from secalign.wikimedia.wikis import wikis_in
 
 COLUMNS = ("source", "target", "source_language", "target_language", "probability", "rank")
+_TOPIC_COLUMNS = "topic wiki title uses level sureness item is_name appendix corrected".split()
+_TYPES = {  # in Parquet, of all but text
+    **dict.fromkeys(("probability", "sureness"), "float64"),
+    **dict.fromkeys(("topic", "uses"), "int64"),
+    **dict.fromkeys(("rank", "level"), "int32"),
+    **dict.fromkeys(("corrected", "is_name", "appendix"), "bool"),
+}
 _FOR_CXSERVER = ("cxserver", "cxserver-mysql")
 _OPENERS: dict[str, Any] = {
     ".gz": partial(gzip.GzipFile, mtime=0),  # so that the same rows have the same checksum
@@ -77,16 +85,43 @@ def convert(
                     count += 1
                     yield row
 
-        try:
-            with replacing(destination) as draft:
-                _write(
-                    kind, draft, [*COLUMNS, *["corrected"] * has_corrections], rows(), provenance
-                )
-        except (OSError, sqlite3.OperationalError) as error:
-            raise SecalignError(
-                f"{destination} can't be written: {error}. Check the disk, or change --to."
-            ) from error
+        columns = [*COLUMNS, *["corrected"] * has_corrections]
+        _write_whole(kind, destination, columns, rows(), provenance)
     return count
+
+
+def convert_topics(
+    folder: Path, kind: str, destination: Path, threshold: float, wikis: Collection[str] = ()
+) -> int:
+    """A row for each title that has a topic."""
+    if not (folder / TOPICS).is_file():
+        raise NotFoundError(f"{folder} holds no topics. Export it again with the hub method.")
+    if destination.resolve().suffix == ".sqlite" or destination.name == manifest.NAME:
+        raise SecalignError(f"{destination} is named like one of the folder's files. Change --to.")
+    rows = """FROM titles AS t JOIN topics ON id = t.topic LEFT JOIN names AS n USING (topic, wiki)
+              WHERE t.sureness >= ? AND wiki IN (SELECT value FROM json_each(?))"""
+    sql = f"""SELECT id, wiki, t.title, t.uses, t.level, t.sureness, 'Q' || item,
+                     n.title IS t.title, appendix, t.corrected {rows}
+              ORDER BY topics.uses DESC, id, wiki, t.uses DESC, t.title"""
+    with closing(TopicFile(folder / TOPICS)) as topics:
+        values = threshold, json.dumps(sorted(_among(wikis, topics.wikis, folder)))
+        provenance = {
+            "secalign_version": __version__,
+            "topics": manifest.read_all(folder).get(TOPICS),
+        }
+        found = ((*row[:7], *map(bool, row[7:])) for row in topics.query(sql, *values))
+        _write_whole(kind, destination, list(_TOPIC_COLUMNS), found, provenance)
+        return topics.one(f"SELECT count(*) {rows}", *values)
+
+
+def _write_whole(kind: str, destination: Path, *table: Any) -> None:
+    try:
+        with replacing(destination) as draft:
+            _write(kind, draft, *table)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise SecalignError(
+            f"{destination} can't be written: {error}. Check the disk, or change --to."
+        ) from error
 
 
 def _among(wanted: Collection[str], present: Collection[str], location: Path) -> set[str]:
@@ -100,7 +135,11 @@ def _among(wanted: Collection[str], present: Collection[str], location: Path) ->
 def _entry(database: Database) -> manifest.Entry:
     path = database.path
     listed = manifest.read_manifest(path.parent).get(path.name)
-    entry = listed if listed and manifest.is_as_listed(path, listed) else manifest.describe(path)
+    entry = (
+        listed
+        if listed and manifest.is_as_listed(path.parent, path.name, listed)
+        else manifest.describe(path)
+    )
     if file_identity(path) != database.identity:
         raise SecalignError(f"{path} was replaced meanwhile. Run again.")
     if listed and entry is not listed:
@@ -146,8 +185,8 @@ def _write_parquet(path: Path, columns: list[str], rows: Iterable[Row], provenan
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    types = [pa.string()] * 4 + [pa.float64(), pa.int32(), pa.bool_()]
-    schema = pa.schema(zip(columns, types, strict=False), {"secalign": json.dumps(provenance)})
+    types = [(name, pa.type_for_alias(_TYPES.get(name, "string"))) for name in columns]
+    schema = pa.schema(types, {"secalign": json.dumps(provenance)})
     remaining = iter(rows)
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         while batch := list(islice(remaining, 2**18)):

@@ -11,6 +11,7 @@ from secalign.sheets import COLUMNS, Line, read_sheet, unquoted
 from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS, spelling_key
 
 RIGHT, WRONG, WITHDRAWN = "right", "wrong", "withdrawn"
+PAIR, TOPIC = SCOPES = "pair", "topic"
 _SHOWN_CONFLICTS = 10
 # They come along with pasted text.
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
@@ -21,18 +22,22 @@ class Correction(NamedTuple):
     target: str  # empty if the source has no counterpart
     verdict: str
     line: int = 0  # in the file that the run was given; 0 for one that was kept
+    scope: str = PAIR
 
 
 Corrections = dict[tuple[str, str], list[Correction]]  # by source and target wiki, in file order
 
 
-def read_corrections(path: Path) -> Corrections:
+def read_corrections(path: Path, scope: str = PAIR) -> Corrections:
+    """Those of one scope. Rows of different scopes never disagree, since a pair's verdict wins."""
     found: Corrections = defaultdict(list)
     said: dict[tuple[str, ...], dict[str, Correction]] = defaultdict(dict)
     conflicts = []
     for line in read_sheet(path, [*COLUMNS, "verdict"]):
         new, wikis = _correction(path, line), (line.source_wiki, line.target_wiki)
         source, target = map(spelling_key, new[:2], wikis)
+        if new.scope != scope:
+            continue
         if new.verdict == WITHDRAWN:
             found[wikis].append(new)
             continue
@@ -102,10 +107,11 @@ def _is_respelling(old: Correction, new: Correction) -> bool:
 def _correction(path: Path, line: Line) -> Correction:
     typed = (line.cells[name].translate(_INVISIBLE) for name in ("source", "target"))
     source, target = (" ".join(text.split()) for text in typed)
-    verdict = line.cells["verdict"].lower()
+    verdict, scope = line.cells["verdict"].lower(), line.cells.get("scope", "").lower() or PAIR
     faults = {
         f"the verdict is {line.cells['verdict']!r}; write right, wrong or withdrawn": verdict
         not in (RIGHT, WRONG, WITHDRAWN),
+        f"the scope is {scope!r}; write pair or topic, or leave it empty": scope not in SCOPES,
         "the source title is empty; fill it in": not source,
         "a right row needs a target; if there is none, write wrong": verdict == RIGHT
         and not target,
@@ -115,4 +121,27 @@ def _correction(path: Path, line: Line) -> Correction:
     }
     for fault in filter(faults.__getitem__, faults):
         raise SecalignError(f"{path}, line {line.number}: {fault}.")
-    return Correction(source, target, verdict, line.number)
+    return Correction(source, target, verdict, line.number, scope)
+
+
+class TopicVerdict(NamedTuple):
+    """Of the topic to which the source belongs."""
+
+    source_wiki: str
+    target_wiki: str
+    source: str
+    target: str
+    verdict: str
+
+
+def newest_first(new: Corrections, kept: Sequence[TopicVerdict]) -> list[TopicVerdict]:
+    """A file's verdicts on topics, and then the kept ones that they leave standing."""
+    rows = sorted((one.line, wikis, one) for wikis, own in new.items() for one in own)
+    standing = [
+        TopicVerdict(*wikis, *one[:3]) for _, wikis, one in rows if one.verdict != WITHDRAWN
+    ]
+    for old in kept:
+        wikis = old.source_wiki, old.target_wiki
+        if not any(overrules(one, Correction(*old[2:]), wikis) for one in new.get(wikis, ())):
+            standing.append(old)
+    return standing

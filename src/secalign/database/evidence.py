@@ -9,10 +9,11 @@ from secalign.database.schema import DOUBTS, DRIVER_STEP, DRIVERS
 
 def evidence_for(database: Database, alignment: Alignment) -> Evidence:
     """An answer from a pattern has the evidence of the answer that it was made from."""
-    known = alignment
-    if alignment.pattern:
-        answers = database.answers(alignment.pattern, alignment.target_language)
-        known = next(one for one in answers if one.probability == alignment.probability)
+    answers = database.answers(alignment.pattern or alignment.source, alignment.target_language)
+    same = "probability" if alignment.pattern else "target"
+    known = next((one for one in answers if getattr(one, same) == getattr(alignment, same)), None)
+    if known is None:  # only its topic gives it
+        return Evidence(alignment, 0, (), 0, 0, dict.fromkeys(DRIVERS, 0))
     where = "WHERE target_language = ? AND source = ? AND rank = ?"
     key = known.target_language, known.source, known.rank
     row = next(database.query(f"SELECT * FROM evidence {where}", *key))

@@ -6,6 +6,7 @@ put back last: whenever a run is killed, every entry that is there is true.
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -24,7 +25,12 @@ Entry = dict[str, Any]
 
 
 def read_manifest(folder: Path) -> dict[str, Entry]:
-    """By file name. One that is damaged is read from its copy, and the next export restores it."""
+    """The wikis' databases, by file name."""
+    return {name: entry for name, entry in read_all(folder).items() if "/" not in name}
+
+
+def read_all(folder: Path) -> dict[str, Entry]:
+    """By path. One that is damaged is read from its copy, and the next export restores it."""
     if not (folder / NAME).exists():
         return {}
     entries = _entries(folder / NAME)
@@ -45,7 +51,7 @@ def _entries(path: Path) -> dict[str, Entry] | None:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT_VERSION:
             raise SecalignError(f"{path} was made by a newer secalign. Upgrade, or change --out.")
-        entries = stored["databases"]
+        entries = stored["databases"] | stored.get("topics", {})
         return entries if all(entry["sha256"] for entry in entries.values()) else None
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return None
@@ -90,9 +96,11 @@ def _corrections(database: Database) -> dict[str, Any] | None:
 def editing(folder: Path) -> Iterator[dict[str, Entry]]:
     (folder / PRIVATE).mkdir(exist_ok=True)
     with FileLock(folder / PRIVATE / "manifest.lock"):
-        entries = read_manifest(folder)
+        entries = read_all(folder)
         yield entries
-        content = {"format": FORMAT_VERSION, "databases": dict(sorted(entries.items()))}
+        content: dict[str, Any] = {"format": FORMAT_VERSION, "databases": {}}
+        for name, entry in sorted(entries.items()):
+            content.setdefault("topics" if "/" in name else "databases", {})[name] = entry
         for path in (folder / _COPY, folder / NAME):
             if _entries(path) != entries:
                 draft = folder / PRIVATE / NAME
@@ -100,23 +108,35 @@ def editing(folder: Path) -> Iterator[dict[str, Entry]]:
                 draft.replace(path)
 
 
-def is_as_listed(path: Path, entry: Entry, thorough: bool = False) -> bool:
+def publish(draft: Path, folder: Path, name: str, entry: Entry) -> None:
+    """Moves a finished file into place."""
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
+    with editing(folder) as entries:
+        entries.pop(name, None)
+    draft.replace(folder / name)
+    with editing(folder) as entries:
+        entries[name] = entry
+    _note_checked(folder, name, entry)
+
+
+def is_as_listed(folder: Path, name: str, entry: Entry, thorough: bool = False) -> bool:
     """Unless `thorough`, a file is hashed again only if something has touched it."""
     with suppress(OSError):
-        if not thorough and _memo(path).read_text() == _stamp(path, entry):
+        if not thorough and _memo(folder, name).read_text() == _stamp(folder / name, entry):
             return True
-    if is_same := sha256(path) == entry["sha256"]:
-        note_checked(path, entry)
+    if is_same := (folder / name).exists() and sha256(folder / name) == entry["sha256"]:
+        _note_checked(folder, name, entry)
     return is_same
 
 
-def note_checked(path: Path, entry: Entry) -> None:
+def _note_checked(folder: Path, name: str, entry: Entry) -> None:
     with suppress(OSError):  # a folder that can only be read
-        _memo(path).write_text(_stamp(path, entry))
+        _memo(folder, name).write_text(_stamp(folder / name, entry))
 
 
-def _memo(path: Path) -> Path:
-    return path.parent / PRIVATE / f"{path.stem}.checked"
+def _memo(folder: Path, name: str) -> Path:
+    return (folder / PRIVATE / name.replace("/", "-")).with_suffix(".checked")
 
 
 def _stamp(path: Path, entry: Entry) -> str:

@@ -34,28 +34,18 @@ class DamagedDatabaseError(SecalignError):
         )
 
 
-class Database:
-    """Temporary views make a file of 2022 look like ours, so one set of queries serves both."""
+class SqliteFile:
+    """Opened for reading only."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, latest_format: int) -> None:
         self.path, self.identity = path, file_identity(path)
         self._db = sqlite3.connect(
             f"{path.resolve().as_uri()}?mode=ro", uri=True, check_same_thread=False
         )
         self._db.row_factory = sqlite3.Row
-        self._db.create_function(
-            "wiki", 1, lambda name: database_name(str(name)) or name, deterministic=True
-        )
-        self.format, self.wiki = self.one("PRAGMA user_version"), ""
-        if self.format > FORMAT_VERSION:
+        self.format = self.one("PRAGMA user_version")
+        if self.format > latest_format:
             raise SecalignError(f"{path} was made by a newer secalign. Upgrade to read it.")
-        self.tables = [
-            row[0]
-            for row in self.query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
-        ]
-        self.is_ours = "evidence" in self.tables
-        self.has_hubs = self.is_ours and self.format >= 2
-        self._has_todays_keys = self.has_hubs
 
     def query(self, sql: str, *values: Any) -> Iterator[sqlite3.Row]:
         try:
@@ -71,6 +61,27 @@ class Database:
 
     def one(self, sql: str, *values: Any) -> Any:
         return next(self.query(sql, *values), [None])[0]
+
+    def close(self) -> None:
+        self._db.close()
+
+
+class Database(SqliteFile):
+    """Temporary views make a file of 2022 look like ours, so one set of queries serves both."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, FORMAT_VERSION)
+        self._db.create_function(
+            "wiki", 1, lambda name: database_name(str(name)) or name, deterministic=True
+        )
+        self.wiki = ""
+        self.tables = [
+            row[0]
+            for row in self.query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+        ]
+        self.is_ours = "evidence" in self.tables
+        self.has_hubs = self.is_ours and self.format >= 2
+        self._has_todays_keys = self.has_hubs
 
     def source_wikis(self) -> list[str]:
         if self.is_ours:
@@ -119,6 +130,19 @@ class Database:
         )
         return [(row[0], row[1]) for row in self.query(sql, title)]
 
+    def pair_verdicts(self, title: str | None = None) -> list[tuple[str, str, str, str]]:
+        """(target wiki, source, target, verdict) of the corrections whose scope is a pair."""
+        if "corrections" not in self.tables:
+            return []
+        where = [
+            "1",
+            *["scope = 'pair'"] * (self.format >= 3),
+            *["source = ?"] * (title is not None),
+        ]
+        sql = f"""SELECT target_language, source, target, verdict FROM corrections
+                  WHERE {" AND ".join(where)} ORDER BY rowid"""
+        return list(map(tuple, self.query(sql, *[title] * (title is not None))))
+
     def has_word(self, key: str) -> bool:
         """Whether any of the wiki's headings has it. Before format 3, only sources are known."""
         if "_words" in self.tables:
@@ -157,9 +181,6 @@ class Database:
         )
         self.one("CREATE INDEX temp.sources_by_folded ON sources(folded)")
         self._has_todays_keys = True
-
-    def close(self) -> None:
-        self._db.close()
 
     @cached_property
     def _old_layout(self) -> tuple[str, str, str, str]:

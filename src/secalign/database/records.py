@@ -15,6 +15,7 @@ class Alignment:
     pattern: str | None = None  # the known title, if the answer is that one's with other numbers
     corrected: bool = False  # whether a person vouched for it
     guessed: bool = False  # whether the title asked for is unknown, and was taken for a typo
+    topic: int | None = None  # its id, if the answer is that topic's name and no direct one
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,47 @@ class PageTitle:
     source_language: str
     target_language: str
     item: str  # like Q42
+
+
+@dataclass(frozen=True)
+class TopicTitle:
+    wiki: str
+    title: str
+    uses: int
+    level: int | None
+    sureness: float  # its mean probability with the topic's titles in the hubs
+    corrected: bool = False
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One subject of sections, with its titles in every wiki that has any."""
+
+    id: int
+    appendix: bool  # like references, links and "see also"
+    names: dict[str, str]  # by wiki: its usual title there
+    levels: dict[str, int | None]  # and that one's usual level
+    item: str | None  # like Q42
+    uses: int
+    titles: tuple[TopicTitle, ...]
+
+
+@dataclass(frozen=True)
+class CoveredTopic:
+    id: int
+    appendix: bool
+    name: str  # in the wiki that was asked, or else in one that covers it
+    headings: dict[str, str]  # by wiki, of those whose article covers it
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Which wikis cover which topics of one article."""
+
+    item: str
+    articles: dict[str, str]  # by wiki
+    topics: tuple[CoveredTopic, ...]  # those that most wikis cover come first
+    without_topic: dict[str, list[str]]  # by wiki: its other headings
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,8 @@ CREATE TABLE targets(
 CREATE TABLE hubs(target_language TEXT, hub TEXT, PRIMARY KEY (target_language, hub)) WITHOUT ROWID;
 CREATE TABLE articles(item INTEGER PRIMARY KEY, title TEXT);
 CREATE TABLE corrections(
-    target_language TEXT, source TEXT, target TEXT, verdict TEXT, applied INTEGER
+    target_language TEXT, source TEXT, target TEXT, verdict TEXT, applied INTEGER,
+    scope TEXT DEFAULT 'pair'
 );
 CREATE TABLE page_titles(
     source TEXT, target_language TEXT, title TEXT, item INTEGER,

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from secalign.database.topic_answers import terms
 from secalign.learning.confidence import STANDING, Confidence, standing
 from secalign.learning.fitting import COMMON_PARAMETERS, boost
-from secalign.learning.judged import Judged
+from secalign.learning.judged import FIT, OF_TOPICS, TOPIC_EVIDENCE, Judged, rows_of
 from secalign.methods.method import Method
 
-LEAST_JUDGED = 2_500  # with fewer, the shipped model's confidence is better than a new one
+LEAST_JUDGED = 3_000  # with fewer, the shipped model's confidence is better than a new one
 WRONG_WEIGHT = 1.25  # a confident wrong answer is worse than none
 _STANDING_DIRECTIONS = 1, -1, 1
 
@@ -33,14 +34,14 @@ def fit_confidence(
     rows, verdicts, names = judged.rows[kept], judged.acceptable[kept], method.feature_names
     known = {name: column[rows] for name, column in standing(scores, judged.examples.query).items()}
     known |= zip(names, judged.examples.reader(method)(names, rows).T, strict=True)
-    weight, terms = (
+    weight, on_curve = (
         np.where(verdicts, 1, WRONG_WEIGHT),
         ["score", "behind", *method.doubting.of_source],
     )
     fitted = LogisticRegression(C=10, max_iter=500)
-    fitted.fit(np.column_stack([known[name] for name in terms]), verdicts, weight)
+    fitted.fit(np.column_stack([known[name] for name in on_curve]), verdicts, weight)
     intercept, *weights = np.r_[fitted.intercept_, fitted.coef_[0]].round(4).tolist()
-    curve = Confidence(intercept, dict(zip(terms, weights, strict=True)))
+    curve = Confidence(intercept, dict(zip(on_curve, weights, strict=True)))
     booster = boost(
         parameters(method),
         np.column_stack(list(known.values())).astype(np.float32),
@@ -50,3 +51,15 @@ def fit_confidence(
         feature_name=[*STANDING, *names],
     )
     return Confidence(intercept, curve.curve, names, booster.model_to_string())
+
+
+def fit_topic_weights() -> dict[str, float]:
+    """For the probability of a topic's name. Its evidence means the same in every model."""
+    from sklearn.linear_model import LogisticRegression
+
+    rows = rows_of(OF_TOPICS, FIT)
+    known = [terms(*(float(row[name]) for name in TOPIC_EVIDENCE)) for row in rows]
+    verdicts = np.array([row["acceptable"] == "1" for row in rows])
+    fitted = LogisticRegression(C=30, fit_intercept=False)
+    fitted.fit([list(one.values()) for one in known], verdicts, np.where(verdicts, 1, WRONG_WEIGHT))
+    return dict(zip(known[0], fitted.coef_[0].round(4).tolist(), strict=True))

@@ -73,7 +73,7 @@ class Examples:
     def reader(self, method: Method) -> Reader:
         """The matrix has all of the method's features, and a model may read only some."""
         at = {name: column for column, name in enumerate(method.feature_names)}
-        return lambda names, rows: self.matrix[np.ix_(rows, [at[name] for name in names])]
+        return lambda names, rows: self.matrix[rows[:, None], [at[name] for name in names]]
 
     def scored_by(self, model: Model) -> np.ndarray:
         return model.scores(self.reader(model.method)(model.features, np.arange(len(self.query))))

@@ -15,7 +15,8 @@ from secalign.learning.gathering import gather
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
 
-PATH = Path(__file__).with_name("judged.tsv")
+OF_PAIRS, OF_TOPICS = "judged.tsv", "judged_topics.tsv"
+TOPIC_EVIDENCE = "source_sureness", "target_sureness", "direct"
 FIT, TEST = "fit", "test"
 
 
@@ -38,21 +39,24 @@ class Judged(NamedTuple):
 
 
 @cache
-def judgements(part: str) -> list[Judgement]:
-    with PATH.open(encoding="utf-8", newline="") as file:
+def rows_of(name: str, part: str) -> list[dict[str, str]]:
+    with Path(__file__).with_name(name).open(encoding="utf-8", newline="") as file:
         next(file)  # its title
-        return [
-            Judgement(
-                f"{row['source_language']}wiki",
-                f"{row['target_language']}wiki",
-                row["source"],
-                row["target"],
-                row["acceptable"] == "1",
-                float(row["stands_for"] or 1),
-            )
-            for row in csv.DictReader(file, delimiter="\t")
-            if row["part"] == part
-        ]
+        return [row for row in csv.DictReader(file, delimiter="\t") if row["part"] == part]
+
+
+def judgements(part: str) -> list[Judgement]:
+    return [
+        Judgement(
+            f"{row['source_language']}wiki",
+            f"{row['target_language']}wiki",
+            row["source"],
+            row["target"],
+            row["acceptable"] == "1",
+            float(row["stands_for"] or 1),
+        )
+        for row in rows_of(OF_PAIRS, part)
+    ]
 
 
 def among(directions: Sequence[Direction], part: str) -> list[Judgement]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from secalign.corrections.verdicts import read_corrections, verdicts_in
+from secalign.corrections.verdicts import SCOPES, read_corrections, verdicts_in
 from secalign.learning.labels import Labels, Translation, read_labels
 from secalign.progress import progress_bar
 from secalign.runtime.context import Context, require_space
@@ -36,8 +36,9 @@ def load_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
 def load_test_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
     """A source with a correction is never scored."""
     labels, path = load_labels(context, origin, wikis), context.settings.corrections
-    for pair, rows in verdicts_in(read_corrections(path) if path else {}).items():
-        labels.unscored.update((*pair, fold(one.source)) for one in rows)
+    for scope in SCOPES:
+        for pair, rows in verdicts_in(read_corrections(path, scope) if path else {}).items():
+            labels.unscored.update((*pair, fold(one.source)) for one in rows)
     return labels
 
 

@@ -31,7 +31,7 @@ class Labels:
     def with_corrections(self, corrections: Corrections) -> "Labels":
         """They are learned from, but their sources are never scored."""
         for wikis, rows in corrections.items():
-            for source, target, verdict, _ in rows:
+            for source, target, verdict, *_ in rows:
                 self.unscored.add((*wikis, fold(source)))
                 answers = self.answers.get(wikis, {})
                 if verdict == RIGHT:

@@ -71,6 +71,7 @@ def train(
             "adjustments": {name: round(slope * weight, 6) for name, weight in blend.items()},
             "adjustments_scale": method.blend_scale,
             **(_saved(confidence, origin, draft.path) if confidence else {}),
+            **({"topics": calibration.fit_topic_weights()} if method.doubting else {}),
             "constants": dict(method.constants),
             "wikis": {
                 "sources": sorted({way.source.wiki for way in others}),

@@ -32,7 +32,7 @@ def begin(
         raise SecalignError(
             "--labels trains a model and --model chooses one. Give only one of them."
         )
-    run.corrections  # noqa: B018
+    run.corrections, run.topic_corrections  # noqa: B018
     if labels:
         run.labels  # noqa: B018
     elif takes_model:

@@ -28,7 +28,7 @@ def plan(step: Step) -> Request:
     run = step.run
     run.model = registry.usable_model(run.context, run.settings.model)
     run.mlflow_path = registry.run_path(run.context, run.model)
-    run.corrections  # noqa: B018
+    run.corrections, run.topic_corrections  # noqa: B018
     return announce(step) | {
         "resolved_model": state_of(run)["model"],
         "mlflow_path": run.mlflow_path,

@@ -15,17 +15,25 @@ from secalign.stages.export import release
 from secalign.stages.stage import Run
 
 
+def _into(month: Path, run: Run) -> Run:
+    context = replace(run.context.with_settings(out=month), reports=dict(run.context.reports))
+    monthly = replace(run, context=context, notices=[])
+    release.of(monthly).archive_of, release.of(monthly).is_one_part = run.settings.out, True
+    return monthly
+
+
+def cluster(step: Step, entry: Entry, wikis: list[str] | None) -> None:
+    if month := _month_folder(step):
+        run_stage(monthly := _into(month, step.run), entry)
+        step.run.context.reports["topics of the month"] = monthly.context.reports[entry.name]
+    release.of(step.run).max_changed = step.request.get("max_changed")
+    run_stage(step.run, entry)
+
+
 def export(step: Step, entry: Entry, wikis: list[str] | None) -> None:
     run = step.run
     if month := _month_folder(step):
-        monthly = replace(
-            run,
-            context=replace(
-                run.context.with_settings(out=month), reports=dict(run.context.reports)
-            ),
-            notices=[],
-        )
-        release.of(monthly).archive_of, release.of(monthly).is_one_part = run.settings.out, True
+        monthly = _into(month, run)
         run_stage(monthly, entry, wikis)
         step.databases += _published(monthly, entry)
         run.context.reports["export of the month"] = monthly.context.reports[entry.name]
@@ -70,4 +78,5 @@ def list_gaps(step: Step, entry: Entry, wikis: list[str] | None) -> None:
     step.note = f"Lists of gaps: {len(run.outputs)}. See Alignments, under Gaps."
 
 
-PUBLISHERS = {"export": export, "gaps": list_gaps}  # the stages that write into two folders
+# The stages that write into two folders.
+PUBLISHERS = {"topics": cluster, "export": export, "gaps": list_gaps}

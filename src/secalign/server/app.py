@@ -13,7 +13,15 @@ from pydantic import BaseModel, Field
 from secalign import __version__
 from secalign.api import Alignments, Translating, known_wiki, no_alignment
 from secalign.database.gap_lists import GapList, read_gaps, saved_pairs
-from secalign.database.records import Alignment, Comparison, Evidence, GeneratedTitle, PageTitle
+from secalign.database.records import (
+    Alignment,
+    Comparison,
+    Coverage,
+    Evidence,
+    GeneratedTitle,
+    PageTitle,
+    Topic,
+)
 from secalign.database.schema import CONFIDENT
 from secalign.errors import NotFoundError, SecalignError
 from secalign.server.review import Review, review
@@ -117,6 +125,20 @@ def create_app(
     def explain(title: Title, source: Wiki, target: Wiki) -> list[Evidence]:
         """The evidence for each of a title's targets."""
         return alignments.explain(title, source, target)
+
+    @app.get("/api/topics")
+    def topics(
+        title: Title | None = None,
+        source: Wiki | None = None,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+    ) -> list[Topic]:
+        """The most used topics, of all wikis or of one; or the topic of a title."""
+        return alignments.topics(title, source, limit)
+
+    @app.get("/api/coverage")
+    def coverage(article: Title, source: Wiki) -> Coverage:
+        """Which wikis cover which topics of one article."""
+        return alignments.coverage(article, source)
 
     @app.post("/api/compare")
     def compare(given: Articles) -> Comparison:

@@ -6,7 +6,7 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
-from secalign.corrections.verdicts import Corrections, read_corrections, verdicts_in
+from secalign.corrections.verdicts import TOPIC, Corrections, read_corrections, verdicts_in
 from secalign.errors import SecalignError
 from secalign.learning.label_sources import load_labels
 from secalign.learning.labels import Labels
@@ -130,11 +130,18 @@ class Run:
     @cached_property
     def labels(self) -> Labels:
         labels = load_labels(self.context, self.labels_origin or "", self.selection.wikis)
-        return labels.with_corrections(verdicts_in(self.corrections))
+        for given in (self.topic_corrections, self.corrections):
+            labels.with_corrections(verdicts_in(given))
+        return labels
 
     @cached_property
     def corrections(self) -> Corrections:
         return read_corrections(self.settings.corrections) if self.settings.corrections else {}
+
+    @cached_property
+    def topic_corrections(self) -> Corrections:
+        path = self.settings.corrections
+        return read_corrections(path, TOPIC) if path else {}
 
     @property
     def wanted_wikis(self) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from secalign.errors import TransientError
-from secalign.learning import calibration, fitting, pseudo_labels, registry, trainer
+from secalign.learning import calibration, fitting, judged, pseudo_labels, registry, trainer
 from secalign.learning.label_sources import load_labels
 from secalign.learning.metrics import in_brief
 from secalign.learning.model import shipped_model
@@ -46,7 +46,13 @@ def _artifact(run: Run) -> Artifact:
     if method.doubting:
         ways = ready_directions(run)
         sample = trainer.judged_sample(ways)
-        inputs["judged"] = fingerprint([sample, [way.key for way in ways if sample]])
+        inputs["judged"] = fingerprint(
+            [
+                sample,
+                judged.rows_of(judged.OF_TOPICS, judged.FIT),
+                [way.key for way in ways if sample],
+            ]
+        )
         settings |= {"blend": method.blend, "confidence": calibration.parameters(method)}
         settings["shipped"] = None if sample else shipped_model(method.name).key
     settings["features"] = [method.features_version, *method.feature_names]

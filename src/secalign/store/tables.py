@@ -167,6 +167,19 @@ SCORES = Table.of(
     doubts=pa.int8(),  # a bit for each of DOUBTS; the first two releases wrote neither column
     owner=pa.int32(),  # the source title that the target belongs to instead, or -1
 )
+# The titles of one wiki that belong to a cluster of the hubs' titles.
+MEMBERS = Table.of(
+    "members",
+    folded=pa.string(),
+    cluster=pa.int64(),
+    title=pa.string(),
+    uses=pa.int64(),
+    level=pa.int8(),
+    sureness=pa.float64(),
+    item=pa.int64(),
+    prose=pa.float32(),
+    place=pa.float32(),
+)
 TRANSLATIONS = Table.of(
     "translations",
     **dict.fromkeys(("source_language", "target_language", "source", "target"), pa.string()),

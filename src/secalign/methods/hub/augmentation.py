@@ -11,7 +11,7 @@ from secalign.methods.hub.placing import HUB_SHIFT, place, searched, written
 from secalign.methods.hub.siblings import unit
 
 _BORROWED = 150  # of the other wiki's commonest titles
-_OF_AN_UNTRANSLATED_TITLE = """own context spread foreign strangeness item
+_OF_AN_UNTRANSLATED_TITLE = """own context spread foreign foreign_spelling strangeness item
     latin words length numbers numerals has_year""".split()
 
 
@@ -38,7 +38,10 @@ def unreadable(wiki: PlacedWiki) -> PlacedWiki:
     scrambled = [
         "".join(chr(97 + ord(c) * 7 % 26) if c.isalpha() else c for c in t) for t in titles
     ]
-    unknown = {name: np.zeros_like(wiki.placement[name]) for name in ("foreign", "item")}
+    unknown = {
+        name: np.zeros_like(wiki.placement[name])
+        for name in ("foreign", "foreign_spelling", "item")
+    }
     return _placed_again(wiki, own, unknown | {"latin": written(scrambled)["latin"]})
 
 
@@ -75,6 +78,7 @@ def _with_untranslated(wiki: PlacedWiki) -> PlacedWiki:
             "context": context,
             "spread": context * rng.uniform(0, 0.6, (len(untranslated), 1)),
             "foreign": hub.commonness[taken],
+            "foreign_spelling": rng.uniform(0, 3, len(taken)),
             "strangeness": rng.uniform(0.5, 1, len(taken)),
             "item": np.zeros(len(taken), int),
         }

@@ -23,7 +23,7 @@ KINDS = {
         "target_in_hubs": 0,
         "in_hubs_gap": -1,
     },
-    "content": {"prose_gap": -1, "usual_prose_gap": -1},
+    "content": {"list_for_prose": -1},
     "spelling": {"strangeness": -1, "strangeness_rise": -1, "words_rise": 0, "source_words": 0},
 }
 FEATURES = tuple(
@@ -40,7 +40,6 @@ def evidence(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
     elsewhere = np.isin(own, theirs["item"]) & (own > 0) | np.isin(other, ours["item"]) & (
         other > 0
     )
-    prose_gap = np.nan_to_num(np.abs(ours["prose"][i] - theirs["prose"][j]))
     strangeness = theirs["strangeness"][j]
     return agreement(ours, theirs, i, j) | {
         "named_elsewhere": elsewhere & (own != other),
@@ -50,8 +49,9 @@ def evidence(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
         "beside_choice": side_by_side(theirs, j, rows["choice"]),
         "like_owner": _likeness(source, i, rows["owner"]),
         "like_choice": _likeness(target, j, rows["choice"]),
-        "prose_gap": prose_gap,
-        "usual_prose_gap": prose_gap * rows["target_repeated"],
+        "list_for_prose": np.maximum(
+            _list_for_prose(source, i, target, j), _list_for_prose(target, j, source, i)
+        ),
         "strangeness": strangeness,
         # One spelling that is at home in the source's wiki, and not in the target's.
         "strangeness_rise": (rows["spelling"] == 1)
@@ -59,6 +59,12 @@ def evidence(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
         "words_rise": target.traits["words"][j] - source.traits["words"][i],
         "source_words": source.traits["words"][i],
     }
+
+
+def _list_for_prose(one: PlacedWiki, i: np.ndarray, other: PlacedWiki, j: np.ndarray) -> np.ndarray:
+    """The one often closes articles with a list, and the other heads early prose."""
+    prose = np.nan_to_num(other.traits["prose"]) * (1 - other.traits["place"])
+    return (one.traits["closing"] * one.traits["repeated"])[i] * prose[j]
 
 
 def _likeness(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -81,8 +87,8 @@ def reasons(rows: Columns) -> Columns:
         "side by side": rows["beside_owner"] > 0,
         "other page": rows["other_item"],
         "third wikis": rows["hubs_against"] > 0.3,
-        "content": rows["prose_gap"] > 0.6,
-        "untranslated": (rows["stray"] > 0.15) & (rows["strangeness"] > 0.5),
+        "content": rows["list_for_prose"] > 0.25,
+        "untranslated": rows["foreign_spelling"] > 1.5,
     }
     bits = sum(holds[name].astype(np.int8) << bit for bit, name in enumerate(DOUBTS))
     return {"doubts": np.asarray(bits), "owner": np.where(is_owned, rows["owner"], -1)}

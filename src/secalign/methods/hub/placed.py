@@ -67,10 +67,12 @@ class PlacedWiki(OutlinedWiki):
             "commonness": self.commonness,
             "untranslated": np.maximum(placed["foreign"] - self.commonness, 0)
             * (1 - self.commonness),
-            "foreign_spelling": placed["foreign"] * placed["strangeness"],
             "repeated": 1 - 1 / uses,
             "support": placed["support"] / (placed["support"] + 2),
             **{name: titles[name] for name in ("place", "at_top")},
-            **{name: placed[name] for name in ("words", "length")},
+            **{
+                name: placed[name]
+                for name in ("words", "length", "prose", "closing", "foreign_spelling")
+            },
         }
         return {name: column.astype(np.float32) for name, column in numbers.items()}

@@ -11,14 +11,14 @@ from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.siblings import Hub, Siblings, lengths, unit
 from secalign.methods.hub.space import encoder_fit, own_weight
 from secalign.methods.hub.spreading import spread
-from secalign.methods.hub.usage import strangeness
+from secalign.methods.hub.untranslated import signs
 from secalign.methods.hub.witnesses import nearest_in_hubs
 from secalign.store.vocabulary import OutlinedWiki
 from secalign.wikitext.numbers import all_numbers, essential_numbers
 
 ANCHORS = 8  # hub titles kept for each title
 HUB_SHIFT = 24  # an anchor is its hub's number, and in the lower bits its title's id
-_LATIN_BYTES, _COMMON = 40, 2_000
+_LATIN_BYTES = 40
 
 
 class _Transliteration(dict[int, str]):
@@ -50,16 +50,10 @@ def place(
         "spread": spread(titles, contexts).astype(np.float16),
         "context": unit(blind).astype(np.float16),
         "support": lengths(contexts),
-        "foreign": _foreign(titles, [hubs[number].wiki for number in others]),
+        **signs(titles, [hubs[number].wiki for number in others]),
         "encoder_fit": np.array([fit], np.float32),
     }
-    return (
-        placed
-        | anchors
-        | written(titles)
-        | searched(placed, hubs)
-        | {"strangeness": strangeness(titles)}
-    )
+    return placed | anchors | written(titles) | searched(placed, hubs)
 
 
 def searched(placed: Columns, hubs: Sequence[Hub]) -> Columns:
@@ -78,15 +72,6 @@ def own_shares(placed: Columns) -> np.ndarray:
 def points(placed: Columns) -> np.ndarray:
     """What is searched."""
     return unit(own_shares(placed)[:, None] * placed["own"] + placed["spread"])
-
-
-def _foreign(titles: Collection[str], hubs: Sequence[OutlinedWiki]) -> np.ndarray:
-    """How common each very title is in a hub: if it is rare here, it was left untranslated."""
-    known: dict[str, float] = {}
-    for hub in hubs:
-        for title, commonness in zip(hub.titles["title"], hub.commonness[:_COMMON], strict=False):
-            known[title.lower()] = max(commonness, known.get(title.lower(), 0))
-    return np.array([known.get(title.lower(), 0) for title in titles], np.float32)
 
 
 def _anchors(matches: Columns, others: np.ndarray, itself: set[int], count: int) -> Columns:

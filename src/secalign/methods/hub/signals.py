@@ -63,6 +63,7 @@ FEATURES = (
     Feature("same_item", "meaning", 1),
     Feature("other_item", "meaning", -1),
     Feature("foreign_spelling", "spelling", -1),
+    Feature("prose_gap", "position", -1),
 )
 
 _SYNONYM_MARGIN = 0.2
@@ -140,9 +141,9 @@ def _of_titles(pairs: Columns, source: PlacedWiki, target: PlacedWiki) -> Column
     return {f"{name}_gap": np.abs(own[name] - other[name]) for name in compared} | {
         # In steps, so that the model can't tell the wikis that it was trained on by this.
         "encoder_fit": np.full(len(is_synonym), np.digitize(fit, [0.15, 0.5]), np.float32),
+        "prose_gap": np.nan_to_num(np.abs(own["prose"] - other["prose"])),  # 0 if unknown
         "same_item": (items[0] == items[1]) & (items[0] > 0),
         "other_item": (items[0] != items[1]) & (items[0] > 0) & (items[1] > 0),
-        # Spelled like a hub's common title, and unlike its own wiki's.
         "foreign_spelling": other["foreign_spelling"],
         # Both titles are well seen, and seen to be used for different things.
         "contradicted": np.minimum(own["support"], other["support"]) * (1 - pairs["contexts"]),

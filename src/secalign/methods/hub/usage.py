@@ -1,40 +1,64 @@
 """What a wiki's own articles tell of each title: its sections, its company, and its page."""
 
-from collections.abc import Collection
-
 import numpy as np
+import pyarrow as pa
 
-from secalign.arrays import Columns, expand, ratio
+from secalign.arrays import Columns, expand, group_max, is_first, ratio
 from secalign.methods.hub.articles import scrambled, with_ancestors
 from secalign.store.tables import OUTLINES
 from secalign.store.vocabulary import OutlinedWiki
 
 SAMPLED_ARTICLES = 8  # for each title, in which to look for another
-_EMPTY_BYTES = 40  # a section this short may be one template, and shows nothing
+_EMPTY_BYTES, _PARAGRAPH_BYTES = 18, 200  # the first, beside its title, is markup and blank lines
+_USUAL_TITLE_BYTES = 30
 
 
 def usage(wiki: OutlinedWiki) -> Columns:
-    """For each title: some articles, its sections' mean share of prose or NaN, and its item."""
+    """For each title: a `sample` of its articles, its `item`, its sections' mean share of `prose`
+    or NaN, and the share of them that are `closing`: lists after an article's last prose."""
     count = wiki.main_count
-    sample = np.zeros((count, SAMPLED_ARTICLES), np.int64)
-    shown, shares = np.zeros((2, count))
+    sample, totals = np.zeros((count, SAMPLED_ARTICLES), np.int64), np.zeros((4, count))
+    title_bytes = np.array([*(len(t.encode()) for t in wiki.titles["title"]), _USUAL_TITLE_BYTES])
     has_prose = "prose" in OUTLINES.stored_columns(wiki.extraction)
-    columns = "item", "title", "depth", "parent", "size", *["prose"] * has_prose
-    for batch in wiki.article_batches(*columns):
+    for batch in wiki.article_batches(
+        "item", "title", "depth", "parent", "size", *["prose"] * has_prose
+    ):
         item, title = batch["item"].to_numpy(), wiki.ids_of(batch["title"].to_numpy())
         kept = title >= 0
         np.maximum.at(sample, (title[kept], scrambled(item[kept]) % SAMPLED_ARTICLES), item[kept])
         if has_prose:
-            row, section = with_ancestors(batch)
-            size, prose = (
-                np.bincount(section, batch[name].to_numpy()[row], len(title))
-                for name in ("size", "prose")
-            )
-            shows = kept & (size > _EMPTY_BYTES)
-            shown += np.bincount(title[shows], None, count)
-            shares += np.bincount(title[shows], ratio(prose, size)[shows], count)
-    prose = np.where(shown > 0, ratio(shares, shown), np.nan).astype(np.float32)
-    return {"sample": sample, "prose": prose, "item": wiki.page_items}
+            totals += [
+                np.bincount(title[kept], column[kept], count)
+                for column in _contents(batch, title_bytes[title])
+            ]
+    written, shown, prose, closing = totals
+    return {
+        "sample": sample,
+        "item": wiki.page_items,
+        "prose": np.where(shown > 0, ratio(prose, shown), np.nan).astype(np.float32),
+        "closing": ratio(closing, written).astype(np.float32),
+    }
+
+
+def _contents(outlines: pa.Table, title_bytes: np.ndarray) -> list[np.ndarray]:
+    """For each section: whether its article has text, whether it has, its share of prose, and
+    whether it is closing. Subsections count as its own."""
+    size, prose = (outlines[name].to_numpy() for name in ("size", "prose"))
+    article, rows = np.cumsum(is_first(outlines["item"].to_numpy())) - 1, np.arange(len(size))
+    row, section = with_ancestors(outlines)
+    has_text, whole, in_prose = (
+        np.bincount(section, c[row], len(rows))
+        for c in (size - title_bytes > _EMPTY_BYTES, size, prose)
+    )
+    last_prose = group_max(article, np.where(prose > _PARAGRAPH_BYTES, rows, -1))
+    is_shown = has_text > 0
+    share = ratio(in_prose, whole) * is_shown
+    return [
+        group_max(article, is_shown),
+        is_shown,
+        share,
+        (is_shown & (rows > last_prose)) * (1 - share),
+    ]
 
 
 def side_by_side(placed: Columns, one: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -46,17 +70,3 @@ def side_by_side(placed: Columns, one: np.ndarray, other: np.ndarray) -> np.ndar
     titles = placed["row_title"][placed["article_start"][article][seen] + row]
     both = pair[seen][titles == np.minimum(one, other)[pair][seen]]
     return ratio(np.bincount(both, minlength=len(one)), np.bincount(pair, minlength=len(one)))
-
-
-def strangeness(titles: Collection[str]) -> np.ndarray:
-    """How unlike the wiki's other titles each one is spelled, as a quantile from 0 to 1."""
-    text = np.frombuffer("".join(f"\n\n{t.lower()}" for t in titles).encode("utf-32-le"), np.uint32)
-    text = np.r_[text, 10].astype(np.int64)
-    owner = np.repeat(np.arange(len(titles)), [len(t.lower()) + 2 for t in titles])[1:]
-    grams = [text[2:], text[1:-1] << 21 | text[2:], text[:-2] << 42 | text[1:-1] << 21 | text[2:]]
-    surprise = np.zeros(len(owner))
-    for gram in grams:
-        _, which, counts = np.unique(gram, return_inverse=True, return_counts=True)
-        surprise -= np.log(counts[which])
-    mean = np.bincount(owner, surprise, len(titles)) / np.bincount(owner, None, len(titles))
-    return (np.argsort(np.argsort(mean, kind="stable")) / max(len(titles), 1)).astype(np.float32)

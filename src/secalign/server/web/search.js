@@ -70,8 +70,8 @@ function verdict(asked, { source: matched, guessed }, sure, all, wikis) {
   ];
 }
 
-function notes({ level, pattern, corrected }) {
-  return [level > 2 && note(`level ${level}`), pattern && note("like ", title(pattern)), corrected && correctedBadge()].filter(Boolean);
+function notes({ level, pattern, corrected, topic }) {
+  return [level > 2 && note(`level ${level}`), pattern && note("like ", title(pattern)), topic && note("by its topic"), corrected && correctedBadge()].filter(Boolean);
 }
 
 function languageRow([best, ...others], wikis) {

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from secalign.arrays import Columns, expand, look_up, take
-from secalign.corrections.verdicts import Correction
+from secalign.corrections.verdicts import TOPIC, Correction
 from secalign.database.basis import Basis
 from secalign.database.manifest import Entry, read_manifest
 from secalign.errors import SecalignError
@@ -107,8 +107,14 @@ def _present(run: Run, path: Path) -> Present:
 def job(run: Run, source: str, target: str) -> Job:
     way, model = direction(run, source, target), run.require_model()
     scores, path = run.artifact("score", source, target), run.settings.out / f"{source}.sqlite"
-    corrections, present = release.corrections(run).get((source, target), []), _present(run, path)
-    key = fingerprint([scores.key, model.version, *(one[:3] for one in corrections)])
+    corrections, present = release.corrections(run, source, target), _present(run, path)
+    key = fingerprint(
+        [
+            scores.key,
+            model.version,
+            *(one[:3] + (TOPIC,) * (one.scope == TOPIC) for one in corrections),
+        ]
+    )
     origin = Origin(
         target, way.source.snapshot, way.target.snapshot, way.method_name, model.version, key
     )

@@ -126,11 +126,11 @@ def _insert_outcomes(
 ) -> None:
     """Under each spelling of the source; one that the wiki lacks, as it was typed."""
     rows = (
-        (wiki, title, one.target, one.verdict, applied)
+        (wiki, title, one.target, one.verdict, applied, one.scope)
         for one, ids, applied in outcomes
         for title in source.titles["title"][ids].tolist() or [one.source]
     )
-    db.executemany("INSERT INTO corrections VALUES (?, ?, ?, ?, ?)", rows)
+    db.executemany("INSERT INTO corrections VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 def _insert_spellings(

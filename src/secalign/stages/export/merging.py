@@ -49,8 +49,9 @@ def keep_other_targets(db: sqlite3.Connection, wiki: str) -> None:
     db.execute("CREATE TEMP TABLE hub_ids(old INTEGER PRIMARY KEY, new INTEGER)")
     for name in kept:
         for table in sorted(tables & _BY_TARGET.keys()):
+            columns = ", ".join(row[1] for row in db.execute(f"PRAGMA old.table_info({table})"))
             rows = f"SELECT * FROM old.{table} WHERE {_BY_TARGET[table]} = ?"
-            db.execute(f"INSERT INTO main.{table} {rows}", [name])
+            db.execute(f"INSERT INTO main.{table}({columns}) {rows}", [name])
     [(latest_month,)] = db.execute("SELECT max(source_snapshot) FROM main.targets")
     _keep_sources(db, wiki, tables, old_is_later=latest_month > new_month)
     for name in kept:

@@ -1,6 +1,7 @@
 """The folder that an export goes into: its corrections, and checks on what the export changes."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -8,10 +9,23 @@ from functools import partial
 from pathlib import Path
 
 from secalign.convert.difference import Difference, compare_files, past_the_limit
-from secalign.corrections.verdicts import RIGHT, WITHDRAWN, Corrections, overrules, verdicts_in
+from secalign.corrections.verdicts import (
+    RIGHT,
+    TOPIC,
+    WITHDRAWN,
+    Correction,
+    Corrections,
+    TopicVerdict,
+    newest_first,
+    overriding,
+    overrules,
+    verdicts_in,
+)
 from secalign.database import manifest
-from secalign.database.keeping import keep, kept_corrections, with_new
+from secalign.database.keeping import keep, kept_corrections, kept_topic_verdicts, with_new
 from secalign.database.reader import Database
+from secalign.database.topic_answers import implied_corrections
+from secalign.database.topic_file import TOPICS, TopicFile
 from secalign.errors import HeldBackError, SecalignError
 from secalign.sheets import readings
 from secalign.stages.stage import Run, once_per_run
@@ -41,9 +55,34 @@ def _release(run: Run, folder: Path) -> Release:
     return Release()
 
 
-def corrections(run: Run) -> Corrections:
-    """Those that the folder keeps, with the run's own."""
-    return _corrections(run, run.settings.out)
+def corrections(run: Run, source: str, target: str) -> list[Correction]:
+    """Those that the folder keeps, with the run's own; and then what verdicts on topics imply."""
+    of_pair = _corrections(run, run.settings.out).get((source, target), [])
+    implied = _implied(run, run.settings.out).get((source, target))
+    return overriding(of_pair, implied, (source, target)) if implied else of_pair
+
+
+def topic_verdicts(run: Run) -> list[TopicVerdict]:
+    """An archived month gets the live folder's."""
+    folder = of(run).archive_of or run.settings.out
+    return newest_first(run.topic_corrections, kept_topic_verdicts(folder))
+
+
+@once_per_run
+def _implied(run: Run, folder: Path) -> Corrections:
+    """Without topics, a verdict on one holds for its own pair."""
+    own: Corrections = defaultdict(list)
+    for one in topic_verdicts(run):
+        own[one.source_wiki, one.target_wiki].append(Correction(*one[2:], scope=TOPIC))
+    if not (own and run.graph.has(run, "topics") and (folder / TOPICS).exists()):
+        return own
+    with closing(TopicFile(folder / TOPICS)) as topics:
+        judged = topics.judged_wikis()
+        return own | {
+            wikis: [*implied_corrections(topics, *wikis), *own.get(wikis, ())]
+            for wikis in run.directions
+            if not judged.isdisjoint(wikis)
+        }
 
 
 @once_per_run
@@ -72,7 +111,12 @@ def _prepare(run: Run, folder: Path) -> None:
         run.notify(f"{folder / manifest.NAME} was damaged, and is restored from its copy.")
     for message in _idle_withdrawals(run, folder):
         run.notify(message)
-    keep(folder, run.selection.sources, _new_corrections(run))
+    keep(
+        folder,
+        run.selection.sources,
+        _new_corrections(run),
+        {} if of(run).archive_of else run.topic_corrections,
+    )
     if not of(run).archive_of:
         run.context.workdir.note_release(folder)
 

@@ -1,6 +1,5 @@
 """Replace one source wiki's database: with the new targets, and the old one's other targets."""
 
-import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -48,7 +47,7 @@ def inspect(path: Path, entry: manifest.Entry | None, thorough: bool) -> Present
     """A file that neither the manifest nor its own tables show to be ours is refused."""
     if not path.exists():
         return Present({})
-    is_sound = entry is not None and manifest.is_as_listed(path, entry, thorough)
+    is_sound = entry is not None and manifest.is_as_listed(path.parent, path.name, entry, thorough)
     try:
         stored = stored_targets(path, check=not is_sound)
         if entry and not is_sound:
@@ -101,7 +100,7 @@ def write_database(
         try:
             draft.unlink(missing_ok=True)
             if ready_made and _holds(ready_made, _fingerprints(present.targets) | ours):
-                _link(ready_made, draft)
+                link(ready_made, draft)
             else:
                 _build(draft, old, read_source(), targets)
             shrunken = {} if force else _shrunken(present.targets, stored_targets(draft))
@@ -115,8 +114,8 @@ def write_database(
                 review(path, draft)
             if present.is_altered:
                 set_aside(path).unlink(missing_ok=True)
-                _link(path, set_aside(path))
-            _publish(draft, path)
+                link(path, set_aside(path))
+            manifest.publish(draft, path.parent, path.name, manifest.describe(draft))
             if shrunken:
                 raise _too_few(path, shrunken, "only its other targets were written")
         except sqlite3.OperationalError as error:
@@ -158,18 +157,6 @@ def _turn(path: Path) -> FileLock:
     return FileLock(path.parent / manifest.PRIVATE / f"{path.stem}.lock")
 
 
-def _publish(draft: Path, path: Path) -> None:
-    with draft.open("rb") as file:
-        os.fsync(file.fileno())
-    entry = manifest.describe(draft)
-    with manifest.editing(path.parent) as entries:
-        entries.pop(path.name, None)
-    draft.replace(path)
-    with manifest.editing(path.parent) as entries:
-        entries[path.name] = entry
-    manifest.note_checked(path, entry)
-
-
 def _holds(path: Path, fingerprints: Mapping[str, str]) -> bool:
     with suppress(SecalignError):
         found = inspect(path, manifest.read_manifest(path.parent).get(path.name), False)
@@ -183,7 +170,7 @@ def _fingerprints(stored: Stored) -> dict[str, str]:
     return {wiki: row["fingerprint"] for wiki, row in stored.items()}
 
 
-def _link(original: Path, copy: Path) -> None:
+def link(original: Path, copy: Path) -> None:
     """A database is replaced and never changed, so two folders can share its blocks."""
     try:
         copy.hardlink_to(original)

@@ -1,0 +1,1 @@
+"""Topics: titles that name one subject, clustered from the pairs that include a hub."""

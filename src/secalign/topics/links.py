@@ -1,0 +1,60 @@
+"""How strongly two wikis' titles answer each other, and what keeps one wiki's titles apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from secalign.arrays import Columns, add_up, expand
+from secalign.methods.hub.articles import scrambled
+from secalign.methods.hub.usage import side_by_side
+
+JOINED = 0.5  # the mean probability at which titles are one topic
+_APART = 0.05  # the share of the rarer title's articles from which two are used side by side
+_SAMPLED_ARTICLES, _ARTICLES_AT_ONCE = 64, 2**18
+
+
+def links(forwards: Columns, backwards: Columns) -> Columns:
+    """From a pair's two tables of scores: `ours`, `theirs`, and the mean of both probabilities."""
+    halves = [
+        {
+            "key": scores[ours].astype(np.int64) << 32 | scores[theirs],
+            "strength": scores["probability"] / 2,
+        }
+        for scores, ours, theirs in (
+            (forwards, "source", "target"),
+            (backwards, "target", "source"),
+        )
+    ]
+    found = add_up(halves)
+    return {
+        "ours": found["key"] >> 32,
+        "theirs": found["key"] & 2**32 - 1,
+        "strength": found["strength"],
+    }
+
+
+@dataclass
+class Titles:
+    """One wiki's. The most used has id 0."""
+
+    placement: Columns
+
+    def __post_init__(self) -> None:
+        """Samples far more of each title's articles than scoring does."""
+        placed = self.placement
+        sample = np.zeros((len(self), _SAMPLED_ARTICLES), np.int64)
+        for start in range(0, len(placed["article_item"]), _ARTICLES_AT_ONCE):
+            some = slice(start, start + _ARTICLES_AT_ONCE)
+            article, nth = expand(placed["article_count"][some].astype(int))
+            item = placed["article_item"][some][article]
+            title = placed["row_title"][placed["article_start"][some][article] + nth]
+            np.maximum.at(sample, (title, scrambled(item) % _SAMPLED_ARTICLES), item)
+        self.placement = placed | {"sample": sample}
+
+    def __len__(self) -> int:
+        return len(self.placement["item"])
+
+    def are_apart(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Whether they are used side by side, or hold different numbers."""
+        ours, theirs = (self.placement["numerals"][ids] for ids in (one, other))
+        return (side_by_side(self.placement, one, other) >= _APART) | (ours != theirs)

@@ -1,0 +1,67 @@
+"""The probability of a row, and the judged sample that it is fitted to."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logit
+
+from secalign.learning import calibration, judged
+from secalign.learning.confidence import Confidence
+from secalign.learning.examples import Examples, Query
+from secalign.learning.model import shipped_model, source_hash
+from secalign.methods.hub import HUB
+from secalign.wikitext.spelling import fold
+
+
+def test_a_lower_rank_pays_for_its_gap_to_the_first():
+    curve = Confidence(0, {"score": 1, "behind": -0.25})
+    found = curve.probabilities(np.array([4.0, 0, 0]), np.array([0, 0, 1]), read=None)
+    assert np.allclose(logit(found), [4, -1, 0])
+
+
+@given(st.integers(0, 2**16))
+def test_no_row_is_likelier_than_one_above_it_and_sources_do_not_mix(seed):
+    rng, confidence = np.random.default_rng(seed), shipped_model("hub").confidence
+    scores, sources = rng.integers(-3, 4, 30).astype(float), rng.integers(4, size=30)
+    matrix = rng.random((30, len(HUB.features)), np.float32)
+
+    def probabilities(rows):
+        some = Examples([], sources[rows], None, matrix[rows], None, None, None)
+        return confidence.probabilities(scores[rows], sources[rows], some.reader(HUB))
+
+    found = probabilities(np.arange(30))
+    is_above = (sources[:, None] == sources) & (scores[:, None] >= scores)
+    assert (found[:, None] >= found)[is_above].all()
+    own = np.flatnonzero(sources == sources[0])
+    assert probabilities(own) == pytest.approx(found[own])
+
+
+def test_fitting_finds_the_evidence_that_decides():
+    """Invented rows, which are acceptable unless their titles stand side by side."""
+    rng, count = np.random.default_rng(0), 1000
+    matrix, rows = np.zeros((count, len(HUB.features)), np.float32), np.arange(count)
+    beside = matrix[:, HUB.feature_names.index("beside_owner")] = rng.random(count) < 0.3
+    queries = [Query("enwiki", "frwiki", str(n), frozenset(), True) for n in rows]
+    examples, scores = (
+        Examples(queries, rows, rows, matrix, *[np.ones(count)] * 3),
+        rng.normal(size=count),
+    )
+    sample = judged.Judged(examples, rows, ~beside, np.ones(count))
+    fitted = calibration.fit_confidence(HUB, sample, scores, allowed=rows < 700)
+    found = fitted.probabilities(scores, rows, examples.reader(HUB))[700:]
+    assert found[beside[700:]].max() < 0.2 < 0.8 < found[~beside[700:]].min()
+
+
+def test_no_source_of_the_test_part_was_fitted_or_trained_on():
+    tested, trained_on = judged.judgements(judged.TEST), shipped_model("hub").trained_on
+    fitted = {fold(one.source) for one in judged.judgements(judged.FIT)}
+    assert len(tested) >= 600
+    assert fitted.isdisjoint(fold(one.source) for one in tested)
+    assert trained_on.isdisjoint(source_hash(one.source_wiki, fold(one.source)) for one in tested)
+
+
+def test_the_shipped_model_has_the_topic_weights_that_the_judged_sample_gives():
+    assert shipped_model("hub").card["topics"] == pytest.approx(
+        calibration.fit_topic_weights(), abs=0.01
+    )
