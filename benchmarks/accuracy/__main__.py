@@ -8,7 +8,7 @@ import click
 import numpy as np
 from sklearn.metrics import log_loss
 
-from benchmarks.accuracy import ablation, articles, confidence, data, growth, kyoto
+from benchmarks.accuracy import ablation, articles, confidence, data, growth, kyoto, topics
 from benchmarks.accuracy.neighbours import BASELINES, neighbour_ranks
 from benchmarks.accuracy.study import CIPHER, CROWD, REMOVED, SMALL, Study, precision
 from benchmarks.mirrors import wikis_of
@@ -24,7 +24,7 @@ from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 
 Rows = list[dict[str, Any]]
-PARTS = ("methods", "confidence", "ablation", "articles", "kyoto", "growth")
+PARTS = ("methods", "confidence", "ablation", "articles", "kyoto", "growth", "topics")
 
 
 def compare_methods(report: Report, studies: dict[str, Study]) -> None:
@@ -125,12 +125,14 @@ def limits(hub: Study, wikis: list[str]) -> Rows:
 
 def ablate_confidence(hub: Study) -> Iterator[dict[str, str]]:
     whole, scores = hub.judged
-    is_first = whole.examples.ranks(scores)[whole.rows] == 1
+    is_judged = whole.examples.query[whole.rows] < len(judged.judgements(judged.FIT))
+    rows, verdicts = whole.rows[is_judged], whole.acceptable[is_judged]
+    is_first = whole.examples.ranks(scores)[rows] == 1
     for name, sample in ablation.of_confidence(whole):
         fitted = confidence.by_fold(hub.method, sample, scores)
-        found = confidence.unseen(hub.method, fitted, sample.examples, scores)[sample.rows]
-        kept = confidence.kept_at_95(*(c[is_first] for c in (found, *sample[2:])))
-        loss = log_loss(sample.acceptable, found)
+        found = confidence.unseen(hub.method, fitted, sample.examples, scores)[rows]
+        kept = confidence.kept_at_95(found[is_first], verdicts[is_first], np.ones(is_first.sum()))
+        loss = log_loss(verdicts, found)
         yield {"Left out": name, "Log loss": f"{loss:.4f}", "Kept at 95% precision": f"{kept:.1%}"}
 
 
@@ -144,6 +146,15 @@ def on_kyoto(context: Context, corpus: Path) -> Rows:
     ranks = {baseline: neighbour_ranks(plain, labels, baseline) for baseline in BASELINES}
     ranks["hub"] = test.answer_ranks(test.scored_by(shipped_model("hub")))
     return [{"Method": name} | precision(test.queries, found) for name, found in ranks.items()]
+
+
+def measure_topics(report: Report, context: Context, wikis: list[str]) -> None:
+    context = context.with_settings(model="shipped", out=context.workdir.root / "out/hub")
+    served = topics.Served(run_to(context, Selection.parse(wikis)))
+    report.table("served", topics.figures(served))
+    report.table("judged", list(topics.judged_answers(served)))
+    report.table("settled", topics.settled(served, "gdwiki"))
+    report.table("ids", list(topics.kept_ids(context, wikis)))
 
 
 def ablate(report: Report, hub: Study) -> None:
@@ -211,6 +222,8 @@ def main(
     with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
         if "kyoto" in parts and corpus:
             report.table("kyoto", on_kyoto(context, corpus))
+        if "topics" in parts:
+            measure_topics(Report(docs / "topics.md"), context, wikis)
         if "growth" in parts:
             report.table("growth", list(growth.confident_answers(context)))
     if not (parts := tuple(part for part in parts if part in PARTS[:3])):

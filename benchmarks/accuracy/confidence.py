@@ -103,7 +103,7 @@ def thresholds(answers: dict[str, tuple[np.ndarray, np.ndarray]], sources: int) 
     return rows
 
 
-def _subject_pairs() -> list[tuple[str, str, str, dict[str, str]]]:
+def subject_pairs() -> list[tuple[str, str, str, dict[str, str]]]:
     """From English, and back from the wiki's first usual title; with the target's row."""
     english = {row["subject"]: row for row in SUBJECTS if row["language"] == "en"}
     pairs = []
@@ -122,14 +122,14 @@ def _subject_pairs() -> list[tuple[str, str, str, dict[str, str]]]:
 
 
 def subject_queries() -> list[tuple[str, str, str, list[str]]]:
-    return [(*pair[:3], pair[3]["usual"].split("/")) for pair in _subject_pairs()]
+    return [(*pair[:3], pair[3]["usual"].split("/")) for pair in subject_pairs()]
 
 
 def subjects(
     examples: Examples, scores: np.ndarray, probability: np.ndarray, titles_of: Any
 ) -> tuple[dict, list[str]]:
     """The table's cells, and the misses. `titles_of` gives a wiki's titles by id."""
-    pairs, misses, usual, wrong = _subject_pairs(), [], 0, 0
+    pairs, misses, usual, wrong = subject_pairs(), [], 0, 0
     for row in np.flatnonzero(examples.ranks(scores) == 1):
         source, target, title, expected = pairs[examples.query[row]]
         answer, is_sure = titles_of(target)[examples.target[row]], probability[row] > CONFIDENT

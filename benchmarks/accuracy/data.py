@@ -11,7 +11,6 @@ from secalign.learning import fitting, pseudo_labels, trainer
 from secalign.learning.examples import (
     Examples,
     Joiner,
-    examples_of,
     labelled_directions,
 )
 from secalign.learning.labels import Labels, read_labels
@@ -58,17 +57,6 @@ def taught(context: Context, directions: Sequence[Direction], labels: Labels) ->
     )
     more = trainer.more_examples(context, [*labelled, *others], Joiner(labels))
     return Examples.join([tested(directions, labels), *more])
-
-
-def without_answers(directions: Sequence[Direction], labels: Labels) -> Examples:
-    """As if the target wiki had neither a source's right answers nor their synonyms."""
-    joiner, parts = Joiner(labels), []
-    for way in labelled_directions(directions, labels):
-        source, target = way.wikis()
-        query_set, side = joiner.query_set(way.method, source, target), int(way.source > way.target)
-        rest = pseudo_labels.without_answers(way.method, way.statistics(), query_set, target, side)
-        parts.append(examples_of(way.method, rest, source, target, query_set))
-    return Examples.join(parts)
 
 
 def unseen_scores(

@@ -10,10 +10,12 @@ from scipy.special import expit
 
 from benchmarks.accuracy import cipher, confidence, data
 from secalign.learning import fitting, judged
+from secalign.learning.calibration import with_labels
 from secalign.learning.confidence import Confidence
-from secalign.learning.examples import Examples, Query
+from secalign.learning.examples import Examples, Joiner, Query, labelled_directions
 from secalign.learning.labels import Labels
 from secalign.learning.metrics import ALL, format_estimate, summarise
+from secalign.learning.pseudo_labels import without_answers
 from secalign.pipeline.runner import featured
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
@@ -64,7 +66,8 @@ class Study:
         found = {name: self.test(name) for name in self.labels}
         found["subjects"] = judged.ask(self.context, self.plain, confidence.subject_queries())
         if self.method.self_training:
-            found[REMOVED] = data.without_answers(self.plain, self.crowd)
+            ways, joiner = labelled_directions(self.plain, self.crowd), Joiner(self.crowd)
+            found[REMOVED] = Examples.join([without_answers(way, joiner) for way in ways])
         return found
 
     @cached_property
@@ -93,12 +96,15 @@ class Study:
 
     @cached_property
     def judged(self) -> tuple[judged.Judged, np.ndarray]:
-        """The part for fitting, and its scores."""
+        """All that a confidence is fitted to, and its scores."""
         sample = judged.join(self.context, self.plain, judged.judgements(judged.FIT))
         _, raw = fitting.cross_validate(
             self.method, self.tests[CROWD], self.taught, sample.examples
         )
-        return sample, self.calibrated(raw)
+        labels = (
+            (self.tests[name], self.calibrated(self.scores[name])) for name in (CROWD, REMOVED)
+        )
+        return with_labels(sample, self.calibrated(raw), *labels)
 
     @cached_property
     def confidences(self) -> list[Confidence]:

@@ -6,12 +6,14 @@ import numpy as np
 
 from secalign.database.topic_answers import terms
 from secalign.learning.confidence import STANDING, Confidence, standing
+from secalign.learning.examples import Examples
 from secalign.learning.fitting import COMMON_PARAMETERS, boost
 from secalign.learning.judged import FIT, OF_TOPICS, TOPIC_EVIDENCE, Judged, rows_of
 from secalign.methods.method import Method
 
 LEAST_JUDGED = 3_000  # with fewer, the shipped model's confidence is better than a new one
 WRONG_WEIGHT = 1.25  # a confident wrong answer is worse than none
+_REMOVED_WEIGHT = 0.5  # about half of those rows are synonyms that were not found
 _STANDING_DIRECTIONS = 1, -1, 1
 
 
@@ -21,6 +23,28 @@ def parameters(method: Method) -> dict[str, Any]:
     return (
         COMMON_PARAMETERS | dict(method.doubting.parameters) | {"monotone_constraints": directions}
     )
+
+
+Scored = tuple[Examples, np.ndarray]
+
+
+def with_labels(
+    judged: Judged, scores: np.ndarray, labelled: Scored, removed: Scored
+) -> tuple[Judged, np.ndarray]:
+    """The judged sample has few common titles that lack a counterpart, so the labels add some.
+
+    A labelled source's right first answer is acceptable, and what comes first without it is not.
+    """
+    (examples, own), (rest, their) = labelled, removed
+    has_answer = np.array([query.answerable for query in rest.queries])[rest.query]
+    right = np.flatnonzero((examples.ranks(own) == 1) & examples.is_right)
+    wrong = np.flatnonzero((rest.ranks(their) == 1) & has_answer)
+    return Judged(
+        Examples.join([judged.examples, examples, rest]),
+        np.r_[judged.rows, len(scores) + right, len(scores) + len(own) + wrong],
+        np.r_[judged.acceptable, np.ones(len(right), bool), np.zeros(len(wrong), bool)],
+        np.r_[judged.stands_for, np.ones(len(right)), np.full(len(wrong), _REMOVED_WEIGHT)],
+    ), np.r_[scores, own, their]
 
 
 def fit_confidence(
@@ -35,7 +59,7 @@ def fit_confidence(
     known = {name: column[rows] for name, column in standing(scores, judged.examples.query).items()}
     known |= zip(names, judged.examples.reader(method)(names, rows).T, strict=True)
     weight, on_curve = (
-        np.where(verdicts, 1, WRONG_WEIGHT),
+        np.where(verdicts, 1, WRONG_WEIGHT) * judged.stands_for[kept],
         ["score", "behind", *method.doubting.of_source],
     )
     fitted = LogisticRegression(C=10, max_iter=500)

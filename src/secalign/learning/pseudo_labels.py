@@ -9,10 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from secalign.arrays import Columns, take
+from secalign.arrays import Columns, expand, take
 from secalign.learning.examples import Examples, Joiner, Query, QuerySet, examples_of
 from secalign.methods.method import Method
-from secalign.methods.pairing import title_pair_key
 from secalign.runtime.direction import Direction
 from secalign.store.artifact import fingerprint
 from secalign.store.wiki import Wiki
@@ -59,6 +58,14 @@ def extra_examples(way: Direction, joiner: Joiner, withheld: Collection[str]) ->
     return list(map(_thinned, found))
 
 
+def without_answers(way: Direction, joiner: Joiner) -> Examples:
+    """Its labelled sources, as if the target wiki had neither their answers nor any synonym."""
+    source, target = way.wikis()
+    query_set, side = joiner.query_set(way.method, source, target), int(way.source > way.target)
+    rest = _without_answers(way.method, way.statistics(source, target), query_set, target, side)
+    return examples_of(way.method, rest, source, target, query_set)
+
+
 def _examples_with(
     method: Method,
     statistics: Columns,
@@ -77,7 +84,7 @@ def _examples_with(
                 yield _tagged(
                     examples_of(method, statistics, source, target, query_set), origin, *state
                 )
-            rest = without_answers(method, statistics, query_set, clean[1 - side], side)
+            rest = _without_answers(method, statistics, query_set, clean[1 - side], side)
             removed = examples_of(method, rest, source, target, query_set)
             yield _tagged(removed, origin, *state, "removed")
 
@@ -117,18 +124,17 @@ def _mined(
         yield QuerySet(queries, ids[a][free], np.column_stack([np.arange(len(free)), ids[b][free]]))
 
 
-def without_answers(
+def _without_answers(
     method: Method, statistics: Columns, query_set: QuerySet, clean_target: Wiki, source_side: int
 ) -> Columns:
     """As if the target wiki had neither the answers nor their synonyms."""
     assert method.self_training
     sources, targets = (statistics["first"], statistics["second"])[:: 1 - 2 * source_side]
     right = query_set.right[query_set.right[:, 1] < len(clean_target.titles["title"])]
-    answer_of = dict(zip(query_set.asked[right[:, 0]].tolist(), right[:, 1].tolist(), strict=True))
-    rows = np.flatnonzero(np.isin(sources, list(answer_of)))
-    answers = np.array([answer_of[source] for source in sources[rows].tolist()], int)
-    gone = np.isin(
-        title_pair_key(sources, targets), title_pair_key(query_set.asked[right[:, 0]], right[:, 1])
-    )
-    gone[rows] |= method.self_training.synonyms(clean_target, answers, targets[rows])
+    asked, order = query_set.asked[right[:, 0]], np.argsort(sources, kind="stable")
+    low, high = (np.searchsorted(sources[order], asked, side) for side in ("left", "right"))
+    answer, nth = expand(high - low)
+    rows, answers, gone = order[low[answer] + nth], right[answer, 1], np.zeros(len(sources), bool)
+    is_synonym = method.self_training.synonyms(clean_target, answers, targets[rows])
+    gone[rows[is_synonym | (answers == targets[rows])]] = True
     return take(statistics, ~gone)

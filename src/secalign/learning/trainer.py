@@ -18,7 +18,7 @@ from secalign.learning.examples import Examples, Joiner, answers_for, labelled_d
 from secalign.learning.gathering import gather
 from secalign.learning.labels import Labels, write_labels
 from secalign.learning.metrics import summarise
-from secalign.learning.pseudo_labels import extra_examples, unlabelled_pairs
+from secalign.learning.pseudo_labels import extra_examples, unlabelled_pairs, without_answers
 from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
@@ -44,18 +44,19 @@ def train(
     )
     counts = f"{len(taught.query):,}", f"{len(examples.queries):,}"
     log.info("Fitting %s candidates of %s sources", *counts)
-    sample = judged_sample(others)
-    verdicts = [judged.join(context, others, sample)] if sample else []
-    scores, *on_judged = fitting.cross_validate(
-        method, examples, taught, *(some.examples for some in verdicts)
+    sample = _joined_sample(context, others)
+    removed = [Examples.join([without_answers(way, joiner) for way in labelled])] if sample else []
+    raw = fitting.cross_validate(
+        method, examples, taught, *removed, *[sample.examples] if sample else []
     )
-    slope, intercept = fitting.calibrate(examples, scores)
+    slope, intercept = fitting.calibrate(examples, scores := raw[0])
     scored = [query[:3] not in labels.unscored for query in examples.queries]
     booster, blend = fitting.fit(method, taught)
-    if verdicts and len(verdicts[0].rows) >= calibration.LEAST_JUDGED:
-        fitted = calibration.fit_confidence(method, verdicts[0], slope * on_judged[0] + intercept)
-        origin = f"{len(verdicts[0].rows):,} judged answers"
-        confidence: Confidence | None = fitted
+    if sample:
+        own, rest, on_sample = (slope * some + intercept for some in raw)
+        whole = calibration.with_labels(sample, on_sample, (examples, own), (removed[0], rest))
+        confidence: Confidence | None = calibration.fit_confidence(method, *whole)
+        origin = f"the labels and {len(sample.rows):,} judged answers"
     else:
         confidence, origin = model.shipped_model(method.name).confidence, "the shipped model"
     with output.build(context.scratch) as draft:
@@ -100,6 +101,13 @@ def judged_sample(directions: Sequence[Direction]) -> list[judged.Judgement]:
     """Those of these wikis, if they are enough to fit a confidence."""
     found = judged.among(directions, judged.FIT) if directions[0].method.doubting else []
     return found if len(found) >= calibration.LEAST_JUDGED else []
+
+
+def _joined_sample(context: Context, directions: Sequence[Direction]) -> judged.Judged | None:
+    if not (sample := judged_sample(directions)):
+        return None
+    found = judged.join(context, directions, sample)
+    return found if len(found.rows) >= calibration.LEAST_JUDGED else None
 
 
 def _saved(confidence: Confidence, origin: str, folder: Path) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from secalign.arrays import Columns, look_up
-from secalign.topics.links import JOINED, Titles
+from secalign.topics.links import JOINED, Titles, in_steps
 
 Cluster = dict[int, list[int]]  # by hub: its titles' ids, the most used first
 
@@ -67,11 +67,13 @@ class _Clustering:
 def cluster(hubs: Sequence[Titles], links: Mapping[tuple[int, int], Columns]) -> Columns:
     """For each of the hubs' titles in turn: its `hub`, its `cluster`, and the cluster's `item`.
 
-    `links` are by two hubs' numbers, the lower first. The strongest link is tried first.
+    `links` are by two hubs' numbers, the lower first. The strongest links are tried first, and
+    of about equal ones, those of the best hub's commonest titles.
     """
     state = _Clustering(hubs, links)
     strong = np.flatnonzero(state.strengths >= JOINED)
-    for key in state.keys[strong[np.argsort(-state.strengths[strong], kind="stable")]].tolist():
+    order = np.argsort(-in_steps(state.strengths[strong]), kind="stable")
+    for key in state.keys[strong[order]].tolist():
         one, other = int(state.root[key >> 32]), int(state.root[key & 2**32 - 1])
         if one != other:
             state.try_to_join(one, other)

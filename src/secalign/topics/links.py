@@ -13,6 +13,11 @@ _APART = 0.05  # the share of the rarer title's articles from which two are used
 _SAMPLED_ARTICLES, _ARTICLES_AT_ONCE = 64, 2**18
 
 
+def in_steps(strength: np.ndarray) -> np.ndarray:
+    """Smaller differences are noise."""
+    return np.floor(10 * strength).clip(0, 9)
+
+
 def links(forwards: Columns, backwards: Columns) -> Columns:
     """From a pair's two tables of scores: `ours`, `theirs`, and the mean of both probabilities."""
     halves = [

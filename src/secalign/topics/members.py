@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from secalign.arrays import Columns, add_up, distinct, expand, is_first, look_up, rank_within, take
-from secalign.topics.links import JOINED, Titles
+from secalign.topics.links import JOINED, Titles, in_steps
 
 _COMPARED = 64  # of the titles that would join one cluster; the rest are left out
 
@@ -28,7 +28,9 @@ def members(
     found = take(
         found, (found["sureness"] >= JOINED) & ((ours == theirs) | (ours == 0) | (theirs == 0))
     )
-    found = take(found, rank_within(found["title"], -found["sureness"], found["cluster"]) == 1)
+    found = take(
+        found, rank_within(found["title"], -in_steps(found["sureness"]), found["cluster"]) == 1
+    )
     return _without_clashes(titles, found)
 
 

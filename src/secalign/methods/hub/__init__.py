@@ -9,6 +9,7 @@ from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.neighbours import SIDES, pair, shared_anchors
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.signals import FEATURES, with_features
+from secalign.methods.hub.usage import side_by_side
 from secalign.methods.method import Doubting, Ids, Method, Pairwise, SelfTraining
 
 PAIRWISE = Pairwise(1, None, pair, SIDES)
@@ -38,7 +39,8 @@ def confident(pairs: Columns, first: PlacedWiki, second: PlacedWiki) -> np.ndarr
 
 
 def synonyms(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.einsum("nd,nd->n", wiki.points[titles], wiki.points[others]) > _SYNONYM_COSINE
+    is_near = np.einsum("nd,nd->n", wiki.points[titles], wiki.points[others]) > _SYNONYM_COSINE
+    return is_near & (side_by_side(wiki.placement, titles, others) == 0)
 
 
 def via(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
@@ -94,12 +96,12 @@ HUB = Method(
         doubts.reasons,
         ("source_best_near", "source_repeated"),
         {
-            "num_iterations": 300,
+            "num_iterations": 500,
             "learning_rate": 0.06,
             "num_leaves": 6,
-            "lambda_l2": 5.0,
-            "min_data_in_leaf": 20,
-            "feature_fraction": 0.2,
+            "lambda_l2": 1.0,
+            "min_data_in_leaf": 10,
+            "feature_fraction": 0.5,
             "extra_trees": True,
             "max_bin": 63,
         },
