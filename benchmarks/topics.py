@@ -150,8 +150,11 @@ def measure(root: Path, numbers: list[int]) -> Iterator[dict[str, str]]:
     steps["Write the file"] = [alone(assemble, root / "topics.sqlite", joined, [], {}, None, False)]
     for name, runs in steps.items():
         seconds, peaks = np.array(runs).T
-        is_shared = len(runs) > 1
-        waited = max(seconds.sum() / CORES, seconds.max()) if is_shared else seconds.sum()
+        if len(runs) > 1:
+            seconds = np.interp(range(len(SIZES)), numbers, seconds)
+        elif name != "Cluster the hubs":
+            seconds *= sum(size.titles for size in SIZES) / sum(SIZES[n].titles for n in numbers)
+        waited = max(seconds.sum() / CORES, seconds.max())
         yield {
             "Step": name,
             "Core-seconds": f"{seconds.sum():.0f}",
@@ -160,8 +163,13 @@ def measure(root: Path, numbers: list[int]) -> Iterator[dict[str, str]]:
         }
 
 
-if __name__ == "__main__":
+@click.command()
+@click.option("--every", default=8, help="Of the wikis after the hubs, run every nth. [8]")
+def main(every: int) -> None:
+    numbers = sorted({*range(HUBS), *range(HUBS, len(SIZES), every), len(SIZES) - 1})
     with TemporaryDirectory() as folder:
-        Report(Path("docs/topics.md")).table(
-            "cost", list(measure(Path(folder), list(range(len(SIZES)))))
-        )
+        Report(Path("docs/topics.md")).table("cost", list(measure(Path(folder), numbers)))
+
+
+if __name__ == "__main__":
+    main()

@@ -38,6 +38,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # spinning threads would starve pytest's other worker
 for variable in list(os.environ):
     if variable.startswith(("SECALIGN_", "MLFLOW_TRACKING")):
         del os.environ[variable]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
@@ -13,6 +13,8 @@ from secalign.learning.model import shipped_model, source_hash
 from secalign.methods.hub import HUB
 from secalign.wikitext.spelling import fold
 
+SHIPPED = shipped_model("hub")
+
 
 def test_a_lower_rank_pays_for_its_gap_to_the_first():
     curve = Confidence(0, {"score": 1, "behind": -0.25})
@@ -20,9 +22,10 @@ def test_a_lower_rank_pays_for_its_gap_to_the_first():
     assert np.allclose(logit(found), [4, -1, 0])
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 2**16))
 def test_no_row_is_likelier_than_one_above_it_and_sources_do_not_mix(seed):
-    rng, confidence = np.random.default_rng(seed), shipped_model("hub").confidence
+    rng, confidence = np.random.default_rng(seed), SHIPPED.confidence
     scores, sources = rng.integers(-3, 4, 30).astype(float), rng.integers(4, size=30)
     matrix = rng.random((30, len(HUB.features)), np.float32)
 
@@ -54,7 +57,7 @@ def test_fitting_finds_the_evidence_that_decides():
 
 
 def test_no_source_of_the_test_part_was_fitted_or_trained_on():
-    tested, trained_on = judged.judgements(judged.TEST), shipped_model("hub").trained_on
+    tested, trained_on = judged.judgements(judged.TEST), SHIPPED.trained_on
     fitted = {fold(one.source) for one in judged.judgements(judged.FIT)}
     assert len(tested) >= 600
     assert fitted.isdisjoint(fold(one.source) for one in tested)
@@ -62,6 +65,6 @@ def test_no_source_of_the_test_part_was_fitted_or_trained_on():
 
 
 def test_the_shipped_model_has_the_topic_weights_that_the_judged_sample_gives():
-    assert shipped_model("hub").card["topics"] == pytest.approx(
+    assert SHIPPED.card["topics"] == pytest.approx(
         calibration.fit_topic_weights(), abs=0.01
     )

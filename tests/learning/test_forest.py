@@ -15,7 +15,7 @@ def test_scores_are_lightgbms_own_even_at_the_thresholds(method):
     model, rng = shipped_model(method), np.random.default_rng(0)
     splits = model.booster.trees_to_dataframe().groupby("split_feature")["threshold"]
     thresholds = {name: values.to_numpy() for name, values in splits}
-    columns = [rng.choice(thresholds.get(name, [0]), 2000) for name in model.method.feature_names]
+    columns = [rng.choice(thresholds.get(name, [0]), 2000) for name in model.features]
     matrix = np.column_stack(columns).astype(np.float32)
     matrix[np.abs(matrix) < 1e-30] = 0
     expected = model.booster.predict(matrix, raw_score=True)

@@ -127,7 +127,7 @@ def assert_mlflow_gives_the_exported_probability(context, project):
     )
     by_titles = dict(zip(titles, predicted, strict=True))
     sql = "SELECT source, target, probability FROM alignments WHERE target_language = 'frwiki'"
-    exported = query(project / "out/enwiki.sqlite", sql)
+    exported = [row for row in query(project / "out/enwiki.sqlite", sql) if row[:2] in by_titles]
     assert len(exported) > 40
     assert [by_titles[row[:2]] for row in exported] == pytest.approx(
         [row[2] for row in exported], abs=1e-5

@@ -76,13 +76,14 @@ def test_each_feature_in_both_directions(directions):
     assert forwards == {pair: pytest.approx(row, abs=1e-3) for pair, row in EXPECTED.items()}
     for pair, row in EXPECTED_BACKWARDS.items():
         assert backwards[pair] == pytest.approx(row, abs=1e-3)
-    assert directions["enwiki-frwiki"].features == directions["frwiki-enwiki"].features
+    assert directions["enwiki-frwiki"].inputs == directions["frwiki-enwiki"].inputs
 
 
 def test_the_size_of_a_batch_changes_nothing(directions, monkeypatch, tmp_path):
     direction = directions["enwiki-frwiki"]
     at_once = rows(direction)
-    direction.features.discard()
+    [stored] = direction.inputs
+    stored.discard()
     monkeypatch.setattr(pairing, "BATCH_PAIRS", 1)
-    features._compute(direction, tmp_path)
+    features._compute(direction, stored, tmp_path)
     assert rows(direction) == at_once

@@ -35,7 +35,8 @@ def test_killed_in_each_stage_in_turn(context, project):
         ("work/artifacts/place/*/*", signal.SIGINT),
         ("work/artifacts/train/*/*", signal.SIGKILL),
         ("work/artifacts/score/*/*/*", signal.SIGKILL),
-        ("out/.secalign/*.draft", signal.SIGKILL),
+        ("work/artifacts/topics/*/*", signal.SIGKILL),
+        ("out/.secalign/*wiki.draft", signal.SIGKILL),
     ]
     finished = {}
     for pattern, how in moments:

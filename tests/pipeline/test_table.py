@@ -116,7 +116,7 @@ def test_a_toy_stage_that_feeds_the_ranker_takes_a_module_a_line_and_its_feature
         return set(project.glob("work/artifacts/census/*/*/manifest.json"))
 
     assert planned() == {"cached": 0, "to_do": 3, "disk_bytes": 3702, "seconds": 0}
-    assert list(run(context(), "en,fr", "es")) == ["census", "score", "export"]
+    assert list(run(context(), "en,fr", "es")) == ["census", "score", "topics", "export"]
     assert alignments(project / "out") == alignments(project / "before")
     assert planned()["cached"] == 3
     latest, [way, _] = made(), featured(context(), Selection.parse("en,fr", "es"))

@@ -14,18 +14,13 @@ from secalign.wikitext.numbers import all_numbers, exclude_each_other
 from secalign.wikitext.spelling import spelling_key
 
 
-def terms(source: float, target: float, direct: float) -> dict[str, float]:
-    """From the sureness of both titles' memberships, and the pair's own probability or 0."""
-    return {
-        "intercept": 1,
-        "less_sure": min(source, target),
-        "surer": max(source, target),
-        "direct": direct,
-    }
+def terms(source: float, target: float) -> dict[str, float]:
+    """From the sureness of both titles' memberships."""
+    return {"intercept": 1, "less_sure": min(source, target), "surer": max(source, target)}
 
 
-def probability(weights: Mapping[str, float], *evidence: float) -> float:
-    log_odds = sum(weights[name] * value for name, value in terms(*evidence).items())
+def probability(weights: Mapping[str, float], source: float, target: float) -> float:
+    log_odds = sum(weights[name] * value for name, value in terms(source, target).items())
     return round(1 / (1 + math.exp(-log_odds)), 6)
 
 
@@ -74,7 +69,7 @@ def with_topics(
         is_open = not (answers and answers[0].probability > CONFIDENT)
         if name and is_open and not exclude_each_other(*map(all_numbers, (title, name["title"]))):
             own = next((a.probability for a in answers if a.target == name["title"]), 0)
-            by_topic = probability(topics.weights, sureness, name["sureness"], own)
+            by_topic = probability(topics.weights, sureness, name["sureness"])
             if by_topic > own:
                 answers = [a for a in answers if a.target != name["title"]]
                 answers.append(replace(blank, target=name["title"], probability=by_topic))

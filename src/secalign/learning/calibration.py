@@ -12,7 +12,7 @@ from secalign.learning.judged import FIT, OF_TOPICS, TOPIC_EVIDENCE, Judged, row
 from secalign.methods.method import Method
 
 LEAST_JUDGED = 3_000  # with fewer, the shipped model's confidence is better than a new one
-WRONG_WEIGHT = 1.25  # a confident wrong answer is worse than none
+WRONG_WEIGHT = 1.5  # a confident wrong answer is worse than none
 _REMOVED_WEIGHT = 0.5  # about half of those rows are synonyms that were not found
 _STANDING_DIRECTIONS = 1, -1, 1
 

@@ -16,7 +16,7 @@ from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
 
 OF_PAIRS, OF_TOPICS = "judged.tsv", "judged_topics.tsv"
-TOPIC_EVIDENCE = "source_sureness", "target_sureness", "direct"
+TOPIC_EVIDENCE = "source_sureness", "target_sureness"
 FIT, TEST = "fit", "test"
 
 

@@ -54,6 +54,7 @@ def _artifact(run: Run) -> Artifact:
             ]
         )
         settings |= {"blend": method.blend, "confidence": calibration.parameters(method)}
+        settings["wrong_weight"] = calibration.WRONG_WEIGHT
         settings["shipped"] = None if sample else shipped_model(method.name).key
     settings["features"] = [method.features_version, *method.feature_names]
     return run.context.workdir.artifact("train", method.name, VERSION, inputs, settings)
