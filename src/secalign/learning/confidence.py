@@ -17,6 +17,7 @@ from secalign.learning.forest import Forest
 STANDING = ("score", "behind", "ahead")  # a row's score, and its gaps to its source's other rows
 HOPELESS = 0.02
 _FAR_AHEAD = 10
+_ROWS_AT_ONCE = 2**15  # bounds the memory that their evidence takes
 
 Reader = Callable[[Sequence[str], np.ndarray], np.ndarray]  # these features of these rows
 
@@ -57,11 +58,11 @@ class Confidence:
         log_odds = self.on_the_curve(known)
         on_curve = expit(log_odds)
         if self.trees:
-            rows = np.flatnonzero(on_curve > HOPELESS)
-            own = (known[name][rows].astype(np.float32) for name in STANDING)
-            log_odds[rows] += self._forest.scores(
-                np.column_stack([*own, read(self.features, rows)])
-            )
+            hopeful = np.flatnonzero(on_curve > HOPELESS)
+            for rows in np.array_split(hopeful, 1 + len(hopeful) // _ROWS_AT_ONCE):
+                own = [known[name][rows].astype(np.float32) for name in STANDING]
+                matrix = np.vstack([*own, read(self.features, rows).T]).T
+                log_odds[rows] += self._forest.scores(matrix)
         found, rows = expit(log_odds), np.flatnonzero(on_curve >= min(floor, HOPELESS))
         rows = rows[np.lexsort((found[rows], -scores[rows], sources[rows]))]
         found[rows] = _running_minimum(found[rows], is_first(sources[rows]))

@@ -31,7 +31,12 @@ class Forest:
         )
         if self._has_tables:
             parts = zip(*(tree.tables(tests) for tree in trees), strict=True)
-            self._features, self._thresholds, self._values, self._shares = map(np.stack, parts)
+            features, thresholds, self._values, self._shares = map(np.stack, parts)
+            # Many trees make the same test, which is answered once.
+            both, self._tests = np.unique(
+                np.c_[features.ravel(), thresholds.ravel()], axis=0, return_inverse=True
+            )
+            self._features, self._thresholds = both[:, 0].astype(int), both[:, 1:].astype("f4")
 
     @cached_property
     def booster(self) -> Any:
@@ -67,10 +72,11 @@ class Forest:
             rows = slice(start, start + _ROWS_AT_ONCE)
             columns = np.ascontiguousarray(matrix[rows].T, np.float32)
             answers = np.zeros((trees, columns.shape[1]), np.min_scalar_type(width - 1))
-            for features, thresholds in zip(self._features.T, self._thresholds.T, strict=True):
+            passed = (columns[self._features] <= self._thresholds).view(np.uint8)
+            for tests in self._tests.reshape(trees, -1).T:
                 answers += answers
-                answers += (columns[features] <= thresholds[:, None]).view(np.uint8)
-            total[rows] = flat.take(starts + answers, axis=0).sum(axis=0)
+                answers += passed[tests]
+            total[rows] = flat.take(starts + answers, axis=0, mode="wrap").sum(axis=0)
         return total
 
 
