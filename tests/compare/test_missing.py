@@ -11,7 +11,7 @@ from secalign.wikitext.spelling import fold
 ENGLISH = (
     "==History==\n==Zorbex 1990==\n==Climate==\n==Economy==\n==Qwxz==\n==History==\n==References=="
 )
-FRENCH = "==économie==\n==Histoire==\n==Zorbex 1990==\n==Héraldique==\n==Références=="
+FRENCH = "==économie==\n==Histoire==\n==Zorbex 1990==\n==Jumelages==\n==Références=="
 
 
 FACTS = (
@@ -41,7 +41,7 @@ def test_sections_are_matched_and_titles_suggested(compare):
         ("missing", None, None, None),
         ("present", "Références", None, None),
     ]
-    assert compared.only_in_target == ("Héraldique",)
+    assert compared.only_in_target == ("Jumelages",)
     assert (len(compared.missing), compared.warnings) == (3, ())
 
 

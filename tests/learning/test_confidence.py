@@ -65,6 +65,4 @@ def test_no_source_of_the_test_part_was_fitted_or_trained_on():
 
 
 def test_the_shipped_model_has_the_topic_weights_that_the_judged_sample_gives():
-    assert SHIPPED.card["topics"] == pytest.approx(
-        calibration.fit_topic_weights(), abs=0.01
-    )
+    assert SHIPPED.card["topics"] == pytest.approx(calibration.fit_topic_weights(), abs=0.01)

@@ -38,7 +38,9 @@ def write(project, language, *more):
 
 
 def states(titles):
-    text = "".join(f"== {title} ==\n{PROSE}\n" for title in titles)
+    """As in real articles, sections on one subject share some of their years."""
+    years = {title: 1900 + at for own in CONTRASTS.values() for at, title in enumerate(own[::-1])}
+    text = "".join(f"== {title} ==\n{PROSE} {years[title]}\n" for title in titles)
     return [SamplePage(f"State {n}", text, 500 + n) for n in range(5)]
 
 

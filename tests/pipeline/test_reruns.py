@@ -49,7 +49,11 @@ def test_a_changed_dump_redoes_what_depends_on_it_and_a_touched_one_nothing(cont
 @pytest.mark.cold
 def test_a_changed_setting_redoes_what_depends_on_it(context, project):
     run(context(), "en,fr")
-    assert run(context(top=2), "en,fr") == {"score": EN_FR, "topics": ["topics"], "export": ["enwiki", "frwiki"]}
+    assert run(context(top=2), "en,fr") == {
+        "score": EN_FR,
+        "topics": ["topics"],
+        "export": ["enwiki", "frwiki"],
+    }
     assert query(project / "out/enwiki.sqlite", "SELECT max(rank) FROM alignments") == [(2,)]
     assert run(context(top=2, max_titles=5000), "en,fr") == {}
     assert list(run(context(top=2, floor=0.5), "en,fr")) == ["score", "topics", "export"]

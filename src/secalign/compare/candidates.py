@@ -62,6 +62,8 @@ class Candidates:
             found[key][key] = TitleLink(_SAME_TITLE, None)
         for source, target, candidate in pairs:
             known = found[source].get(target, TitleLink(0, None))
+            if source == target and source in placed and candidate.probability <= CONFIDENT:
+                continue
             if (
                 source in our_keys
                 and target in their_keys
@@ -71,6 +73,8 @@ class Candidates:
                     candidate.probability, candidate.answer.probability, candidate.answer.corrected
                 )
         for source, target, probability in self._word_pairs(ours, theirs):
+            if source == target and source in placed:
+                continue
             known = found[source].get(target, TitleLink(0, None))
             found[source][target] = known._replace(of_words=max(probability, known.of_words))
         for title, key in ours.items():
