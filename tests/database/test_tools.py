@@ -9,6 +9,9 @@ import pytest
 import sqlalchemy
 from support import ROOT, query, run
 
+from secalign.demo.dumps import SamplePage, write_dump
+from secalign.demo.sample import sample_pages
+
 MANUAL = (ROOT / "docs/database.md").read_text()
 TABLES = ["alignments", *re.findall(r"(?m)^\| `(\w+)` \|", MANUAL)]
 
@@ -33,11 +36,19 @@ def assert_every_tool_reads(path, tables):
         assert len(frame[frame.probability > 0.6] if where else frame) == len(expected) > 0, table
 
 
-def test_a_new_database(aligned, project):
+def test_a_new_database(context, project):
     (project / "c.csv").write_text(
         "source_language,target_language,source,target,verdict\nen,fr,Cast,Acteurs,right"
     )
-    run(aligned(corrections=project / "c.csv"), "en", "fr")
+    pages = {
+        "en": [SamplePage("A", "==Only once==\nWords.", 79), SamplePage("Only once", item=80)],
+        "fr": [SamplePage("Une seule fois", item=80)],
+    }
+    for language, more in pages.items():
+        write_dump(
+            project / "dumps", f"{language}wiki", "2026-11", [*sample_pages(language, 64), *more]
+        )
+    run(context(corrections=project / "c.csv"), "en,es", "fr")
     assert len(TABLES) >= 13
     assert_every_tool_reads(project / "out/enwiki.sqlite", TABLES)
 

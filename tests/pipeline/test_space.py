@@ -40,6 +40,7 @@ def test_the_plan_tells_cached_from_missing_and_downloads_nothing(context, proje
         "hubs": (1, 0),
         "place": (2, 1),
         "score": (2, 4),
+        "topics": (0, 1),
         "export": (2, 4),
     }
     assert found["hubs"] == ["enwiki"]

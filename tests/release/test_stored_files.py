@@ -150,7 +150,8 @@ def test_a_hub_model_of_format_1_still_scores(released, bare_context, caplog):
     assert (done.model.version, done.model.card["format"]) == ("secalign-hub/1", 1)
     assert "is of an earlier release" in caplog.text
     sql = """SELECT source, target, probability FROM alignments
-             WHERE rank = 1 AND target_language = 'eswiki'"""
+             WHERE rank = 1 AND target_language = 'eswiki'
+             AND source != 'Diet'"""  # which was corrected in the released folder
     now, then = (sorted(query(f"{out}/enwiki.sqlite", sql)) for out in ("again", "out-hub"))
     assert [row[:2] for row in now] == [row[:2] for row in then]
     assert [row[2] for row in now] == pytest.approx([row[2] for row in then], abs=0.05)

@@ -136,7 +136,7 @@ def test_training_from_its_form_ends_with_a_champion(page, airflow, training_run
     )
     follow(page, airflow, training_run, "train", "MLflow run")
     expect(page.get_by_text(re.compile("^train hub")).first).to_be_visible()
-    page.goto(f"{airflow.env['SECALIGN_MLFLOW_UI']}/#/experiments/1")
+    page.goto(f"{airflow.env['SECALIGN_MLFLOW_UI']}/#/experiments/1{tracking.UI_MODE}")
     expect(page).to_have_url(re.compile(r"experiments/1/runs"))
     for task, told in {"train": "open precision", "promote": "now use secalign-hub/1"}.items():
         follow(page, airflow, training_run, task, "Output")

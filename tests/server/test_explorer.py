@@ -10,6 +10,7 @@ from support import alignments, invoke, query, run
 
 from secalign import Alignments, Translator
 from secalign.database.gap_lists import Gap, GapList, save_gaps
+from secalign.database.topic_file import TOPICS
 from secalign.wikimedia.wikis import wikis_in
 
 
@@ -105,6 +106,7 @@ def test_only_confident_answers_count_and_only_in_the_chosen_languages(page, sit
     weaken = """UPDATE _rows SET probability = 0.04
                 WHERE source IN (SELECT id FROM _sources WHERE title = 'Diet')"""
     query(out / "enwiki.sqlite", weaken)
+    query(out / TOPICS, "DELETE FROM titles WHERE title = 'Diet'")
     page.goto(f"{site}/#search?title=Diet&source=en")
     expect(status(page)).to_contain_text("no confident answer in any of 5 wikis. Each number is")
     page.goto(f"{site}/#search?title=Climate&source=en")
@@ -250,7 +252,10 @@ def test_three_reviewed_titles_reach_this_months_export_and_anothers(
         page.get_by_role("button", name="Download corrections").click()
     download.value.save_as(project / "corrections.tsv")
     assert alignments(out) == before
-    right, wrong = (Alignments(out).lookup(title, "en", "fr")[0].target for title in titles[:2])
+    right, wrong = (
+        next(a.target for a in Alignments(out).lookup(title, "en", "fr") if not a.topic)
+        for title in titles[:2]
+    )
     for month in ("2026-10", "2026-11"):
         run(
             context(corrections=project / "corrections.tsv", snapshot=month, out=project / month),

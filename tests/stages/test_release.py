@@ -211,4 +211,4 @@ def test_a_truncated_manifest_certifies_no_edited_database(aligned, project):
     with pytest.raises(SecalignError, match=r"manifest\.json is damaged"):
         run(aligned(), "en,fr")
     manifest.unlink()
-    assert run(aligned(force=True), "en,fr") == {"export": ["enwiki", "frwiki"]}
+    assert run(aligned(force=True), "en,fr")["export"] == ["enwiki", "frwiki"]

@@ -1,6 +1,7 @@
 """Topics in a folder: their file, their ids, the answers that they give, and verdicts on them."""
 
 import json
+import re
 import shutil
 
 import pyarrow.parquet as pq
@@ -32,6 +33,22 @@ def correct(aligned, project, rows, wikis="en,fr"):
     return run(aligned(corrections=project / "c.csv"), wikis)
 
 
+def test_an_appendix_is_told_from_its_sections(context, project):
+    for language in ("en", "fr"):
+        pages = sample_pages(language, 64)
+        ending = r"(== (?:External links|Liens externes) ==\n).*"
+        listed = [
+            page._replace(text=re.sub(ending, r"\1* [http://a.example A]", page.text))
+            for page in pages
+        ]
+        write_dump(project / "dumps", f"{language}wiki", "2026-11", listed)
+    run(context(), "en,fr")
+    with Alignments(project / "out") as found:
+        assert [t.names["enwiki"] for t in found.topics(limit=100) if t.appendix] == [
+            "External links"
+        ]
+
+
 def test_a_topic_holds_one_subject_in_every_wiki(sample):
     with Alignments(sample / "out") as found:
         [climate], [links] = found.topics("climate", "en"), found.topics("Liens externes")
@@ -42,7 +59,7 @@ def test_a_topic_holds_one_subject_in_every_wiki(sample):
         "Климат",
         6,
     )
-    assert (climate.levels["frwiki"], climate.appendix, links.appendix) == (2, False, True)
+    assert (climate.levels["frwiki"], links.names["enwiki"]) == (2, "External links")
     assert [topic.uses for topic in largest] == sorted((t.uses for t in largest), reverse=True)
     known, topic = {*translations(True), *translations(False)}, ids(sample / "out")
     joined = [

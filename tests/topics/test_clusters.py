@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from secalign.topics.clusters import cluster
 from secalign.topics.lineage import Change, lasting_ids
-from secalign.topics.links import Titles, links
 from secalign.topics.members import members
+from secalign.topics.title_links import Titles, links
 
 
 def wiki(*articles, items=()):

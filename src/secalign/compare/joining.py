@@ -15,23 +15,23 @@ from secalign.compare.candidates import Candidates
 from secalign.compare.layout import Layout, Part
 
 WEIGHTS = Affinity(
-    title=6.4,
-    title_words=3.5,
-    subsections=5.6,
-    clues=1.3,
-    clues_of_section=2.2,
-    clues_of_part=3.7,
-    part_is_taken=-2.8,
-    section_is_taken=1.1,
-    is_subsection=-0.4,
+    title=5.9,
+    title_words=4.0,
+    subsections=5.1,
+    clues=1.2,
+    clues_of_section=2.6,
+    clues_of_part=3.8,
+    part_is_taken=-3.8,
+    section_is_taken=-0.1,
+    is_subsection=-0.6,
     in_order=0.9,
-    position_gap=-2.0,
-    both_prose=0.4,
-    prose_gap=-2.0,
-    both_bare=2.5,
+    position_gap=-1.7,
+    both_prose=0.6,
+    prose_gap=-1.8,
+    both_bare=2.3,
     articles_alike=1.0,
-    target_length=1.5,
-    constant=-4.4,
+    target_length=1.6,
+    constant=-4.6,
 )
 SURE = 0.8  # the probability from which a match is no longer unsure
 MISSING = 0.6  # and that from which a section is missing

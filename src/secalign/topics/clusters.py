@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from secalign.arrays import Columns, look_up
-from secalign.topics.links import JOINED, Titles, in_steps
+from secalign.topics.title_links import JOINED, Titles, in_steps
 
 Cluster = dict[int, list[int]]  # by hub: its titles' ids, the most used first
 

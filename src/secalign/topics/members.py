@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from secalign.arrays import Columns, add_up, distinct, expand, is_first, look_up, rank_within, take
-from secalign.topics.links import JOINED, Titles, in_steps
+from secalign.topics.title_links import JOINED, Titles, in_steps
 
 _COMPARED = 64  # of the titles that would join one cluster; the rest are left out
 

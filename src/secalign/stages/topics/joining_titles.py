@@ -16,8 +16,8 @@ from secalign.store.npy import read_arrays, write_arrays
 from secalign.store.tables import ARTICLES, MEMBERS, SCORES, STUBS
 from secalign.store.vocabulary import OutlinedWiki
 from secalign.topics.clusters import cluster
-from secalign.topics.links import Titles, links
 from secalign.topics.members import members
+from secalign.topics.title_links import Titles, links
 from secalign.wikitext.spelling import spelling_key
 
 OUTLINES_FILE = "outlines.sqlite"
