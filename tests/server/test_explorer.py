@@ -252,10 +252,9 @@ def test_three_reviewed_titles_reach_this_months_export_and_anothers(
         page.get_by_role("button", name="Download corrections").click()
     download.value.save_as(project / "corrections.tsv")
     assert alignments(out) == before
-    right, wrong = (
-        next(a.target for a in Alignments(out).lookup(title, "en", "fr") if not a.topic)
-        for title in titles[:2]
-    )
+    shown = """SELECT target FROM alignments
+               WHERE source = ? AND target_language = 'frwiki' ORDER BY rank"""
+    right, wrong = (query(out / "enwiki.sqlite", shown, title)[0][0] for title in titles[:2])
     for month in ("2026-10", "2026-11"):
         run(
             context(corrections=project / "corrections.tsv", snapshot=month, out=project / month),
