@@ -87,6 +87,7 @@ def generate(root: Path, number: int) -> None:
             "row_title": rows,
             "item": (subjects + 1) * (rng.random(titles) < 0.25),
             "numerals": 0 * ids,
+            "foreign_spelling": 0 * ids,
             "prose": shares["place"],
         }
         write_arrays(draft.path, placed)

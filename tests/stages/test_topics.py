@@ -49,6 +49,15 @@ def test_an_appendix_is_told_from_its_sections(context, project):
         ]
 
 
+def test_an_untranslated_title_names_no_topic(context, project):
+    pages = [p._replace(text=p.text.replace("Климат", "Climate")) for p in sample_pages("ru", 64)]
+    write_dump(project / "dumps", "ruwiki", "2026-11", pages)
+    run(context(hubs="en,fr"), "en,fr,ru")
+    [climate] = Alignments(project / "out").topics("Climat", "fr")
+    assert climate.names.keys() == {"enwiki", "frwiki"}
+    assert first(project / "out", "Climate", "ru", "fr").target == "Climat"
+
+
 def test_a_topic_holds_one_subject_in_every_wiki(sample):
     with Alignments(sample / "out") as found:
         [climate], [links] = found.topics("climate", "en"), found.topics("Liens externes")

@@ -5,6 +5,7 @@ import numpy as np
 from secalign.arrays import Columns
 from secalign.database.schema import DOUBTS
 from secalign.methods.hub.placed import PlacedWiki
+from secalign.methods.hub.untranslated import FOREIGN
 from secalign.methods.hub.usage import side_by_side
 from secalign.methods.hub.witnesses import agreement
 from secalign.methods.method import Feature
@@ -88,7 +89,7 @@ def reasons(rows: Columns) -> Columns:
         "other page": rows["other_item"],
         "third wikis": rows["hubs_against"] > 0.3,
         "content": rows["list_for_prose"] > 0.25,
-        "untranslated": rows["foreign_spelling"] > 1.5,
+        "untranslated": rows["foreign_spelling"] > FOREIGN,
     }
     bits = sum(holds[name].astype(np.int8) << bit for bit, name in enumerate(DOUBTS))
     return {"doubts": np.asarray(bits), "owner": np.where(is_owned, rows["owner"], -1)}

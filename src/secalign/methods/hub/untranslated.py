@@ -12,6 +12,7 @@ import numpy as np
 from secalign.arrays import Columns
 from secalign.store.vocabulary import OutlinedWiki
 
+FOREIGN = 1.5  # the `foreign_spelling` from which a title is taken to be untranslated
 _COMMON = 2_000  # titles of a wiki
 _PRIOR_PAIRS = 5
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")  # too many to tell languages by, so they count as one

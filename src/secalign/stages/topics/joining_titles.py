@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from secalign.arrays import Columns, is_first
+from secalign.arrays import Columns, is_first, take
 from secalign.database import coverage
+from secalign.methods.hub.untranslated import FOREIGN
 from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
 from secalign.store.tables import ARTICLES, MEMBERS, SCORES, STUBS
@@ -50,6 +51,8 @@ def join_wiki(
     to_hubs = {n: _links(scores, wiki.name, hub) for n, hub in enumerate(hubs) if hub != wiki.name}
     own_hub = hubs.index(wiki.name) if wiki.name in hubs else None
     found = members(Titles(wiki.placement), to_hubs, read_arrays(clusters), own_hub)
+    # Such a title would otherwise name its topic in a wiki that has no word of its own for it.
+    found = take(found, wiki.placement["foreign_spelling"][found["title"]] <= FOREIGN)
     ids = found["title"]
     columns = {name: wiki.titles[name][ids] for name in ("title", "uses", "level", "place")}
     columns |= {name: wiki.placement[name][ids] for name in ("item", "prose")}
