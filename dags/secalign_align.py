@@ -32,6 +32,13 @@ FORM = {
         title="Model",
         description="A version, an alias or shipped. If empty, the champion, else shipped.",
     ),
+    "pairs": Param(
+        None,
+        type=["null", "string"],
+        enum=["all", "hubs", None],
+        title="Pairs",
+        description="With hubs, other pairs are answered through those. If empty, all.",
+    ),
     "floor": Param(
         None,
         type=["null", "number"],
@@ -69,7 +76,10 @@ FORM = {
         description="Replace an export that is newer or much larger, or whose hub failed.",
     ),
     "gaps_from": shared.wikis_field(
-        "Gaps from", "List the sections worth translating from these wikis. If empty, none."
+        "Gaps from", "List the sections worth translating from these wikis, or from all."
+    ),
+    "match_from": shared.wikis_field(
+        "Match from", "Match the sections of these wikis' articles with each target's."
     ),
 }
 

@@ -184,17 +184,18 @@ def ablate(report: Report, hub: Study) -> None:
     report.table("placing", rows)
 
 
-def compare_articles(report: Report, dumps: Path, workdir: Path) -> None:
+def compare_articles(report: Report, dumps: Path, workdir: Path, corpus: Path | None) -> None:
     out = workdir / "out/hub"
     with open_context(
         load_settings(dumps=str(dumps), workdir=workdir, out=out, model="shipped")
     ) as context:
-        run_to(context, Selection.parse(wikis_of(dumps)))
-    cases = list(articles.read_cases(dumps, out))
-    print("For joining.py:", articles.fit([case for case in cases if case.half == "tuning"]))
-    report.table(
-        "articles", list(articles.measure([case for case in cases if case.half == "test"]))
-    )
+        run = run_to(context, Selection.parse(wikis_of(dumps)))
+        for name, rows in zip(
+            ("articles", "article bands"), articles.on_real_pairs(run), strict=True
+        ):
+            report.table(name, rows)
+    if corpus:
+        report.table("translations", list(articles.on_translations(out, corpus)))
 
 
 @click.command()
@@ -218,7 +219,7 @@ def main(
     labels, report, wikis = read_labels(labels_file), Report(docs / "accuracy.md"), wikis_of(dumps)
     parts = parts or PARTS
     if "articles" in parts:
-        compare_articles(report, dumps, Path(workdir))
+        compare_articles(report, dumps, Path(workdir), corpus)
     with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
         if "kyoto" in parts and corpus:
             report.table("kyoto", on_kyoto(context, corpus))

@@ -1,129 +1,144 @@
-"""How often `missing` is right, on pairs of real articles; and the fit of its weights.
+"""How often `missing` is right: on labelled pairs of real articles, and on altered translations."""
 
-In articles.tsv, `covered_by` has an entry for each top-level section of the source: the numbers
-of the target's top-level sections that cover it, with - where "missing" is right, or right too.
-"""
-
-import csv
+import random
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
-from benchmarks.mirrors import dump_of, read_pages
-from secalign.compare import joining
-from secalign.compare.affinity import Affinity, pairings
-from secalign.compare.candidates import Candidates
-from secalign.compare.layout import Layout
-from secalign.compare.reading import read_article
-from secalign.database.reader import Database
+from secalign.api import Alignments
+from secalign.compare.comparer import Comparer
+from secalign.compare.joining import SURE, Join, join
+from secalign.learning.article_pairs import (
+    KEPT,
+    NOTHING,
+    REMOVED,
+    RENAMED,
+    RUN_IN,
+    TEST,
+    ArticlePair,
+    labelled_pair,
+    translated_articles,
+)
+from secalign.learning.comparing import labelled_in
+from secalign.stages.stage import Run
+from secalign.store.wikitexts import Wikitexts, wikitexts_of
 
-NOTHING = "-"
-_PENALTY, _TITLES_MATCH = 0.15, 0.3
-
-
-class Case(NamedTuple):
-    half: str
-    source: Layout
-    target: Layout
-    candidates: Candidates
-    right: list[set[str]]
-
-
-def read_cases(dumps: Path, out: Path) -> Iterator[Case]:
-    pages = cache(lambda wiki: {p.item: p for p in read_pages(dump_of(dumps, wiki)) if p.text})
-    database = cache(lambda wiki: Database(out / f"{wiki}.sqlite").select(wiki))
-    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8") as file:
-        next(file)  # says how it was labelled
-        for row in csv.DictReader(file, delimiter="\t"):
-            wikis = row["source_language"], row["target_language"]
-            [item] = (
-                item for item, page in pages(wikis[0]).items() if page.title == row["article"]
-            )
-            source, target = (
-                read_article(pages(wiki)[item].text, wiki, database(wiki).items).layout
-                for wiki in wikis
-            )
-            right = [set(entry.split(",")) for entry in row["covered_by"].split()]
-            yield Case(
-                row["half"], source, target, Candidates(*map(database, wikis), wikis[1]), right
-            )
+Rows = list[dict[str, Any]]
+_TITLES_MATCH = 0.3
 
 
-def fit(cases: list[Case]) -> Affinity:
-    """The weights under which the right choices are likeliest."""
-    rows, is_right, lengths = [], [], []
-    for case in cases:
-        paired = pairings(case.source, case.target, case.candidates)
-        for found, right in zip(paired, case.right, strict=True):
-            rows += [*(one.affinity for one in found), [0] * len(Affinity._fields)]
-            is_right += [*(str(one.part.number + 1) in right for one in found), NOTHING in right]
-            lengths.append(len(found) + 1)
-    matrix, section = np.array(rows, float), np.repeat(np.arange(len(lengths)), lengths)
-
-    def loss(weights: np.ndarray) -> float:
-        odds = np.exp(matrix @ weights)
-        share = np.bincount(section, odds * is_right) / np.bincount(section, odds)
-        return _PENALTY * (weights[:-1] ** 2).sum() - np.log(share + 1e-12).sum()
-
-    return Affinity(*minimize(loss, np.zeros(matrix.shape[1])).x.round(1).tolist())
+def _by_content(pair: ArticlePair, comparer: Comparer) -> list[Join]:
+    return join(pair.source, pair.target, comparer.candidates, comparer.weights.networks)
 
 
-def _whole_articles(case: Case) -> list[tuple[str, bool]]:
-    """For each section, its answer and whether that is unsure."""
-    return [
-        (str(one.pairing.part.number + 1), one.probability < joining.SURE)
-        if one.pairing
-        else (NOTHING, False)
-        for one in joining.join(case.source, case.target, case.candidates)
-    ]
+def _without_text(pair: ArticlePair, comparer: Comparer) -> list[Join]:
+    texts, pair.target.text = pair.target.text, None
+    found = _by_content(pair, comparer)
+    pair.target.text = texts
+    return found
 
 
-def _titles_only(every_level: bool) -> Callable[[Case], list[tuple[str, bool]]]:
+def _titles_only(pair: ArticlePair, comparer: Comparer) -> list[Join]:
     """One to one, the likeliest pair first."""
-
-    def method(case: Case) -> list[tuple[str, bool]]:
-        parts = case.target.parts if every_level else case.target.tops
-        links, answers, used = case.candidates.links(case.source.tops, parts), {}, set()
-        pairs = [
-            (links[ours.key][theirs.key].strength, ours, theirs)
-            for ours in case.source.tops
-            for theirs in parts
-            if theirs.key in links[ours.key]
-        ]
-        for strength, ours, theirs in sorted(pairs, key=lambda pair: -pair[0]):
-            if strength >= _TITLES_MATCH and ours not in answers and theirs not in used:
-                answers[ours] = str(theirs.number + 1)
-                used.add(theirs)
-        return [(answers.get(top, NOTHING), False) for top in case.source.tops]
-
-    return method
+    links, places = comparer.candidates.links(pair.source.parts, pair.target.parts), {}
+    linked = [
+        (links[ours.key][theirs.key].strength, ours, theirs)
+        for ours in pair.source.parts
+        for theirs in pair.target.parts
+        if theirs.key in links[ours.key]
+    ]
+    for strength, ours, theirs in sorted(linked, key=lambda one: -one[0]):
+        if strength >= _TITLES_MATCH and ours not in places and theirs not in places.values():
+            places[ours] = theirs
+    return [Join(part, places.get(part), 1) for part in pair.source.parts]
 
 
-METHODS = {
-    "Whole articles (`missing`)": _whole_articles,
-    "Titles only, at any level": _titles_only(True),
-    "Titles only, at the top level": _titles_only(False),
+METHODS: dict[str, Callable[[ArticlePair, Comparer], list[Join]]] = {
+    "With the text (default)": _by_content,
+    "Without the text": _without_text,
+    "Titles only": _titles_only,
 }
 
 
-def measure(cases: list[Case]) -> Iterator[dict[str, Any]]:
-    def share(flags: list[bool]) -> str:
-        return f"{np.mean(flags):.1%} of {len(flags)}" if flags else ""
+def _share(flags: list[bool]) -> str:
+    return f"{np.mean(flags):.1%} of {len(flags):,}" if flags else ""
 
-    for name, method in METHODS.items():
-        judged = [
-            (answer, unsure, answer in right)
-            for case in cases
-            for (answer, unsure), right in zip(method(case), case.right, strict=True)
-        ]
-        yield {
+
+def on_real_pairs(run: Run) -> tuple[Rows, Rows]:
+    """By method; and the default's confidence."""
+    workdir, judged = run.context.workdir, defaultdict(list)
+    texts = {wiki: Wikitexts(wikitexts_of(workdir, run.ref(wiki)).path) for wiki in run.wikis}
+    with Alignments(run.settings.out) as alignments, ExitStack() as stack:
+        comparing = cache(lambda *wikis: stack.enter_context(alignments._comparing(*wikis)))
+        for row, item in labelled_in(texts, TEST):
+            comparer = comparing(*row[1:3])
+            sides = zip(comparer.readers, row[1:3], strict=True)
+            pair = labelled_pair(row, *(r.read(texts[w].article(item)[1]).layout for r, w in sides))
+            for name, method in METHODS.items():
+                for one in method(pair, comparer):
+                    if right := pair.right_for(one.part):
+                        answer = one.place.top.headings if one.place else [NOTHING]
+                        kind = "Subsections" if one.part.above else "Sections"
+                        judged[kind, name].append((one, not right.isdisjoint(answer)))
+    rows = [
+        {
+            "Of": kind,
             "Method": name,
-            "Sections right": share([ok for _, _, ok in judged]),
-            "Called missing, but there": share([not ok for a, _, ok in judged if a == NOTHING]),
-            "Sure matches right": share([ok for a, u, ok in judged if a != NOTHING and not u]),
-            "Unsure ones right": share([ok for _, unsure, ok in judged if unsure]),
+            "Right": _share([ok for _, ok in found]),
+            "Called missing, but there": _share([not ok for one, ok in found if not one.place]),
+            "Sure matches right": _share(
+                [ok for one, ok in found if one.place and one.probability >= SURE]
+            ),
         }
+        for (kind, name), found in sorted(judged.items(), key=lambda entry: entry[0][0])
+    ]
+    default = [
+        one for key, found in judged.items() if key[1] == next(iter(METHODS)) for one in found
+    ]
+    bands = []
+    for low, high in ((0, 0.6), (0.6, 0.8), (0.8, 0.95), (0.95, 1)):
+        some = [(one.probability, ok) for one, ok in default if low < one.probability <= high]
+        bands.append(
+            {
+                "Confidence": f"{low} to {high}",
+                "Mean": f"{np.mean([p for p, _ in some]):.1%}",
+                "Right": _share([ok for _, ok in some]),
+            }
+        )
+    return rows, bands
+
+
+def on_translations(out: Path, corpus: Path) -> Iterator[dict[str, Any]]:
+    """The wikitext is altered. A new name is the title of a section of another article."""
+    articles = [
+        {wiki: text.split("\n== ") for wiki, text in article.items()}
+        for article in translated_articles(corpus, TEST)
+    ]
+    articles = [one for one in articles if min(map(len, one.values())) > 2]
+    for name, every in {"One section of each article": False, "Half of all sections": True}.items():
+        missed, draw = defaultdict(list), random.Random(0)
+        with Alignments(out) as alignments, ExitStack() as stack:
+            comparing = cache(lambda *wikis: stack.enter_context(alignments._comparing(*wikis)))
+            for number, article in enumerate(articles):
+                wikis = sorted(article, reverse=number % 2 == 1)
+                source, (text, *sections) = "\n== ".join(article[wikis[0]]), article[wikis[1]]
+                fates, changes = [KEPT] * len(sections), [RENAMED, RUN_IN, REMOVED]
+                for at in range(len(fates)) if every else [draw.randrange(len(fates))]:
+                    fates[at] = draw.choice(changes + [KEPT] * 3 * every)
+                for section, fate in zip(sections, fates, strict=True):
+                    title, _, body = section.partition(" ==")
+                    if fate == RENAMED:
+                        title = draw.choice(draw.choice(articles)[wikis[1]][1:]).partition(" ==")[0]
+                    text += {REMOVED: "", RUN_IN: body}.get(fate, f"\n== {title} =={body}")
+                found = comparing(*wikis).compare(source, text).sections
+                for one, fate in (
+                    zip(found, fates, strict=False) if len(found) == len(fates) else ()
+                ):
+                    missed[fate] += [one.state == "missing"] * (not one.source_empty)
+        shares = {fate.capitalize(): _share(missed[fate]) for fate in (KEPT, *changes)}
+        yield {"Altered": name} | shares

@@ -48,6 +48,9 @@ def _to_the_login(request: Request, error: Any) -> Response:
 @app.get("/reports/{run}/{task}", response_class=HTMLResponse)
 def report(run: Name, task: Name) -> str:
     found = _read_report(run, task)
+    own_page = load_settings().workdir / "reports" / run / f"{task}.html"
+    if own_page.exists() and not (found["failed"] or found["stopped_by"]):
+        return own_page.read_text("utf-8")
     outputs = [(Path(path), _manifest(Path(path))) for path in found["outputs"][:_SHOWN_OUTPUTS]]
     listed = cache(read_manifest)
     for one in found.get("databases", ()):

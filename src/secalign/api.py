@@ -8,12 +8,13 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from secalign.database import title_search
+from secalign.database.answering import Answerer
 from secalign.database.coverage import coverage
 from secalign.database.evidence import evidence_for
-from secalign.database.finding import find_answers, find_page_titles
+from secalign.database.pasted import meant
 from secalign.database.reader import DamagedDatabaseError, Database, file_identity, locate_databases
 from secalign.database.records import (
     Alignment,
@@ -25,11 +26,13 @@ from secalign.database.records import (
     Topic,
 )
 from secalign.database.schema import CONFIDENT
-from secalign.database.topic_answers import with_topics
-from secalign.database.topic_file import TOPICS, TopicFile
+from secalign.database.topic_file import TopicFile, require_topics
 from secalign.errors import NotFoundError, SecalignError
 from secalign.wikimedia.wikis import database_name, parse_wiki
 from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS, search_key
+
+if TYPE_CHECKING:
+    from secalign.compare.comparer import Comparer
 
 
 class Translating(Protocol):
@@ -60,13 +63,14 @@ class Alignments:
 
     def summary(self, source: str) -> dict[str, dict[str, Any]]:
         """For each target wiki, its row of the table `targets`: snapshots, model and coverage."""
-        with self._opened(source) as database:
-            return {wiki: dict(row) for wiki, row in database.targets.items()}
+        with self._answering(source) as answerer:
+            return {wiki: dict(row) for wiki, row in answerer.targets.items()}
 
     def lookup(self, title: str, source: str, target: str | None = None) -> list[Alignment]:
         """The ranked targets in one wiki, or in all. Forgives case, spacing and small typos."""
-        with self._opened(source) as database:
-            return self._look_up(database, title, target)
+        with self._answering(source) as answerer:
+            title = meant(answerer.database, checked_title(title))
+            return answerer.answers(title, known_target(answerer, target), True)
 
     def topics(
         self, title: str | None = None, source: str | None = None, limit: int = 20
@@ -76,6 +80,8 @@ class Alignments:
             wiki = source and known_wiki(source, topics.wikis, topics.path)
             if title is None:
                 return topics.described(topics.largest(limit, wiki))
+            with suppress(SecalignError), self._opened(wiki or "") as database:
+                title = meant(database, checked_title(title))
             found = (
                 topics.membership(one, checked_title(title))
                 for one in ([wiki] if wiki else topics.wikis)
@@ -90,9 +96,9 @@ class Alignments:
 
     def page_titles(self, title: str, source: str, target: str | None = None) -> list[PageTitle]:
         """For wikis that have no heading for this title's subject, their page's title for it."""
-        with self._opened(source) as database:
-            target = target and known_wiki(target, database.targets, database.path)
-            return find_page_titles(database, checked_title(title), target)
+        with self._answering(source) as answerer:
+            title = meant(answerer.database, checked_title(title))
+            return answerer.page_titles(title, known_target(answerer, target))
 
     def fallback(self, title: str, source: str, target: str) -> GeneratedTitle | None:
         """The translator's title, if there is a translator and no alignment passes `threshold`."""
@@ -105,11 +111,13 @@ class Alignments:
     def nearest(self, title: str, source: str, limit: int = 5) -> list[str]:
         """Source titles that begin like this one, or look like it."""
         with self._opened(source) as database:
-            return title_search.nearest(database, checked_title(title), limit)
+            return title_search.nearest(
+                database, title and meant(database, checked_title(title)), limit
+            )
 
     def explain(self, title: str, source: str, target: str) -> list[Evidence]:
+        found = self.lookup(title, source, target)
         with self._opened(source) as database:
-            found = self._look_up(database, title, target)
             if not database.is_ours:
                 raise SecalignError(
                     f"{database.path} holds no evidence. Use one that secalign exported."
@@ -120,22 +128,16 @@ class Alignments:
         self, source_wikitext: str, target_wikitext: str, source: str, target: str
     ) -> Comparison:
         """Which of the source's sections the target has, and titles for the missing ones."""
-        from secalign.compare.comparison import compare
         from secalign.compare.suggesting import with_generated
 
-        with self._opened(source) as forwards, ExitStack() as stack:
-            source, target = parse_wiki(source), known_wiki(target, forwards.targets, self._path)
-            backwards = None
-            with suppress(SecalignError):  # evidence that one can do without
-                other = stack.enter_context(self._opened(target))
-                backwards = other if source in other.targets else None
-            try:
-                compared = compare(forwards, backwards, target, source_wikitext, target_wikitext)
-            except DamagedDatabaseError as error:
-                if error.path == forwards.path:
-                    raise
-                compared = compare(forwards, None, target, source_wikitext, target_wikitext)
-                compared = replace(compared, warnings=(*compared.warnings, str(error)))
+        try:
+            with self._comparing(source, target) as comparer:
+                compared = comparer.compare(source_wikitext, target_wikitext)
+        except DamagedDatabaseError as error:
+            with self._comparing(source, target, alone=True) as comparer:
+                compared = comparer.compare(source_wikitext, target_wikitext)
+            compared = replace(compared, warnings=(*compared.warnings, str(error)))
+        source, target = parse_wiki(source), parse_wiki(target)
         if self._translator is None:
             return compared
         translate = partial(self._translator.translate, source=source, target=target)
@@ -155,30 +157,29 @@ class Alignments:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _look_up(self, database: Database, title: str, target: str | None) -> list[Alignment]:
-        if target is not None:
-            target = known_wiki(target, database.targets, database.path)
-        found = find_answers(database, title := checked_title(title), target, forgive_typos=True)
-        if not (database.has_hubs and (self._path / TOPICS).is_file()):
-            return found
-        own = [answer.source for answer in found if not answer.pattern]
-        # A title that a speaker gave a topic may be one that the wiki doesn't use yet.
-        [known, *_] = own or title_search.spellings(database, title) or [title]
-        with closing(self._topic_file()) as topics:
-            more = with_topics(topics, database, known, target, found)
-        return (
-            [replace(answer, guessed=True) for answer in more]
-            if any(a.guessed for a in found)
-            else more
-        )
+    @contextmanager
+    def _comparing(self, source: str, target: str, alone: bool = False) -> Iterator["Comparer"]:
+        """`alone` leaves out every other database than the source's."""
+        from secalign.compare.comparer import Comparer
+
+        with self._answering(source, alone) as forwards, ExitStack() as stack:
+            wiki, backwards = str(known_target(forwards, target)), None
+            with suppress(SecalignError):
+                other = None if alone else stack.enter_context(self._answering(wiki))
+                backwards = other if other and other.has(forwards.database.wiki) else None
+            folder = self._path.parent if self._path.is_file() else self._path
+            yield stack.enter_context(Comparer(folder, forwards, backwards, wiki))
+
+    @contextmanager
+    def _answering(self, source: str, alone: bool = False) -> Iterator[Answerer]:
+        with (
+            self._opened(source) as database,
+            Answerer(database.path if alone else self._path, database) as answerer,
+        ):
+            yield answerer
 
     def _topic_file(self) -> TopicFile:
-        if not (self._path / TOPICS).is_file():
-            raise NotFoundError(
-                f"{self._path} holds no topics. Name a whole folder, and export into it again with "
-                "the hub method."
-            )
-        return TopicFile(self._path / TOPICS)
+        return TopicFile(require_topics(self._path))
 
     @contextmanager
     def _opened(self, source: str) -> Iterator[Database]:
@@ -218,6 +219,12 @@ def known_wiki(name: str, wikis: Collection[str], location: Path) -> str:
         f"{location.name} has nothing for {wiki or repr(name[:40])}. "
         f"Nearest that it has: {', '.join(near)}."
     )
+
+
+def known_target(answerer: Answerer, name: str | None) -> str | None:
+    if name is None or answerer.has(wiki := database_name(name)):
+        return name and wiki
+    return known_wiki(name, answerer.targets, answerer.database.path)
 
 
 def checked_title(title: str) -> str:

@@ -14,6 +14,7 @@ from secalign.cli import (
     lookup,
     models,
     pipeline,
+    reporting,
     results,
     subjects,
     translate,
@@ -76,6 +77,7 @@ for _module in (
     subjects,
     lacking,
     results,
+    reporting,
     translate,
 ):
     for _command in _module.COMMANDS:

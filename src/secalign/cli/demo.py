@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from secalign.cli import options
+from secalign.database.reports import PAGE
 
 _SHOWN = ("Early life", "Economy", "Plot", "See also")
 
@@ -47,6 +48,8 @@ def demo(folder: Path, **given: Any) -> None:
         "  secalign doctor --contact YOUR_EMAIL\n"
         "  secalign run --wikis gd,ga,cy --hubs simple --contact YOUR_EMAIL    # real wikis"
     )
+    if (folder / "out" / PAGE).exists():
+        click.echo(f"\nHow good each wiki's answers are: {folder / 'out' / PAGE}")
 
 
 COMMANDS = [demo]

@@ -125,6 +125,7 @@ def _echo_many(answers: list[tuple[str, list[Answer]]], as_json: bool, every_wik
     for title, found in answers:
         for row in list(map(_as_json, found)) or [{}]:
             row |= {"generated": "pattern"} if row.get("pattern") else {}
+            row |= {"generated": "hubs"} if row.get("through_hubs") else {}
             row |= {"generated": "topic"} if row.get("topic") else {}
             rows.append((title, *map(row.get, columns)))
     write_table(sys.stdout, rows)
@@ -142,6 +143,7 @@ def _as_json(found: Answer) -> dict[str, Any]:
         "corrected": isinstance(found, Alignment) and found.corrected,
         "guessed": isinstance(found, Alignment) and found.guessed,
         "topic": found.topic if isinstance(found, Alignment) else None,
+        "through_hubs": isinstance(found, Alignment) and found.through_hubs,
         "target_language": found.target_language,
     }
 
@@ -152,6 +154,7 @@ def _as_line(found: Answer) -> str:
     notes = [f"  (usually at level {found.level})"] * ((found.level or 2) > 2)
     notes += [f"  (by the pattern of {found.pattern!r})"] * bool(found.pattern)
     notes += ["  (by its topic)"] * bool(found.topic)
+    notes += ["  (through hubs)"] * (found.through_hubs and not found.topic)
     notes += ["  (corrected)"] * found.corrected
     return f"{found.rank}  {found.probability:.3f}  {found.target}{''.join(notes)}"
 

@@ -43,8 +43,14 @@ _SETTINGS = {
         "MODEL",
         "A registry version or alias, a folder, or shipped. [champion, else shipped]",
     ),
+    "pairs": ("all|hubs", "Score every pair, or only those that include a hub. [all]"),
     "top": ("N", "Targets to keep for each source title. [5]"),
-    "gaps-from": ("WIKIS", "Also list the sections worth translating from these wikis."),
+    "gaps-from": (
+        "WIKIS",
+        "Also list the sections worth translating from these wikis, or from all.",
+    ),
+    "match-from": ("WIKIS", "Also match the sections of these wikis' articles with each target's."),
+    "translated": ("FILE", "Articles with their translations, from which comparing also learns."),
     "out": ("DIR", "Where the databases go. [out]"),
 }
 

@@ -10,7 +10,6 @@ from typing import Any
 import click
 
 from secalign.cli import options
-from secalign.database.schema import CONFIDENT
 from secalign.pipeline import table
 from secalign.translation.translator import Translator
 from secalign.wikimedia.wikis import parse_wikis
@@ -33,7 +32,7 @@ from secalign.wikimedia.wikis import parse_wikis
 @click.option(
     "--threshold",
     type=click.FloatRange(0, 1),
-    help="The lowest probability to convert. [0; for cxserver, 0.6]",
+    help="The lowest probability to convert. [0; for cxserver, where 95% are right]",
 )
 @click.option("--topics", is_flag=True, help="Write the topics' titles, as parquet or tsv.")
 @options.wikis(required=False)
@@ -68,17 +67,18 @@ def export(
         raise click.UsageError(f"--format {kind} converts the databases in --out. Give --to.")
     if given["corrections"]:
         raise click.UsageError("Corrections go into the databases. Export those, then convert.")
-    if threshold is None:
-        threshold = CONFIDENT if kind.startswith("cxserver") else 0
     folder = Path(given["out"] or os.environ.get("SECALIGN_OUT") or "out")
     chosen = parse_wikis(wikis or ""), parse_wikis(targets or "")
     # Ending by an exception takes the unfinished file along.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         if topics:
+            threshold = threshold or 0
             count = convert_topics(folder, kind, destination, threshold, chosen[0])
         else:
-            count = convert(folder, kind, destination, threshold, *chosen)
+            count, threshold = convert(
+                folder, kind, destination, threshold, *chosen, bool(given["force"])
+            )
     finally:
         signal.signal(signal.SIGTERM, before)
     measure = "sureness" if topics else "probability"

@@ -22,7 +22,7 @@ def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
     from secalign.learning.registry import resolve_model
     from secalign.pipeline.graph import new_run
     from secalign.pipeline.locating import locate
-    from secalign.pipeline.planner import make_plan
+    from secalign.pipeline.planner import format_duration, make_plan, totals_by_pairs
     from secalign.runtime.selection import Selection
     from secalign.store.disk import format_bytes, free_bytes, shortage
 
@@ -32,10 +32,16 @@ def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
         locate(run, None, look_for_newer=True)
         found = make_plan(run)
         problem = shortage(found.needs(context.settings))
+        totals = totals_by_pairs(run)
         if as_json:
-            options.echo_json(asdict(found) | {"fits": not problem})
+            options.echo_json(asdict(found) | {"fits": not problem, "pairs": totals})
         else:
             click.echo(_as_text(found))
+            for pairs, total in totals.items():
+                disk, time = format_bytes(total["disk_bytes"]), format_duration(total["seconds"])
+                click.echo(
+                    f"With --pairs {pairs}: {total['directions']:,} directions, {disk}, {time}."
+                )
             free = format_bytes(free_bytes(context.workdir.root))
             click.echo(f"{free} is free in {context.workdir.root}.")
         if problem and not context.settings.skip_disk_check:
@@ -78,6 +84,7 @@ def clean(keep: int, dry_run: bool, **given: Any) -> None:
     "tracking-uri",
     "model",
     "memory-gb",
+    "item-table",
 )
 def doctor(wiki: str | None, **given: Any) -> None:
     """Check this machine and the mirror, in under a minute."""

@@ -2,14 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 from secalign.compare.layout import Part
-from secalign.database.finding import find_answers
-from secalign.database.reader import Database
 from secalign.database.records import Alignment
 from secalign.database.schema import CONFIDENT
 from secalign.wikitext.spelling import spelling_key
@@ -39,12 +37,21 @@ class TitleLink(NamedTuple):
 Links = dict[str, dict[str, TitleLink]]  # by the keys of the source title and the target title
 
 
+class Answering(NamedTuple):
+    """One direction's answers."""
+
+    answers: Callable[[str], Sequence[Alignment]]
+    method: str = "hub"
+    rejected: Callable[[str], Sequence[str]] = lambda title: ()  # an empty one stands for all
+
+
 class Candidates:
-    def __init__(self, forwards: Database, backwards: Database | None, target: str) -> None:
-        self._rejected = lru_cache(maxsize=2**16)(forwards.rejected)
-        self._wikis = forwards.wiki, target
-        self.of = _candidates(forwards, target)
-        self._back = _candidates(backwards, forwards.wiki) if backwards else lambda _: []
+    def __init__(
+        self, wikis: tuple[str, str], forwards: Answering, backwards: Answering | None
+    ) -> None:
+        self._wikis, self._rejected = wikis, lru_cache(maxsize=2**16)(forwards.rejected)
+        self.of = _candidates(forwards)
+        self._back = _candidates(backwards) if backwards else lambda _: []
 
     def links(self, sources: Iterable[Part], targets: Iterable[Part]) -> Links:
         ours, theirs = ({part.title: part.key for part in side} for side in (sources, targets))
@@ -53,35 +60,22 @@ class Candidates:
         pairs = [(key, o.key, o) for title, key in ours.items() for o in self.of(title)]
         pairs += [(o.key, key, o) for title, key in theirs.items() for o in self._back(title)]
         # Names and dates are often alike in both languages, and too rare to have been aligned.
-        # A title that is known to mean something else is a false friend.
-        placed = {
-            s for s, t, o in pairs if o.probability > CONFIDENT and s in their_keys and s != t
-        }
-        placed &= {t for s, t, o in pairs if o.probability > CONFIDENT and s != t}
-        for key in (our_keys & their_keys) - placed:
+        for key in our_keys & their_keys:
             found[key][key] = TitleLink(_SAME_TITLE, None)
-        for source, target, candidate in pairs:
+        for source, target, (_, probability, answer) in pairs:
             known = found[source].get(target, TitleLink(0, None))
-            if source == target and source in placed and candidate.probability <= CONFIDENT:
-                continue
-            if (
-                source in our_keys
-                and target in their_keys
-                and candidate.probability > known.strength
-            ):
-                found[source][target] = TitleLink(
-                    candidate.probability, candidate.answer.probability, candidate.answer.corrected
-                )
+            if source in our_keys and target in their_keys and probability > known.strength:
+                found[source][target] = TitleLink(probability, answer.probability, answer.corrected)
         for source, target, probability in self._word_pairs(ours, theirs):
-            if source == target and source in placed:
-                continue
             known = found[source].get(target, TitleLink(0, None))
             found[source][target] = known._replace(of_words=max(probability, known.of_words))
+        for key in _false_friends(pairs):
+            found[key].pop(key, None)
         for title, key in ours.items():
-            for wiki, wrong in self._rejected(title):
-                if wiki == self._wikis[1] and wrong:
-                    found[key].pop(spelling_key(wrong, wiki), None)
-                elif wiki == self._wikis[1]:
+            for wrong in self._rejected(title):
+                if wrong:
+                    found[key].pop(spelling_key(wrong, self._wikis[1]), None)
+                else:
                     found[key].clear()
         return found
 
@@ -106,9 +100,6 @@ class Candidates:
         is_offered = any(own < 1 for own, _ in doubts)
         return is_offered and all(own > _FAR_LIKELIER * least for own, least in doubts)
 
-    def knows_target(self, title: str) -> bool:
-        return bool(self._back(title))
-
     def _word_pairs(
         self, ours: dict[str, str], theirs: dict[str, str]
     ) -> Iterator[tuple[str, str, float]]:
@@ -125,22 +116,32 @@ class Candidates:
                         yield source, target, candidate.probability
 
 
+def _false_friends(pairs: Iterable[tuple[str, str, Candidate]]) -> set[str]:
+    """Titles of both articles that are known to mean something else in each."""
+    sure = {(source, target) for source, target, one in pairs if one.probability > CONFIDENT}
+    sources, targets = ({pair[side] for pair in sure} for side in (0, 1))
+    return {key for key in sources & targets if (key, key) not in sure}
+
+
 def _words(titles: dict[str, str], wiki: str) -> dict[str, tuple[str, list[str]]]:
     """By its key: each title and each of its words, with the keys of the titles that hold it."""
     found: dict[str, tuple[str, list[str]]] = {}
     for title, key in titles.items():
-        for word in dict.fromkeys([title, *_WORD.findall(title)]):
-            found.setdefault(spelling_key(word, wiki), (word, []))[1].append(key)
+        for word, own in _keyed_words(title, wiki):
+            found.setdefault(own, (word, []))[1].append(key)
     return {key: entry for key, entry in found.items() if len(entry[1]) <= _MAX_TITLES_WITH_A_WORD}
 
 
-def _candidates(database: Database, target: str) -> Callable[[str], list[Candidate]]:
-    odds = 1 if database.targets[target].get("method") == "hub" else _LISTED_ODDS
+@lru_cache(maxsize=2**16)
+def _keyed_words(title: str, wiki: str) -> list[tuple[str, str]]:
+    return [(w, spelling_key(w, wiki)) for w in dict.fromkeys([title, *_WORD.findall(title)])]
+
+
+def _candidates(direction: Answering) -> Callable[[str], list[Candidate]]:
+    odds = 1 if direction.method == "hub" else _LISTED_ODDS
 
     def candidate(answer: Alignment) -> Candidate:
         probability = answer.probability * odds / (1 + answer.probability * (odds - 1))
         return Candidate(spelling_key(answer.target, answer.target_language), probability, answer)
 
-    return lru_cache(maxsize=2**16)(
-        lambda title: list(map(candidate, find_answers(database, title, target)))
-    )
+    return lru_cache(maxsize=2**16)(lambda title: list(map(candidate, direction.answers(title))))

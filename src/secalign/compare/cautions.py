@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from secalign.compare.candidates import Candidates
 from secalign.compare.layout import Layout
 from secalign.compare.reading import Article
+from secalign.compare.tokens import MAX_PASSAGES
+from secalign.database import title_search
 from secalign.database.finding import find_answers
 from secalign.database.reader import Database
 from secalign.wikitext.spelling import fold
@@ -14,7 +15,11 @@ _TITLES_TRIED = 40
 
 
 def cautions(
-    database: Database, candidates: Candidates, target_wiki: str, source: Article, target: Article
+    database: Database,
+    backwards: Database | None,
+    target_wiki: str,
+    source: Article,
+    target: Article,
 ) -> Iterator[str]:
     for side, article in (("source", source), ("target", target)):
         if article.redirect:
@@ -23,12 +28,29 @@ def cautions(
             yield f"The {side} has no headings. " + (
                 "Give wikitext, with lines like == History ==."
                 if side == "source"
-                else "Its text may cover what is called missing; if it is rendered, give wikitext."
+                else "All of it counts as its lead; if it is rendered, give wikitext."
             )
-    if len(target.layout.tops) == 1 and candidates.knows_target(target.layout.tops[0].title):
+        if article.layout.text and len(article.layout.text.lengths) == MAX_PASSAGES:
+            yield f"Only the first {MAX_PASSAGES:,} passages of the {side} were read for meaning."
+    as_given = _known(database, source.layout) + _known(backwards, target.layout)
+    swapped = _known(database, target.layout) + _known(backwards, source.layout)
+    if swapped >= 2 and swapped > 2 * as_given and _known(database, source.layout) < swapped / 4:
+        yield (
+            f"The articles seem to be the wrong way round: the source should be from "
+            f"{database.wiki}, and the target from {target_wiki}. Swap them."
+        )
+        return
+    if len(target.layout.tops) == 1 and _known(backwards, target.layout):
         return  # one word may well belong to several languages
-    if wiki := _likelier_wiki(database, target_wiki, source.layout, target.layout):
+    is_stored = target_wiki in database.targets
+    if is_stored and (wiki := _likelier_wiki(database, target_wiki, source.layout, target.layout)):
         yield f"The target seems to be from {wiki}, not {target_wiki}. Check its language."
+
+
+def _known(database: Database | None, layout: Layout) -> int:
+    """How many of the article's last titles the wiki uses."""
+    titles = list(dict.fromkeys(part.title for part in layout.parts))[-_TITLES_TRIED:]
+    return sum(bool(title_search.spellings(database, t)) for t in titles) if database else 0
 
 
 def _likelier_wiki(database: Database, chosen: str, source: Layout, target: Layout) -> str | None:

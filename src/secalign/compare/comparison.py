@@ -1,97 +1,123 @@
 """Compare two articles' wikitext, and say why each section has its state."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from secalign.compare.affinity import Pairing
 from secalign.compare.candidates import Candidates
-from secalign.compare.cautions import cautions
 from secalign.compare.joining import SURE, Join, join
-from secalign.compare.layout import Part
-from secalign.compare.reading import Article, read_article
+from secalign.compare.layout import Layout, Part
+from secalign.compare.network import Networks
+from secalign.compare.reading import Article
 from secalign.compare.suggesting import suggest
-from secalign.database.reader import Database
 from secalign.database.records import Alignment, Comparison, SectionMatch
+from secalign.wikitext.prose import image_names, reading_length
 
 _WORTH_A_NOTICE = 200  # bytes of prose, beside which a lone template says "to be written"
+_THIN_SHARE, _LEAST_FOR_THIN = 1 / 3, 500  # characters of the source
 
 
 def compare(
-    forwards: Database, backwards: Database | None, wiki: str, source_text: str, target_text: str
+    source: Article, target: Article, candidates: Candidates, networks: Networks
 ) -> Comparison:
-    """`wiki` is the target's."""
-    source = read_article(source_text, forwards.wiki, forwards.items)
-    target = read_article(target_text, wiki, backwards.items if backwards else lambda _: {})
-    candidates = Candidates(forwards, backwards, wiki)
-    warnings = cautions(forwards, candidates, wiki, source, target)
-    if target.redirect:
-        unknown = {"state": "unsure", "reasons": ("the target is a redirect",), "images": ()}
-        sections = (replace(_bare(top, target), **unknown) for top in source.layout.tops)  # type: ignore[arg-type]
-        return Comparison(tuple(sections), (), tuple(warnings))
-    joins = join(source.layout, target.layout, candidates)
-    titles = suggest((one.section for one in joins if not one.pairing), target.layout, candidates)
-    used = {top for one in joins if one.pairing for top in (one.pairing.part.top, *one.also_in)}
+    joins = join(source.layout, target.layout, candidates, networks)
+    titles = {} if target.redirect else suggest(joins, target.layout, candidates)
+    describing = _Describing(source, target, image_names(target.wikitext), titles)
+    below: dict[Part | None, list[SectionMatch]] = {}
+    for one in reversed(joins):
+        match = describing.match(one, tuple(reversed(below.get(one.part, ()))))
+        below.setdefault(one.part.above[-1] if one.part.above else None, []).append(match)
+    sure = (one for one in joins if one.place and (not one.part.above or one.probability >= SURE))
+    used = {top for one in sure if one.place for top in (one.place.top, *one.also_in)}
     return Comparison(
-        tuple(_described(one, target, titles.get(one.section)) for one in joins),
+        tuple(reversed(below.get(None, ()))),
         tuple(top.title for top in target.layout.tops if top not in used),
-        tuple(warnings),
     )
 
 
-def _bare(section: Part, target: Article) -> SectionMatch:
-    return SectionMatch(
-        section.title,
-        None,
-        None,
-        None,
-        source_position=section.number + 1,
-        source_size=section.size,
-        source_empty=not section.has_content,
-        images=tuple(name for name in dict.fromkeys(section.images) if name not in target.images),
-    )
+def state_of(one: Join) -> str:
+    if not one.place:
+        return "missing"
+    if one.probability < SURE:
+        return "unsure"
+    if one.place.is_lead:
+        return "lead"
+    return "subsection" if one.place.above and not one.part.above else "present"
 
 
-def _described(one: Join, target: Article, title: Alignment | None) -> SectionMatch:
-    match = replace(_bare(one.section, target), confidence=round(one.probability, 2))
-    if not one.pairing:
-        match = replace(match, reasons=("no section fits by its title, subsections or content",))
-        if not title:
-            return match
+@dataclass(frozen=True)
+class _Describing:
+    source: Article
+    target: Article
+    target_images: set[str]
+    titles: dict[Part, Alignment]
+
+    def match(self, one: Join, subsections: tuple[SectionMatch, ...]) -> SectionMatch:
+        part, title = one.part, self.titles.get(one.part)
+        images = {n: c for n, c in self.source.images(part).items() if n not in self.target_images}
+        match = SectionMatch(
+            part.title,
+            None,
+            title.target if title else None,
+            title.probability if title else None,
+            pattern=title.pattern if title else None,
+            corrected=bool(title and title.corrected),
+            state=state_of(one),
+            confidence=round(one.probability, 2),
+            reasons=("nothing fits by its title, subsections or content",),
+            source_position=part.number + 1,
+            source_size=part.size,
+            source_empty=not part.has_content,
+            images=tuple(images),
+            captions=tuple(images.values()),
+            level=part.level,
+            source_span=self.source.layout.span(part),
+            subsections=subsections,
+        )
+        if self.target.redirect:
+            unknown = {"confidence": None, "images": (), "captions": ()}
+            return replace(match, state="unsure", reasons=("the target is a redirect",), **unknown)  # type: ignore[arg-type]
+        return self._placed(match, one, one.place) if one.place else match
+
+    def _placed(self, match: SectionMatch, one: Join, place: Part) -> SectionMatch:
+        if not match.suggestion and one.link:
+            match = replace(match, probability=one.link.probability, corrected=one.link.corrected)
+        ours = _length(self.source.layout, one.part)
+        theirs = sum(_length(self.target.layout, some) for some in (place, *one.also_in))
+        is_notice = place.only_notices and one.part.prose >= _WORTH_A_NOTICE
         return replace(
             match,
-            suggestion=title.target,
-            probability=title.probability,
-            pattern=title.pattern,
-            corrected=title.corrected,
+            target=place.top.title or None,
+            subsection=place.title if place.above else None,
+            in_lead=place.is_lead,
+            reasons=tuple(_reasons(one)),
+            also_in=tuple(top.title for top in one.also_in),
+            target_position=place.number + 1,
+            target_size=place.size,
+            target_empty=not place.has_content or is_notice,
+            target_level=place.level or None,
+            target_span=self.target.layout.span(place),
+            thin=one.part.prose >= _LEAST_FOR_THIN <= ours and theirs < _THIN_SHARE * ours,
         )
-    part, link = one.pairing.part, one.pairing.link
-    is_notice = part.only_notices and one.section.prose >= _WORTH_A_NOTICE
-    return replace(
-        match,
-        state="unsure" if one.probability < SURE else "subsection" if part.above else "present",
-        target=part.top.title,
-        subsection=part.title if part.above else None,
-        probability=link.probability if link else None,
-        corrected=bool(link and link.corrected),
-        reasons=tuple(_reasons(one.pairing)),
-        also_in=tuple(top.title for top in sorted(one.also_in, key=lambda top: top.number)),
-        target_position=part.number + 1,
-        target_size=part.size,
-        target_empty=not part.has_content or is_notice,
-    )
 
 
-def _reasons(pairing: Pairing) -> Iterator[str]:
-    link, affinity = pairing.link, pairing.affinity
+def _length(layout: Layout, part: Part) -> int:
+    headings = layout.headings[part.headings.start : part.headings.stop]
+    return sum(reading_length(passage) for heading in headings for passage in heading.passages)
+
+
+def _reasons(one: Join) -> Iterator[str]:
+    link, found = one.link, one.evidence
     if link and link.strength:
         yield "same title" if link.probability is None else f"titles align ({link.probability:.2f})"
-    if affinity.title_words > 0.25:
+    if found["title_words"] > 0.25:
         yield "words or numbers of the titles align"
-    if affinity.subsections > 0.25:
+    if found["subsections"] > 0.25:
         yield "subsections align"
-    if pairing.shared_clues:
-        yield f"shared links, numbers, files or sources: {pairing.shared_clues}"
-    if affinity.both_bare:
+    if (likeness := max(found["text"], found["shared_text"])) > 0.3:
+        yield f"the texts are alike ({likeness:.2f})"
+    if found["clues"]:
+        yield f"shared links, numbers, files or sources: {found['clues']:.0f}"
+    if found["both_bare"]:
         yield "both have next to no text"
-    if affinity.in_order and affinity.position_gap < 0.25:
+    if found["in_order"] and found["position_gap"] < 0.25:
         yield "same place"

@@ -1,111 +1,156 @@
-"""Decide which part of the target, if any, covers each section of the source.
+"""Decide which place of the target, if any, covers each section and subsection of the source.
 
-A section chooses among its candidates and "nothing", with odds that are log-linear in their
-affinity. `benchmarks.accuracy articles` fits the weights.
+A part chooses among the places and "nothing", with the odds that a fitted network gives.
 """
 
-import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from operator import mul
+from typing import NamedTuple
 
-from secalign.compare.affinity import Affinity, Pairing, pairings
-from secalign.compare.candidates import Candidates
+import numpy as np
+
+from secalign.compare.affinity import Evidence, Side, affinity, other_numbers, windows
+from secalign.compare.candidates import Candidates, Links, TitleLink
 from secalign.compare.layout import Layout, Part
+from secalign.compare.likeness import Likeness
+from secalign.compare.network import Network, Networks, stacked
+from secalign.compare.rivalry import rivalry
+from secalign.database.schema import CONFIDENT
 
-WEIGHTS = Affinity(
-    title=5.9,
-    title_words=4.0,
-    subsections=5.1,
-    clues=1.2,
-    clues_of_section=2.6,
-    clues_of_part=3.8,
-    part_is_taken=-3.8,
-    section_is_taken=-0.1,
-    is_subsection=-0.6,
-    in_order=0.9,
-    position_gap=-1.7,
-    both_prose=0.6,
-    prose_gap=-1.8,
-    both_bare=2.3,
-    articles_alike=1.0,
-    target_length=1.6,
-    constant=-4.6,
-)
 SURE = 0.8  # the probability from which a match is no longer unsure
-MISSING = 0.6  # and that from which a section is missing
+MISSING = 0.6  # and that from which a part is missing
 _SECOND_BEST = 0.7  # at most, for a match on nothing but titles that mean something else
+_ESSAY, _NO_PROSE = 500, 50  # bytes of prose
+
+
+class Window(NamedTuple):
+    ours: Side
+    theirs: Side
+    evidence: Evidence
+    is_possible: np.ndarray
+
+    def odds(self, network: Network) -> np.ndarray:
+        log_odds = network.log_odds(stacked(self.evidence, network.features))
+        return np.exp(log_odds.clip(max=30), dtype=float) * self.is_possible
+
+    def after(self, first_round: Network) -> "Window":
+        more = rivalry(self.ours, self.theirs, self.odds(first_round))
+        return self._replace(evidence=self.evidence | more)
 
 
 @dataclass
 class Join:
-    section: Part
-    pairing: Pairing | None  # None if the section is missing
-    probability: float  # that the pairing's top-level section covers it, or that nothing does
+    part: Part
+    place: Part | None  # None if the part is missing
+    probability: float  # that the place's top-level section covers it, or that nothing does
+    link: TitleLink | None = None
+    evidence: dict[str, float] = field(default_factory=dict)
     also_in: list[Part] = field(default_factory=list)
 
 
-def join(
-    source: Layout, target: Layout, candidates: Candidates, weights: Sequence[float] = WEIGHTS
-) -> list[Join]:
-    """The surest sections choose first. Only a sure match may share a part with a better one."""
-    paired = pairings(source, target, candidates)
-    odds = [
-        {one: math.exp(sum(map(mul, weights, one.affinity))) for one in found} for found in paired
-    ]
-    takers: dict[Part, set[str]] = {}
-    joins: dict[Part, Join] = {}
-    for section in sorted(source.tops, key=lambda s: -max(odds[s.number].values(), default=0)):
-        # A repeated heading is a further section, so it can't share with its namesake.
-        own = {
-            p: o
-            for p, o in odds[section.number].items()
-            if section.key not in takers.get(p.part, ())
-        }
-        chosen = _choose(section, own)
-        while chosen.pairing and chosen.pairing.part in takers and chosen.probability < SURE:
-            del own[chosen.pairing]
-            chosen = _choose(section, own)
-        if pairing := chosen.pairing:
-            takers.setdefault(pairing.part, set()).add(section.key)
-            if _rests_on_titles(section, pairing) and candidates.is_second_best(
-                section, pairing.part
-            ):
-                chosen.probability = min(chosen.probability, _SECOND_BEST)
-        joins[section] = chosen
-    _share_out([joins[section] for section in source.tops], odds, {part.top for part in takers})
-    return [joins[section] for section in source.tops]
+def evidence_for(source: Layout, target: Layout, links: Links) -> Iterator[Window]:
+    likeness = source.text and target.text and Likeness(source.text, target.text)
+    for ours, theirs in windows(source, target):
+        found = affinity(ours, theirs, links) | (
+            likeness.evidence(ours, theirs) if likeness else {}
+        )
+        is_possible = ~other_numbers(ours, theirs)
+        is_possible[:, 0] &= target.lead.prose > 0
+        yield Window(ours, theirs, found, is_possible)
 
 
-def _rests_on_titles(section: Part, pairing: Pairing) -> bool:
+def join(source: Layout, target: Layout, candidates: Candidates, networks: Networks) -> list[Join]:
+    """In the order of the source's parts."""
+    first, second = networks.with_text if source.text and target.text else networks.without_text
+    links, joins = candidates.links(source.parts, target.parts), []
+    for window in evidence_for(source, target, links):
+        joins += _Choosing(window, window.after(first).odds(second), candidates, links).joins()
+    _agree_with_subsections(joins)
+    return joins
+
+
+class _Choosing:
+    def __init__(
+        self, window: Window, odds: np.ndarray, candidates: Candidates, links: Links
+    ) -> None:
+        self._ours, self._theirs, evidence = window[:3]
+        self._odds, self._candidates, self._links = odds, candidates, links
+        names = "title", "title_words", "subsections", "both_bare", "in_order", "position_gap"
+        self._evidence = {name: evidence[name] for name in names}
+        self._evidence["text"] = evidence.get("whole", 0 * odds)
+        self._evidence["shared_text"] = evidence.get("best_mutual", 0 * odds)
+
+    def joins(self) -> list[Join]:
+        """The surest choose first."""
+        chosen, takers = {}, set()
+        for row in np.argsort(-self._odds.max(axis=1), kind="stable").tolist():
+            part = self._ours.parts[row]
+            name = part.key, part.above[-1:]
+            one = self._choose(row)
+            # A repeated heading is a further section, so it can't share with its namesake.
+            while one.place and ((one.place, name) in takers or self._is_lopsided(one)):
+                self._odds[row, self._theirs.parts.index(one.place)] = 0
+                one = self._choose(row)
+            takers.add((one.place, name))
+            chosen[row] = one
+        joins = [chosen[row] for row in sorted(chosen)]
+        self._share_out(joins)
+        return joins
+
+    def _choose(self, row: int) -> Join:
+        part, odds, theirs = self._ours.parts[row], self._odds[row], self._theirs
+        if (nothing := 1 / (1 + odds.sum())) >= MISSING:
+            return Join(part, None, nothing)
+        of_top = np.bincount(theirs.number + 1, odds)[theirs.number + 1]
+        # Of the places that cover it, the one with its title is what a reader calls its match.
+        is_named = (self._evidence["title"][row] ** 2 > CONFIDENT) & (odds >= 1)
+        column = int(np.lexsort((odds, of_top, is_named))[-1])
+        place = theirs.parts[column]
+        # A rival that covers another piece of the part casts no doubt on this one.
+        one = Join(part, place, float(of_top[column] / (1 + of_top[column])))
+        one.link = self._links.get(part.key, {}).get(place.key)
+        one.evidence = {name: float(matrix[row, column]) for name, matrix in self._evidence.items()}
+        one.evidence["clues"] = len(part.clues & place.clues)
+        if _rests_on_titles(one) and self._candidates.is_second_best(part, place):
+            one.probability = min(one.probability, _SECOND_BEST)
+        return one
+
+    def _is_lopsided(self, one: Join) -> bool:
+        """An essay is not in a short list of another name. That is too rare to be learnt."""
+        part, place = one.part, one.place
+        assert place
+        is_list = part.prose >= max(_ESSAY, 3 * place.size) and place.prose < _NO_PROSE
+        return is_list and not (_rests_on_content(one) or self._candidates.vouches_for(part, place))
+
+    def _share_out(self, joins: list[Join]) -> None:
+        """A top-level section that none chose goes to the one that it surely covers a part of."""
+        used = {one.place.top for one in joins if one.place and not one.part.above}
+        has_place = np.array([bool(one.place) for one in joins]) & ~self._ours.is_sub
+        claims = (
+            self._odds * has_place[:, None] * (~self._theirs.is_sub & (self._theirs.number >= 0))
+        )
+        for column in np.flatnonzero(claims.max(axis=0) >= SURE / (1 - SURE)).tolist():
+            if (place := self._theirs.parts[column]) not in used:
+                joins[claims[:, column].argmax()].also_in.append(place)
+
+
+def _rests_on_content(one: Join) -> bool:
+    found = one.evidence
+    return found["clues"] >= 5 or found["subsections"] > 0.25 or found["text"] > 0.6
+
+
+def _rests_on_titles(one: Join) -> bool:
     """Not if one title holds the other, nor for lists of sources, which go by many names."""
-    is_list = section.has_content and not section.prose
-    holds_it = pairing.link is not None and pairing.link.of_words > 0.9
-    return not (pairing.rests_on_content or is_list or holds_it)
+    is_list = one.part.has_content and not one.part.prose
+    holds_it = one.link is not None and one.link.of_words > 0.9
+    return not (_rests_on_content(one) or is_list or holds_it)
 
 
-def _choose(section: Part, odds: dict[Pairing, float]) -> Join:
-    total, by_top = 1 + sum(odds.values()), Counter[Part]()
-    if 1 / total >= MISSING:
-        return Join(section, None, 1 / total)
-    for pairing, own in odds.items():
-        by_top.update({pairing.part.top: own})
-    [(top, own)] = by_top.most_common(1)
-    best = max((pairing for pairing in odds if pairing.part.top is top), key=odds.__getitem__)
-    # A rival that covers another piece of the section casts no doubt on this one.
-    return Join(section, best, own / (1 + own))
-
-
-def _share_out(joins: list[Join], odds: list[dict[Pairing, float]], used: set[Part]) -> None:
-    """A top-level section that none chose goes to the section that it surely covers a part of."""
-    claims = [
-        (own, number, pairing.part)
-        for number, found in enumerate(odds)
-        for pairing, own in found.items()
-        if joins[number].pairing and not pairing.part.above and own / (1 + own) >= SURE
-    ]
-    for _, number, part in sorted(claims, key=lambda claim: -claim[0]):
-        if part not in used:
-            used.add(part)
-            joins[number].also_in.append(part)
+def _agree_with_subsections(joins: list[Join]) -> None:
+    """A section is not missing if one of its subsections is surely there."""
+    by_part = {one.part: one for one in joins}
+    for one in joins:
+        for holder in map(by_part.__getitem__, one.part.above):
+            if one.place and one.probability >= SURE and not holder.place:
+                holder.place, holder.probability = one.place, 1 - holder.probability
+                holder.evidence = dict.fromkeys(one.evidence, 0.0) | {"subsections": 1}

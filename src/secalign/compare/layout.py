@@ -1,9 +1,11 @@
 """An article as a tree of sections, whether it comes from wikitext or from an extraction."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from secalign.wikitext.numbers import all_numbers
 
@@ -13,26 +15,28 @@ class Heading(NamedTuple):
 
     title: str  # empty if it can't be read
     level: int
-    size: int = 0  # in bytes, like `prose`
+    size: int = 0  # in bytes, like `prose` and `span`
     prose: int = 0
     clues: Collection[Hashable] = ()  # marks and links
-    images: tuple[str, ...] = ()
     has_content: bool = True
     is_notice: bool = False  # a short template and nothing else, like {{Empty section}}
+    passages: Sequence[str] = ()
+    span: tuple[int, int] = (0, 0)  # in the wikitext, from the heading's line on
 
 
 @dataclass(eq=False)
 class Part:
-    """A titled section, with its subsections' text."""
+    """A titled section with its subsections' text, or the lead."""
 
     title: str
     key: str
-    number: int  # of the top-level section that it is, or is in, from 0
+    level: int
+    number: int  # of the top-level section that it is, or is in, from 0; -1 for the lead
     above: tuple["Part", ...]  # the top-level section first
+    headings: range  # its own and those below it, in `Layout.headings`
     size: int = 0
     prose: int = 0
     clues: set[Hashable] = field(default_factory=set)
-    images: list[str] = field(default_factory=list)
     has_content: bool = False
     only_notices: bool = True
 
@@ -44,31 +48,56 @@ class Part:
     def top(self) -> "Part":
         return self.above[0] if self.above else self
 
+    @property
+    def is_lead(self) -> bool:
+        return self.number < 0
+
+    def _add(self, heading: Heading) -> None:
+        self.headings = range(self.headings.start, self.headings.stop + 1)
+        self.size += heading.size
+        self.prose += heading.prose
+        self.clues.update(heading.clues)
+        self.has_content |= heading.has_content
+        self.only_notices &= heading.is_notice or not heading.has_content
+
+
+class Text(NamedTuple):
+    """An article's passages as vectors, in order."""
+
+    vectors: np.ndarray  # less the article's mean, so they tell its sections apart
+    plain: np.ndarray  # as they are
+    lengths: np.ndarray  # in tokens
+    starts: np.ndarray  # each heading's first passage, and then their number
+    titles: np.ndarray  # a unit vector for each heading
+
 
 class Layout:
-    """The top level is 2, or without any, the article's highest. A stray subsection joins it."""
+    """A heading is at the top if no titled one above it has a higher level."""
 
-    def __init__(self, headings: Iterable[Heading], key: Callable[[str], str]) -> None:
-        headings = list(headings)
-        levels = {heading.level for heading in headings}
-        top_level = 2 if 2 in levels else min(levels, default=2)
+    def __init__(
+        self, lead: Heading, headings: Iterable[Heading], key: Callable[[str], str]
+    ) -> None:
+        self.headings, self._key = [lead, *headings], key
+        self.lead = Part("", "", 0, -1, (), range(0))
+        self.lead._add(lead)
         self.parts: list[Part] = []
         self.tops: list[Part] = []
-        open_ones: list[tuple[int, Part]] = []
-        for heading in headings:
-            open_ones = [(level, part) for level, part in open_ones if level < heading.level]
-            if heading.title and heading.level >= top_level:
-                above = tuple(part for _, part in open_ones)
-                number = above[0].number if above else len(self.tops)
-                part = Part(heading.title, key(heading.title), number, above)
+        self.text: Text | None = None
+        open_ones: list[Part] = []
+        for at, heading in enumerate(self.headings[1:], 1):
+            open_ones = [part for part in open_ones if part.level < heading.level]
+            if heading.title:
+                number = open_ones[0].number if open_ones else len(self.tops)
+                named = heading.title, key(heading.title), heading.level
+                part = Part(*named, number, tuple(open_ones), range(at, at))
                 self.parts.append(part)
-                self.tops += [] if above else [part]
-                open_ones.append((heading.level, part))
-            for _, part in open_ones:
-                part.size += heading.size
-                part.prose += heading.prose
-                part.clues.update(heading.clues)
-                part.images += heading.images
-                part.has_content |= heading.has_content
-                part.only_notices &= heading.is_notice or not heading.has_content
-        self.order = {part: at for at, part in enumerate(self.parts)}
+                self.tops += [] if open_ones else [part]
+                open_ones.append(part)
+            for part in open_ones:
+                part._add(heading)
+
+    def with_headings(self, headings: Sequence[Heading]) -> "Layout":
+        return Layout(headings[0], headings[1:], self._key)
+
+    def span(self, part: Part) -> tuple[int, int]:
+        return self.headings[part.headings[0]].span[0], self.headings[part.headings[-1]].span[1]

@@ -1,24 +1,22 @@
-"""Read an article that a user gave as wikitext."""
+"""Read an article's wikitext."""
 
 import re
 from collections.abc import Callable, Collection, Hashable, Mapping
-from functools import partial
+from functools import lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
-from secalign.compare.layout import Heading, Layout
+from secalign.compare.layout import Heading, Layout, Part
+from secalign.compare.tokens import Tokens
 from secalign.errors import SecalignError
 from secalign.wikimedia.siteinfo import bundled_site
 from secalign.wikitext.marks import find_marks
-from secalign.wikitext.scanner import LINK, PastLimitError, Scanner, pieces, prose_bytes
+from secalign.wikitext.prose import images, passages
+from secalign.wikitext.scanner import LINK, PastLimitError, Scanner, placed_pieces, prose_bytes
 from secalign.wikitext.spelling import spelling_key
 
 # The magic word differs from wiki to wiki. An item of a numbered list has more on its line.
 _REDIRECT = re.compile(r"\s*[#＃][^\s\[]{2,40}(?: [^\s\[]{2,20})?\s*:?\s*\[\[([^\]|\n]{1,255})")
-_IMAGE = re.compile(
-    r"[:=|\n>]([^:=|\n\[\]{}<>]{1,240}?\.(?:jpe?g|png|svg|gif|tiff?|webp))[ \t]*(?=[|\]}\n<]|\Z)",
-    re.IGNORECASE,
-)
-_FOOTNOTES = re.compile(r"<references\b", re.IGNORECASE)
 _PREFIXED_LINK = re.compile(rb"\[\[[^\]|:\n]{1,40}:[^\[\]\n]{0,300}\]\]")
 _PLACEHOLDER = re.compile(rb"\s*(?:\{\{[^{}]{0,80}\}\}\s*){1,2}")
 
@@ -27,44 +25,64 @@ Items = Callable[[Collection[str]], Mapping[str, int]]  # of those article title
 
 class Article(NamedTuple):
     layout: Layout
-    images: set[str]  # those of the lead too
-    redirect: str | None
+    wikitext: str
+    bodies: list[str]  # for each of the layout's headings, without comments
+    redirect: str | None = None
+
+    def images(self, part: Part) -> dict[str, str]:
+        return images("\n".join(self.bodies[part.headings.start : part.headings.stop]))
 
 
-def read_article(wikitext: str, wiki: str, items: Items) -> Article:
-    # Preprocessing drops this tag, which would make a list of footnotes look empty.
-    wikitext = _FOOTNOTES.sub(r"{{references}}\g<0>", wikitext.removeprefix("\ufeff"))
-    try:
-        found = pieces(wikitext.encode(errors="replace"))
-    except PastLimitError as limit:
-        raise SecalignError(
-            f"The {wiki} article has {limit}. Give one article at a time."
-        ) from limit
-    scanner = Scanner(bundled_site(wiki))
-    bodies = [piece.text[1:].partition(b"\n")[2] for piece in found]
-    links = [set(filter(None, map(scanner.linked_title, set(LINK.findall(b))))) for b in bodies]
-    known = items(set().union(*links))
-    # Many names are spelled alike in two languages, so a link counts even without its item.
-    clues: list[set[Hashable]] = [{*own, *(-known[n] for n in own if n in known)} for own in links]
-    for owner, mark in zip(*(column.tolist() for column in find_marks(bodies)), strict=True):
-        clues[owner].add(mark)
-    headings = []
-    for piece, body, own in zip(found, bodies, clues, strict=True):
-        images = _images(body.decode(errors="replace"))
-        title, size = scanner.read_title(piece.markup)[0], len(body.strip())
-        shown = _PREFIXED_LINK.sub(b"", body).strip()
-        has_content, is_notice = bool(images or shown), bool(_PLACEHOLDER.fullmatch(shown))
-        prose = prose_bytes(piece.text)
-        headings.append(
-            Heading(title, piece.level, size, prose, own, images, has_content, is_notice)
-        )
-    redirect = None if found else _REDIRECT.match(wikitext)
-    layout = Layout(headings, partial(spelling_key, wiki=wiki))
-    return Article(layout, set(_images(wikitext)), redirect[1] if redirect else None)
+class Reader:
+    """Of one wiki. Without `tokens` the text's meaning is not read."""
 
+    def __init__(self, wiki: str, items: Items, tokens: Tokens | None = None) -> None:
+        self._wiki, self._items, self._tokens = wiki, items, tokens
+        scanner, cached = Scanner(bundled_site(wiki)), lru_cache(maxsize=2**16)
+        self._title, self._linked = cached(scanner.read_title), cached(scanner.linked_title)
+        self._key = cached(partial(spelling_key, wiki=wiki))
 
-def _images(text: str) -> tuple[str, ...]:
-    """As Commons names them. An address's last part is no image of the article."""
-    typed = (name for name in _IMAGE.findall(f"\n{text}") if "/" not in name)
-    names = (" ".join(name.replace("_", " ").split()) for name in typed)
-    return tuple(dict.fromkeys(name[0].upper() + name[1:] for name in names))
+    def read(self, wikitext: str) -> Article:
+        wikitext = wikitext.removeprefix("\ufeff")
+        typed = wikitext.encode(errors="replace")
+        try:
+            found, starts = placed_pieces(typed)
+        except PastLimitError as limit:
+            raise SecalignError(
+                f"The {self._wiki} article has {limit}. Give one article at a time."
+            ) from limit
+        bodies = [found[0].text, *(piece.text[1:].partition(b"\n")[2] for piece in found[1:])]
+        texts, headings = [body.decode(errors="replace") for body in bodies], []
+        for piece, body, text, clues, span in zip(
+            found, bodies, texts, self._clues(bodies), pairwise(starts),
+            strict=True,
+        ):  # fmt: skip
+            shown = _PREFIXED_LINK.sub(b"", body).strip()
+            headings.append(
+                Heading(
+                    self._title(piece.markup)[0],
+                    piece.level,
+                    len(body.strip()),
+                    prose_bytes(piece.text),
+                    clues,
+                    bool(shown or images(text)),
+                    bool(_PLACEHOLDER.fullmatch(shown)),
+                    passages(text),
+                    span,
+                )
+            )
+        layout = Layout(headings[0], headings[1:], self._key)
+        layout.text = self._tokens.text_of(headings) if self._tokens else None
+        redirect = None if found[1:] else _REDIRECT.match(wikitext)
+        return Article(layout, wikitext, texts, redirect[1] if redirect else None)
+
+    def _clues(self, bodies: list[bytes]) -> list[set[Hashable]]:
+        links = [set(filter(None, map(self._linked, LINK.findall(body)))) for body in bodies]
+        known = self._items(set().union(*links))
+        # Many names are spelled alike in two languages, so a link counts even without its item.
+        clues: list[set[Hashable]] = [
+            {*own, *(-known[name] for name in own if name in known)} for own in links
+        ]
+        for owner, mark in zip(*(column.tolist() for column in find_marks(bodies)), strict=True):
+            clues[owner].add(mark)
+        return clues

@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import closing
 from itertools import groupby, islice
 from operator import itemgetter
@@ -13,42 +13,62 @@ from typing import Any, TextIO
 
 from secalign.database.reader import Database
 from secalign.wikimedia.wikis import cx_code
+from secalign.wikitext.rendering import rendered_lines
 
 Row = tuple[Any, ...]
-_KEPT_FROM = 100
-_MARKUP = re.compile(r"\[|\{\{|<")
+# cxserver orders by frequency, and drops a candidate below half the best. People's rows count
+# from 1, so ours stay below that, and within a factor of two of each other.
+_FIRST, _STEP, _LAST_RANKED, _ONLY_PRESENT = 0.9, 0.05, 0.55, 0.5
+_MARKUP = re.compile(r"[\[<\xa0]|\{\{|-\{|''|&#?\w+;|__")
+_SIGNS = re.compile(r"[&<>'\[«‹\xa0]| [?:;!%»›]")
 
 
-def frequency(rank: int) -> int:
-    """cxserver orders by frequency, and drops a later candidate below both 100 and half the best.
+def frequency(rank: int) -> float:
+    return round(max(_FIRST - _STEP * (rank - 1), _LAST_RANKED), 2)
 
-    Counting down to 100 keeps every exported rank, in order, under that filter.
+
+def safe_rows(rows: Iterable[Row], threshold: float, untranslated: Container[Row]) -> Iterator[Row]:
+    """A source's later answers only come with its first, since the best row is the suggestion.
+
+    Beside a corrected answer, the model's are left out.
     """
-    return _KEPT_FROM + max(0, 100 - rank)
+    for _, found in groupby(rows, itemgetter(0, 3)):
+        answers = [row for row in found if (row[0], row[3], row[5]) not in untranslated]
+        if answers and answers[0][5] == 1 and answers[0][4] >= threshold:
+            yield from (row for row in answers if row[6:7] == answers[0][6:7])
 
 
 def in_every_spelling(database: Database, rows: Iterable[Row]) -> Iterator[Row]:
-    """cxserver matches exact strings. The usual spellings come first, by their rank."""
+    """cxserver matches exact strings, typed or rendered. Clean spellings come first, by rank."""
     sources, ours = _spellings(database, database.wiki), cx_code(database.wiki)
-    known = {row[0] for row in database.query("SELECT title FROM sources")} if sources else set()
+    known = (
+        {row[0] for row in database.query("SELECT title FROM sources")}
+        if database.is_ours
+        else set()
+    )
     for wiki, of_wiki in groupby(rows, itemgetter(3)):
         targets, theirs, served = _spellings(database, wiki), cx_code(wiki), set()
         for title, answers in groupby(of_wiki, itemgetter(0)):
-            offered: dict[str, int] = {}
-            for _, target, _, _, _, rank, *corrected in answers:
+            offered: dict[str, float] = {}
+            for _, target, _, _, _, rank, *marks in answers:
                 in_use = targets.get(target, [])
-                first = target if any(corrected) else _usual(target, in_use)
-                offered = dict.fromkeys(in_use, _KEPT_FROM) | {first: frequency(rank)} | offered
-            typed = [
-                text for text in sources.get(title, ()) if text not in known and text not in served
-            ]
+                first = target if any(marks[:1]) else _usual(target, in_use)
+                others = dict.fromkeys(_with_rendered([first, *in_use]), _ONLY_PRESENT)
+                offered = others | offered | {first: max(frequency(rank), offered.get(first, 0))}
+            forms = _with_rendered([title, *sources.get(title, ())])
+            typed = [text for text in forms[1:] if text not in known and text not in served]
             served.update(typed)
             for source in (title, *typed):
                 yield from ((ours, theirs, source, *answer) for answer in offered.items())
 
 
+def _with_rendered(spellings: list[str]) -> list[str]:
+    lines = (line for text in spellings if _SIGNS.search(text) for line in rendered_lines(text))
+    return list(dict.fromkeys([*spellings, *lines]))
+
+
 def _usual(title: str, in_use: list[str]) -> str:
-    """Editors are offered this one, so it must not bring along one article's link or image."""
+    """Editors are offered this one, so it must hold no markup."""
     return next((text for text in in_use if not _MARKUP.search(text)), title)
 
 
@@ -69,7 +89,7 @@ def write_sqlite(path: Path, rows: Iterable[Row], provenance: dict[str, Any]) ->
     with closing(sqlite3.connect(path)) as db, db:
         db.execute(
             """CREATE TABLE titles(source_language TEXT, target_language TEXT,
-                                   source_title TEXT, target_title TEXT, frequency INTEGER)"""
+                                   source_title TEXT, target_title TEXT, frequency REAL)"""
         )
         db.executemany("INSERT INTO titles VALUES (?, ?, ?, ?, ?)", rows)
         db.execute("CREATE INDEX titles_by_language ON titles(source_language, target_language)")
@@ -89,10 +109,10 @@ def write_mysql(file: TextIO, rows: Iterable[Row], provenance: dict[str, Any]) -
         """SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES';
 DROP TABLE IF EXISTS secalign_new, secalign_old;
 CREATE TABLE secalign_new(
-    source_language VARCHAR(32), target_language VARCHAR(32),
-    source_title VARCHAR(500), target_title VARCHAR(500), frequency INTEGER,
+    source_language VARBINARY(32), target_language VARBINARY(32),
+    source_title VARBINARY(16000), target_title VARBINARY(16000), frequency DOUBLE,
     INDEX (source_language, target_language)
-) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+);
 """
     )
     remaining = iter(rows)

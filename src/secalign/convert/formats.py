@@ -7,10 +7,10 @@ import lzma
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from io import TextIOWrapper
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +19,16 @@ from secalign.api import known_wiki
 from secalign.convert import cxserver
 from secalign.convert.cxserver import Row
 from secalign.database import manifest
+from secalign.database.answering import Answerer
 from secalign.database.reader import Database, file_identity, locate_databases
+from secalign.database.reports import HOLD, read_report
+from secalign.database.schema import CONFIDENT, DOUBTS
 from secalign.database.topic_file import TOPICS, TopicFile
 from secalign.errors import NotFoundError, SecalignError
 from secalign.progress import log
 from secalign.scratch import replacing
 from secalign.sheets import write_table
+from secalign.shipping import shipped_folder
 from secalign.wikimedia.wikis import wikis_in
 
 COLUMNS = ("source", "target", "source_language", "target_language", "probability", "rank")
@@ -33,7 +37,7 @@ _TYPES = {  # in Parquet, of all but text
     **dict.fromkeys(("probability", "sureness"), "float64"),
     **dict.fromkeys(("topic", "uses"), "int64"),
     **dict.fromkeys(("rank", "level"), "int32"),
-    **dict.fromkeys(("corrected", "is_name", "appendix"), "bool"),
+    **dict.fromkeys(("corrected", "through_hubs", "is_name", "appendix"), "bool"),
 }
 _FOR_CXSERVER = ("cxserver", "cxserver-mysql")
 _OPENERS: dict[str, Any] = {
@@ -47,11 +51,15 @@ def convert(
     location: Path,
     kind: str,
     destination: Path,
-    threshold: float,
+    threshold: float | None,
     sources: Collection[str] = (),
     targets: Collection[str] = (),
-) -> int:
-    """Returns the number of rows. The file appears whole or not at all."""
+    with_held: bool = False,
+) -> tuple[int, float]:
+    """The number of rows and the threshold, whose default is each format's own.
+
+    The file appears whole or not at all.
+    """
     paths = locate_databases(location, {})
     read = {found for path in paths.values() for found in (path, path.with_name(manifest.NAME))}
     if destination.resolve() in map(Path.resolve, read):
@@ -62,32 +70,69 @@ def convert(
             stack.enter_context(closing(Database(paths[wiki]).select(wiki)))
             for wiki in sorted(_among(sources, paths, location))
         ]
-        targets = _among(targets, {t for database in databases for t in database.targets}, location)
+        answerers = [stack.enter_context(Answerer(location, database)) for database in databases]
+        targets = _among(targets, {t for one in answerers for t in one.targets}, location)
+        for_editors, least = kind in _FOR_CXSERVER, threshold
+        held = _held(location) if for_editors and not with_held else set()
+        if threshold is None:
+            threshold = max(map(_safe_threshold, databases)) if for_editors else 0
+            least = min(threshold, CONFIDENT)
+        targets = set(targets) - held
         provenance: dict[str, Any] = {
             "secalign_version": __version__,
             "threshold": threshold,
             "targets": sorted(targets),
             "databases": {database.path.name: _entry(database) for database in databases},
         }
-        has_corrections, count = (
-            any(e.get("corrections") for e in provenance["databases"].values()),
-            0,
-        )
+        has_corrections = any(e.get("corrections") for e in provenance["databases"].values())
+        is_indirect = any(targets.intersection(one.indirect) for one in answerers)
+        marks = {"corrected": has_corrections or for_editors, "through_hubs": is_indirect}
+        count = 0
 
         def rows() -> Iterator[Row]:
             nonlocal count
-            for number, database in enumerate(databases, 1):
+            for number, answerer in enumerate(answerers, 1):
+                database = answerer.database
                 log.info("%s (%d of %d)", database.wiki, number, len(databases))
-                found = _rows(database, targets, threshold, has_corrections)
-                for row in (
-                    cxserver.in_every_spelling(database, found) if kind in _FOR_CXSERVER else found
-                ):
+                wanted = () if database.wiki in held else targets
+                found = _rows(answerer, wanted, least or 0, [True] * 6 + [*marks.values()])
+                if for_editors:
+                    found = cxserver.safe_rows(found, threshold, _untranslated(database))
+                    found = cxserver.in_every_spelling(database, found)
+                for row in found:
                     count += 1
                     yield row
 
-        columns = [*COLUMNS, *["corrected"] * has_corrections]
+        columns = [*COLUMNS, *compress(marks, marks.values())]
         _write_whole(kind, destination, columns, rows(), provenance)
-    return count
+    return count, threshold
+
+
+def _held(folder: Path) -> set[str]:
+    with suppress(NotFoundError):
+        if held := {wiki for wiki, one in read_report(folder).items() if one["verdict"] == HOLD}:
+            names = ", ".join(sorted(held))
+            log.warning("Left out, since the report holds them: %s. --force takes them too.", names)
+        return held
+    return set()
+
+
+def _safe_threshold(database: Database) -> float:
+    """Its model's; for an earlier release's hub model, the shipped one's."""
+    if not any(row.get("method") == "hub" for row in database.targets.values()):
+        return CONFIDENT
+    own = database.one("SELECT value FROM metadata WHERE key = 'safe_threshold'")
+    return float(
+        own or json.loads((shipped_folder("hub") / "model.json").read_bytes())["safe_threshold"]
+    )
+
+
+def _untranslated(database: Database) -> set[Row]:
+    """The source, wiki and rank of such answers."""
+    sql = """SELECT s.title, w.target_language, r.rank FROM _rows AS r, _sources AS s, _wikis AS w
+             WHERE s.id = r.source AND w.id = r.wiki AND r.doubts >> ? & 1 AND NOT r.corrected"""
+    bit = list(DOUBTS).index("untranslated")
+    return set(map(tuple, database.query(sql, bit))) if database.format >= 3 else set()
 
 
 def convert_topics(
@@ -149,15 +194,24 @@ def _entry(database: Database) -> manifest.Entry:
 
 
 def _rows(
-    database: Database, targets: Collection[str], threshold: float, has_corrections: bool
+    answerer: Answerer, targets: Collection[str], threshold: float, columns: list[bool]
 ) -> Iterator[Row]:
+    """By target wiki, source and rank. `columns` says which to keep, of COLUMNS and two marks."""
+    database = answerer.database
     table, flag = (
         ("answers", "corrected") if "corrections" in database.tables else ("alignments", 0)
     )
     sql = f"""SELECT {", ".join(COLUMNS)}, {flag} FROM {table} WHERE probability >= ?
               AND target_language IN (SELECT value FROM json_each(?))"""
+    sql += "" if database.has_hubs else " ORDER BY target_language, source, rank"
     for row in database.query(sql, threshold, json.dumps(sorted(targets))):
-        yield (*row[:-1], bool(row[-1])) if has_corrections else row[:-1]
+        yield tuple(compress((*row[:-1], bool(row[-1]), False), columns))
+    for wiki in (wiki for wiki in answerer.indirect if wiki in targets):
+        for (title,) in database.query("SELECT title FROM sources"):
+            for one in answerer.answers(title, wiki):
+                if one.probability >= threshold and not one.pattern:
+                    found = title, one.target, database.wiki, wiki, one.probability, one.rank
+                    yield tuple(compress((*found, one.corrected, True), columns))
 
 
 def _write(kind: str, path: Path, columns: list[str], rows: Iterable[Row], provenance: Any) -> None:

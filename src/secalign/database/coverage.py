@@ -1,7 +1,9 @@
 """Each wiki's outlines, kept beside the topics, and which topics of an article they cover."""
 
+import json
 from array import array
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +13,8 @@ from secalign.database.topic_file import TopicFile
 from secalign.errors import NotFoundError
 
 FORMAT_VERSION = 1
-# `headings` holds the ids of an article's titles, in order, as 32-bit integers.
+# `headings` holds the ids of an article's titles, in order, as 32-bit integers. A blank page,
+# which links may still name, has NULL.
 TABLES = f"""
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE _articles(item INTEGER PRIMARY KEY, title TEXT, headings BLOB);
@@ -30,9 +33,9 @@ def coverage(folder: Path, topics: TopicFile, article: str, source: str) -> Cove
     articles, others = {}, defaultdict(list)
     covering: dict[int, dict[str, str]] = defaultdict(dict)
     for wiki in dict.fromkeys([source, *topics.wikis]):
-        with closing(_opened(folder, wiki)) as outlines:
+        with closing(open_outlines(folder, wiki)) as outlines:
             for _, articles[wiki], ids in outlines.query(
-                "SELECT * FROM _articles WHERE item = ?", item
+                "SELECT * FROM _articles WHERE item = ? AND headings NOT NULL", item
             ):
                 for number in array("i", ids):
                     heading = outlines.one("SELECT title FROM _titles WHERE id = ?", number)
@@ -52,10 +55,15 @@ def coverage(folder: Path, topics: TopicFile, article: str, source: str) -> Cove
     return Coverage(f"Q{item}", articles, tuple(covered), dict(others))
 
 
-def _opened(folder: Path, wiki: str) -> SqliteFile:
+def open_outlines(folder: Path, wiki: str) -> SqliteFile:
     if not (path := folder / outlines_name(wiki)).exists():
         raise NotFoundError(f"{path} is missing. Export {wiki} again.")
     return SqliteFile(path, FORMAT_VERSION)
+
+
+def article_items(outlines: SqliteFile, titles: Collection[str]) -> dict[str, int]:
+    sql = "SELECT title, item FROM json_each(?) CROSS JOIN _articles ON title = value"
+    return dict(map(tuple, outlines.query(sql, json.dumps(list(titles)))))
 
 
 def _item(folder: Path, article: str, source: str) -> int:
@@ -63,8 +71,9 @@ def _item(folder: Path, article: str, source: str) -> int:
     number = (
         int(title[1:]) if title[:1] in "Qq" and title[1:].isdecimal() and len(title) < 15 else None
     )
-    sql = "SELECT item FROM _articles WHERE title IN (?1, ?2) OR item = ?3 ORDER BY title != ?1"
-    with closing(_opened(folder, source)) as outlines:
+    sql = """SELECT item FROM _articles WHERE (title IN (?1, ?2) OR item = ?3)
+             AND headings NOT NULL ORDER BY title != ?1"""
+    with closing(open_outlines(folder, source)) as outlines:
         if item := outlines.one(sql, title, title[:1].upper() + title[1:], number):
             return item
     raise NotFoundError(

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import TextIO
 
@@ -12,7 +12,8 @@ from secalign.scratch import replacing
 from secalign.sheets import write_table
 from secalign.wikimedia.wikis import subdomain
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+ALL = "all"  # in place of a list's sources
 DEFAULT_GAPS, MAX_GAPS = 100, 5_000
 _NO_ANCHOR = re.compile(r"[<>\[\]{}|]")  # would make a link invalid, even as entities
 
@@ -32,11 +33,15 @@ class Gap:
     wikis_with_article: int
     confidence: float  # that the target article lacks it
     score: float
+    source_language: str  # of `article` and `section`
+    sources: list[str]  # those of the list's whose article has the topic
+    topic: int | None = None
+    suggested_by: str | None = None  # pair, topic, hubs or page title
 
 
 @dataclass(frozen=True)
 class GapList:
-    source_language: str
+    source_language: str  # a wiki, several joined by +, or ALL
     target_language: str
     snapshots: dict[str, str]
     gaps: list[Gap]
@@ -47,11 +52,12 @@ def _write_json(file: TextIO, found: GapList) -> None:
 
 
 def _write_tsv(file: TextIO, found: GapList) -> None:
-    write_table(file, [[field.name for field in fields(Gap)], *map(astuple, found.gaps)])
+    rows = ((asdict(gap) | {"sources": " ".join(gap.sources)}).values() for gap in found.gaps)
+    write_table(file, [[field.name for field in fields(Gap)], *rows])
 
 
 def _write_wikitable(file: TextIO, found: GapList) -> None:
-    source, target = subdomain(found.source_language), subdomain(found.target_language)
+    target = subdomain(found.target_language)
     file.write('{| class="wikitable sortable"\n')
     file.write("! Article !! Section !! Suggested title !! Bytes !! Other wikis with it !! Sure\n")
     for gap in found.gaps:
@@ -59,7 +65,7 @@ def _write_wikitable(file: TextIO, found: GapList) -> None:
         anchor = "" if _NO_ANCHOR.search(gap.section) else f"#{section}"
         cells = (
             f"[[:{target}:{here}|{here}]]",
-            f"[[:{source}:{there}{anchor}|{section}]]",
+            f"[[:{subdomain(gap.source_language)}:{there}{anchor}|{section}]]",
             _as_text(gap.suggestion or ""),
             gap.size,
             f"{gap.wikis} of {gap.wikis_with_article}",
@@ -96,12 +102,12 @@ def write_gaps(path: Path, found: GapList) -> None:
 
 
 def saved_pairs(location: Path) -> list[list[str]]:
-    return [path.stem.split("-") for path in sorted(_folder(location).glob("*wiki-*wiki.json"))]
+    return [path.stem.split("-") for path in sorted(_folder(location).glob("*-*wiki.json"))]
 
 
 def read_gaps(location: Path, source: str, target: str) -> GapList:
     path = _folder(location) / f"{source}-{target}.json"
-    command = f"secalign gaps --from {source} --to {target} --save"
+    command = f"secalign gaps --from {source.replace('+', ',')} --to {target} --save"
     if not path.is_file():
         raise NotFoundError(f"This pair has no list of gaps yet. Make one with: {command}")
     return load_gaps(path, f"Make it again with: {command}")
@@ -112,6 +118,8 @@ def load_gaps(path: Path, remedy: str) -> GapList:
         stored = json.loads(path.read_bytes())
         if stored.pop("format") > FORMAT_VERSION:
             raise SecalignError(f"{path} was made by a newer secalign. Upgrade to read it.")
-        return GapList(**stored | {"gaps": [Gap(**gap) for gap in stored["gaps"]]})
+        wiki = stored["source_language"]  # format 1 had one for all rows
+        gaps = [Gap(**{"source_language": wiki, "sources": [wiki]} | gap) for gap in stored["gaps"]]
+        return GapList(**stored | {"gaps": gaps})
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise SecalignError(f"{path} is damaged. {remedy}") from error

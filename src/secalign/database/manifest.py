@@ -19,6 +19,7 @@ from secalign.errors import SecalignError
 
 NAME, FORMAT_VERSION = "manifest.json", 1
 PRIVATE = ".secalign"
+_FOLDERS = "topics", "text"  # whose files it also lists
 _COPY = f"{PRIVATE}/manifest.copy"
 
 Entry = dict[str, Any]
@@ -51,7 +52,9 @@ def _entries(path: Path) -> dict[str, Entry] | None:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT_VERSION:
             raise SecalignError(f"{path} was made by a newer secalign. Upgrade, or change --out.")
-        entries = stored["databases"] | stored.get("topics", {})
+        entries = stored["databases"] | {
+            path: entry for folder in _FOLDERS for path, entry in stored.get(folder, {}).items()
+        }
         return entries if all(entry["sha256"] for entry in entries.values()) else None
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return None
@@ -100,7 +103,9 @@ def editing(folder: Path) -> Iterator[dict[str, Entry]]:
         yield entries
         content: dict[str, Any] = {"format": FORMAT_VERSION, "databases": {}}
         for name, entry in sorted(entries.items()):
-            content.setdefault("topics" if "/" in name else "databases", {})[name] = entry
+            content.setdefault(name.partition("/")[0] if "/" in name else "databases", {})[name] = (
+                entry
+            )
         for path in (folder / _COPY, folder / NAME):
             if _entries(path) != entries:
                 draft = folder / PRIVATE / NAME

@@ -16,6 +16,7 @@ class Alignment:
     corrected: bool = False  # whether a person vouched for it
     guessed: bool = False  # whether the title asked for is unknown, and was taken for a typo
     topic: int | None = None  # its id, if the answer is that topic's name and no direct one
+    through_hubs: bool = False  # the pair was not scored, so topics and the hubs gave the answer
 
 
 @dataclass(frozen=True)
@@ -109,15 +110,15 @@ class Evidence:
 
 @dataclass(frozen=True)
 class SectionMatch:
-    """A top-level section of the source article, and what the target article has of it."""
+    """A section of the source article, at any level, and what the target article has of it."""
 
     source: str
     target: str | None  # the top-level section that covers it
-    suggestion: str | None  # a title for it, if it is missing
-    probability: float | None  # of the title that matched or is suggested, if the database has it
+    suggestion: str | None  # a title for it, if it is missing or unsure
+    probability: float | None  # of the title that is suggested, or else of the one that matched
     generated: bool = False  # whether a translator wrote the suggestion
     pattern: str | None = None  # as in `Alignment`
-    state: str = ""  # present, subsection, unsure or missing; by default, as `target` implies
+    state: str = ""  # present, subsection, lead, unsure or missing; by default, as `target` implies
     subsection: str | None = None  # the one inside `target` that covers it
     confidence: float | None = None  # that `target` covers it, or that nothing does
     reasons: tuple[str, ...] = ()
@@ -130,6 +131,14 @@ class SectionMatch:
     target_empty: bool = False  # the heading is there, but its text is still to be written
     images: tuple[str, ...] = ()  # the section's, which the target article has nowhere
     corrected: bool = False  # as in `Alignment`
+    captions: tuple[str, ...] = ()  # one for each image, which may be empty
+    level: int = 2  # of its heading, and so of the suggestion
+    target_level: int | None = None
+    source_span: tuple[int, int] | None = None  # its first and past its last byte, in UTF-8
+    target_span: tuple[int, int] | None = None
+    in_lead: bool = False  # whether what covers it is the text before the target's first heading
+    thin: bool = False  # the target's text is under a third as long
+    subsections: tuple["SectionMatch", ...] = ()
 
     def __post_init__(self) -> None:
         if not self.state:
@@ -141,7 +150,17 @@ class Comparison:
     sections: tuple[SectionMatch, ...]
     only_in_target: tuple[str, ...]
     warnings: tuple[str, ...] = ()  # why the result may mislead
+    through_hubs: bool = False  # as in `Alignment`
+
+    @property
+    def subsections(self) -> tuple[SectionMatch, ...]:
+        """Of all sections and at every depth, in order."""
+        return tuple(one for top in self.sections for one in _with_those_below(top)[1:])
 
     @property
     def missing(self) -> tuple[SectionMatch, ...]:
         return tuple(section for section in self.sections if section.state == "missing")
+
+
+def _with_those_below(section: SectionMatch) -> list[SectionMatch]:
+    return [section, *(one for below in section.subsections for one in _with_those_below(below))]

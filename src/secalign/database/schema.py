@@ -30,7 +30,8 @@ CREATE TABLE metadata(key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE targets(
     target_language TEXT PRIMARY KEY, source_snapshot TEXT, target_snapshot TEXT, method TEXT,
     model_version TEXT, fingerprint TEXT, sources INTEGER, coverage REAL,
-    mean_probability REAL, measured_precision REAL, measured_sources INTEGER
+    mean_probability REAL, measured_precision REAL, measured_sources INTEGER,
+    confident_sources INTEGER
 );
 CREATE TABLE hubs(target_language TEXT, hub TEXT, PRIMARY KEY (target_language, hub)) WITHOUT ROWID;
 CREATE TABLE articles(item INTEGER PRIMARY KEY, title TEXT);

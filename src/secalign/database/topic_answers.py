@@ -49,9 +49,13 @@ def implied_corrections(
 
 
 def with_topics(
-    topics: TopicFile, database: Database, title: str, target: str | None, direct: list[Alignment]
+    topics: TopicFile,
+    database: Database,
+    title: str,
+    methods: Mapping[str, str],
+    direct: list[Alignment],
 ) -> list[Alignment]:
-    """The answers stay in order of wiki and rank."""
+    """For the wikis in `methods`. The answers stay in order of wiki and rank."""
     by_wiki, of_pairs = defaultdict(list), defaultdict(list)
     for answer in direct:
         by_wiki[answer.target_language].append(answer)
@@ -60,9 +64,9 @@ def with_topics(
     topic, sureness = topics.membership(database.wiki, title) or (None, 0)
     names = {row["wiki"]: row for row in topics.query("SELECT * FROM names WHERE topic = ?", topic)}
     judged, found = topics.judged_wikis(), []
-    for wiki in [target] if target else database.targets:
+    for wiki, method in methods.items():
         answers, name, wikis = by_wiki[wiki], names.get(wiki), (database.wiki, wiki)
-        if database.targets[wiki].get("method") != "hub":
+        if method != "hub":
             found += answers
             continue
         blank = Alignment(title, "", *wikis, 1.0, 1, name["level"] if name else None, topic=topic)

@@ -8,6 +8,7 @@ from pathlib import Path
 from secalign.corrections.verdicts import TopicVerdict
 from secalign.database.reader import SqliteFile
 from secalign.database.records import Topic, TopicTitle
+from secalign.errors import NotFoundError
 from secalign.sheets import readings
 from secalign.wikitext.spelling import spelling_key
 
@@ -46,6 +47,15 @@ CREATE INDEX corrections_by_wiki ON corrections(target_language, topic);
 """
 
 
+def require_topics(folder: Path) -> Path:
+    if not (folder / TOPICS).is_file():
+        raise NotFoundError(
+            f"{folder} holds no topics. Name a whole folder, and export into it again with the "
+            "hub method."
+        )
+    return folder / TOPICS
+
+
 class TopicFile(SqliteFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path, FORMAT_VERSION)
@@ -77,6 +87,13 @@ class TopicFile(SqliteFile):
             row for t in readings(title) for row in self.query(sql, wiki, spelling_key(t, wiki))
         )
         return next(map(tuple, found), None)
+
+    def topics_of(self, wiki: str) -> dict[str, tuple[int, bool]]:
+        """By a title's spelling key: its topic, and whether that is an appendix."""
+        sql = (
+            "SELECT folded, id, appendix FROM titles CROSS JOIN topics ON id = topic WHERE wiki = ?"
+        )
+        return {key: (topic, bool(appendix)) for key, topic, appendix in self.query(sql, wiki)}
 
     def largest(self, limit: int, wiki: str | None = None) -> list[int]:
         """By their uses in all wikis, or in one."""

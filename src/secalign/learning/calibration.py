@@ -1,9 +1,11 @@
 """Fit a model's confidence to the judged sample."""
 
+import zlib
 from typing import Any
 
 import numpy as np
 
+from secalign.database.schema import CONFIDENT
 from secalign.database.topic_answers import terms
 from secalign.learning.confidence import STANDING, Confidence, standing
 from secalign.learning.examples import Examples
@@ -14,6 +16,7 @@ from secalign.methods.method import Method
 LEAST_JUDGED = 3_000  # with fewer, the shipped model's confidence is better than a new one
 WRONG_WEIGHT = 1.5  # a confident wrong answer is worse than none
 _REMOVED_WEIGHT = 0.5  # about half of those rows are synonyms that were not found
+SAFE_PRECISION, _FOLDS = 0.95, 4
 _STANDING_DIRECTIONS = 1, -1, 1
 
 
@@ -75,6 +78,24 @@ def fit_confidence(
         feature_name=[*STANDING, *names],
     )
     return Confidence(intercept, curve.curve, names, booster.model_to_string())
+
+
+def fit_safe_threshold(method: Method, judged: Judged, scores: np.ndarray, sampled: int) -> float:
+    """The lowest probability from which judged first answers are 95% acceptable.
+
+    Those are the first `sampled` rows, and each gets its probability from a fit without it.
+    """
+    examples, rows = judged.examples, judged.rows[:sampled]
+    fold = np.array([zlib.crc32(query.title.encode()) % _FOLDS for query in examples.queries])
+    found = np.zeros(len(rows))
+    for number in range(_FOLDS):
+        confidence = fit_confidence(method, judged, scores, fold != number)
+        every = confidence.probabilities(scores, examples.query, examples.reader(method), CONFIDENT)
+        found = np.where(fold[examples.query[rows]] == number, every[rows], found)
+    firsts = np.flatnonzero((examples.ranks(scores)[rows] == 1) & (found > CONFIDENT))
+    order = firsts[np.argsort(-found[firsts], kind="stable")]
+    precision = np.cumsum(judged.acceptable[order]) / np.arange(1, len(order) + 1)
+    return round(float(found[order][precision >= SAFE_PRECISION].min(initial=1)), 2)
 
 
 def fit_topic_weights() -> dict[str, float]:

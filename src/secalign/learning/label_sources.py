@@ -5,18 +5,20 @@ from functools import partial
 from pathlib import Path
 
 from secalign.corrections.verdicts import SCOPES, read_corrections, verdicts_in
+from secalign.errors import DumpError, DumpNotReadyError
 from secalign.learning.labels import Labels, Translation, read_labels
-from secalign.progress import progress_bar
+from secalign.progress import log, progress_bar
 from secalign.runtime.context import Context, require_space
 from secalign.runtime.downloads import download_file
 from secalign.store.artifact import Artifact
 from secalign.store.tables import TRANSLATIONS
 from secalign.wikimedia import crowd, cx
 from secalign.wikimedia.mirror import is_url
+from secalign.wikimedia.snapshots import DumpFile
 from secalign.wikitext.spelling import fold
 
 CX, CROWD = "cx", "crowd"
-VERSION = 1
+VERSION = 2
 
 
 def load_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
@@ -43,12 +45,29 @@ def load_test_labels(context: Context, origin: str, wikis: Sequence[str]) -> Lab
 
 
 def cx_translations(context: Context, wikis: Sequence[str]) -> list[Translation]:
+    """Nothing marks a date as complete, so one that can't be read gives way to the one before."""
     corpora = cx.find_corpora(context.mirror, wikis, wikis)
+    try:
+        return _of_corpora(context, corpora, wikis)
+    except DumpError as error:
+        try:
+            earlier = cx.find_corpora(context.mirror, wikis, wikis, corpora[0].name[:8])
+        except DumpNotReadyError:
+            raise error from None
+        log.warning(
+            "The corpora of %s can't be read, so those before are used.", corpora[0].name[:8]
+        )
+        return _of_corpora(context, earlier, wikis)
+
+
+def _of_corpora(
+    context: Context, corpora: Sequence[DumpFile], wikis: Sequence[str]
+) -> list[Translation]:
     chosen, translations = set(wikis), []
     folder = context.workdir.downloads / CX
     latest = max((corpus.name[:8] for corpus in corpora), default="")
-    for old in (path for path in folder.glob("*-cx-corpora.*") if path.name[:8] < latest):
-        old.unlink(missing_ok=True)
+    for other in (path for path in folder.glob("*-cx-corpora.*") if path.name[:8] != latest):
+        other.unlink(missing_ok=True)
     absent = [c.location for c in corpora if is_url(c.location) and not (folder / c.name).exists()]
     require_space(context.settings, {folder: sum(context.client.size(url) or 0 for url in absent)})
     with progress_bar("labels", len(corpora), " corpora") as bar:

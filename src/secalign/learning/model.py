@@ -13,16 +13,19 @@ import numpy as np
 from scipy.special import expit
 
 from secalign import removed
+from secalign.compare.network import WEIGHTS
 from secalign.database.schema import DRIVERS
 from secalign.errors import SecalignError
 from secalign.learning.confidence import Confidence, Reader
 from secalign.learning.forest import Forest
 from secalign.methods import METHODS
 from secalign.methods.method import Method
+from secalign.shipping import shipped_folder
 from secalign.store.artifact import fingerprint
 
 FORMAT_VERSION = 2
 BOOSTER, CONFIDENCE, CARD, LABELS = "model.txt", "confidence.txt", "model.json", "labels.tsv"
+PROJECTION = "projection.npy"
 
 
 def source_hash(wiki: str, folded: str) -> str:
@@ -78,7 +81,7 @@ class Model:
 
     @cached_property
     def key(self) -> str:
-        later = [self.card.get(name) for name in ("confidence", "confidence_sha256")]
+        later = [self.card.get(name) for name in ("confidence", "confidence_sha256", "comparing")]
         parts = [self.card["booster_sha256"], self.card["calibration"], *self.adjustments.items()]
         return fingerprint([*parts, *filter(None, later)])
 
@@ -150,7 +153,14 @@ class Model:
     @property
     def files(self) -> list[Path]:
         names = BOOSTER, *[CONFIDENCE] * ("confidence_sha256" in self.card), CARD
-        return [self.folder / name for name in names]
+        own = [path for path in self.comparing_files if path.parent == self.folder]
+        return [self.folder / name for name in names] + own
+
+    @property
+    def comparing_files(self) -> list[Path]:
+        """A model that met no labelled articles compares as the shipped one does."""
+        folder = self.folder if self.card.get("comparing") else shipped_folder("hub")
+        return [folder / WEIGHTS, folder / PROJECTION]
 
     @property
     def labels(self) -> Path:
@@ -194,7 +204,5 @@ class Model:
 
 
 def shipped_model(method: str) -> Model:
-    package = Path(__file__).parents[1]
-    in_wheel, in_checkout = package / "shipped" / method, package.parents[1] / "models" / method
-    folder = in_wheel if in_wheel.is_dir() else in_checkout
+    folder = shipped_folder(method)
     return Model(folder, f"shipped-{method}-{Model(folder, '').key[:8]}")

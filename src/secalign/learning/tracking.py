@@ -137,6 +137,22 @@ def log_training(settings: Settings, model: Model, registered_name: str) -> dict
         )
 
 
+def log_report(settings: Settings, entries: dict[str, dict[str, Any]], page: str) -> None:
+    month, model = max((entry["snapshot"], entry["model"]) for entry in entries.values())
+    metrics: dict[str, float] = Counter(f"wikis to {e['verdict']}" for e in entries.values())  # type: ignore[assignment]
+    for wiki, entry in entries.items():
+        speaker = entry["speaker"]["right"], entry["speaker"]["judged"]
+        checks = {name: entry[name] for name in ("there_and_back", "third_wikis", "page_titles")}
+        figures = {name: a / b for name, (a, b) in (checks | {"speaker": speaker}).items() if b}
+        figures |= {name: entry[name] for name in ("estimate", "encoder_fit")}
+        figures |= {"coverage": entry["coverage"]["into"], "headings": entry["counts"]["headings"]}
+        metrics.update({f"{wiki}/{name}": value for name, value in figures.items()})
+    with new_run(settings, f"report {month} {model}", {"kind": "report"}) as mlflow:
+        mlflow.log_params({"snapshot": month, "model": model})
+        mlflow.log_metrics(metrics)
+        mlflow.log_text(page, "report.html")
+
+
 def add_version(mlflow: Any, name: str, source: str, **more: Any) -> dict[str, str]:
     """Registers a model of the active run. Returns its version's number and the run's address."""
     client, run = mlflow.MlflowClient(), mlflow.active_run().info

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from functools import partial
 from itertools import compress
@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from secalign.compare.network import WEIGHTS
 from secalign.errors import SecalignError
 from secalign.learning import calibration, fitting, judged, model
+from secalign.learning.comparing import Comparing
 from secalign.learning.confidence import Confidence
 from secalign.learning.examples import Examples, Joiner, answers_for, labelled_directions
 from secalign.learning.gathering import gather
@@ -33,8 +35,9 @@ def train(
     output: Artifact,
     others: Sequence[Direction],
     withheld: Collection[str],
+    comparing: Callable[[model.Model], Comparing | None],
 ) -> None:
-    """`others` are all of the run's directions."""
+    """`others` are all of the run's directions. `comparing` fits that part, given the rest."""
     method, joiner = labelled[0].method, Joiner(labels)
     examples = Examples.join([joiner.examples(direction) for direction in labelled])
     _check_enough(examples, labels, joiner.unmatched())
@@ -57,8 +60,10 @@ def train(
         whole = calibration.with_labels(sample, on_sample, (examples, own), (removed[0], rest))
         confidence: Confidence | None = calibration.fit_confidence(method, *whole)
         origin = f"the labels and {len(sample.rows):,} judged answers"
+        safe: float | None = calibration.fit_safe_threshold(method, *whole, len(sample.rows))
     else:
         confidence, origin = model.shipped_model(method.name).confidence, "the shipped model"
+        safe = model.shipped_model(method.name).card.get("safe_threshold")
     with output.build(context.scratch) as draft:
         (draft.path / model.BOOSTER).write_text(booster.model_to_string(), "utf-8")
         write_labels(draft.path / model.LABELS, labels.standing())
@@ -73,6 +78,7 @@ def train(
             "adjustments_scale": method.blend_scale,
             **(_saved(confidence, origin, draft.path) if confidence else {}),
             **({"topics": calibration.fit_topic_weights()} if method.doubting else {}),
+            **({"safe_threshold": safe} if safe else {}),
             "constants": dict(method.constants),
             "wikis": {
                 "sources": sorted({way.source.wiki for way in others}),
@@ -93,6 +99,10 @@ def train(
             "trained_on": " ".join(sorted(_hashes(taught if method.self_training else examples))),
         }
         (draft.path / model.CARD).write_text(json.dumps(card, indent=1) + "\n")
+        if fitted := comparing(model.Model(draft.path, "draft")):
+            fitted.save(draft.path)
+            card["comparing"] = file_digest(draft.path / WEIGHTS)
+            (draft.path / model.CARD).write_text(json.dumps(card, indent=1) + "\n")
         draft.counts = {"sources": len(examples.queries), "rows": len(examples.query)}
         draft.dropped = joiner.unmatched()
 

@@ -61,6 +61,7 @@ class Doubting:
 
     evidence: Callable[[Columns, Any, Any], Columns]  # the features that don't rank, of some rows
     reasons: Callable[[Columns], Columns]  # from those, what to tell a reader
+    of_targets: Callable[..., np.ndarray]  # the doubts that hold of a title, whatever its source
     of_source: tuple[str, ...]  # features that are the same for all of a source's rows
     parameters: Mapping[str, Any]
 

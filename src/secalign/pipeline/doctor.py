@@ -171,7 +171,10 @@ class _MirrorChecks:
             listed = self._mirror.names("") if self._context.settings.dumps else []
             by_size = [_SMALL_WIKI, *wikis_in("small"), *wikis_in("medium"), *wikis_in("large")]
             wiki = next(filter(listed.__contains__, by_size), _SMALL_WIKI)
-        self._dump = find_dump(self._mirror, wiki, self._context.settings.snapshot)
+        settings = self._context.settings
+        self._dump = find_dump(
+            self._mirror, wiki, settings.snapshot, with_items=not settings.item_table
+        )
         names = ", ".join(file.name for file in self._dump.files[-2:])
         return f"{wiki} is complete for {self._dump.snapshot}: {names}"
 
@@ -213,6 +216,8 @@ class _MirrorChecks:
         return f"read {', '.join(page.title for page in first)}"
 
     def items(self) -> str:
+        if table := self._context.settings.item_table:
+            return f"they come from {table}, which only a run reads"
         path = self._start_of(self.dump.files[-1])
         if not (first := list(islice(read_items(path), 3))):
             raise SecalignError(f"{path.name} names no Wikidata item. Use --item-table instead.")

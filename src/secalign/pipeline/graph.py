@@ -6,6 +6,7 @@ from secalign.pipeline import table
 from secalign.pipeline.table import Entry, Scope
 from secalign.runtime.context import Context
 from secalign.runtime.selection import Selection
+from secalign.stages import hubs
 from secalign.stages.stage import Run, once_per_run
 from secalign.store.artifact import Artifact
 
@@ -18,7 +19,9 @@ def new_run(context: Context, selection: Selection, **given: Any) -> Run:
 
 def stages_of(run: Run, goal: str | None) -> list[Entry]:
     given = dict(run.settings) | {"labels": run.labels_origin, "": True}
-    return [e for e in table.leading_to(goal, run.settings.method) if given[e.when]]
+    return [
+        e for e in table.leading_to(goal, run.settings.method) if given[e.when] or e.name == goal
+    ]
 
 
 def units(run: Run, entry: Entry) -> list[Unit]:
@@ -28,7 +31,7 @@ def units(run: Run, entry: Entry) -> list[Unit]:
     elif entry.scope is Scope.PAIR:
         every = sorted({tuple(sorted(way)) for way in run.directions})
     elif entry.scope is Scope.DIRECTION:
-        every = list(run.directions)
+        every = list(run.served_directions if entry.when else run.directions)
     return [unit for unit in every if _takes(run, entry, unit)]
 
 
@@ -87,6 +90,9 @@ class TableGraph:
 
     def has(self, run: Run, stage: str) -> bool:
         return bool(_makers(run, stage))
+
+    def hubs(self, run: Run) -> list[str]:
+        return hubs.expected(run)
 
     def artifact(self, run: Run, stage: str, *wikis: str) -> Artifact:
         entry = next(entry for entry in _makers(run, stage) if _takes(run, entry, wikis))

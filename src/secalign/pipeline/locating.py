@@ -48,6 +48,8 @@ def _bases(run: Run, goal: str | None) -> Bases:
 
 def _plan_hubs(run: Run, bases: Bases) -> HubPlan:
     directions = run.selection.directions(run.selection.wikis)
+    if run.settings.pairs == "hubs":
+        directions = [way for way in directions if way in bases] or directions
     ours = {way: bases[way] for way in directions if way in bases and bases[way].hubs}
     relied_on = sorted({hub for basis in ours.values() for hub in basis.hubs})
     if run.settings.hubs:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from secalign.errors import SecalignError
@@ -63,6 +63,20 @@ def make_plan(run: Run, goal: str | None = None) -> Plan:
         stages[entry.name] = StagePlan(*counts, round(total.disk_bytes), round(seconds))
     wikis = [_wiki_plan(run, wiki) for wiki in sorted(run.wikis)]
     return Plan(wikis, stages, workers, hubs.expected(run) if "hubs" in stages else [])
+
+
+def totals_by_pairs(run: Run) -> dict[str, dict[str, int]]:
+    """The whole run's cost under each value of --pairs that its method has."""
+    totals = {}
+    for pairs in ("all", "hubs") if run.graph.has(run, "hubs") else ():
+        other = replace(run, context=run.context.with_settings(pairs=pairs), memo={})
+        stages = make_plan(other).stages.values()
+        totals[pairs] = {
+            "directions": len(other.directions),
+            "disk_bytes": sum(stage.disk_bytes for stage in stages),
+            "seconds": sum(stage.seconds for stage in stages),
+        }
+    return totals
 
 
 def require_room(run: Run, goal: str | None) -> None:

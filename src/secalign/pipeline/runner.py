@@ -5,6 +5,7 @@ from functools import cache, partial
 from itertools import chain, groupby
 from operator import itemgetter
 
+from secalign.database.gap_lists import ALL
 from secalign.errors import MissingInputError, SecalignError
 from secalign.learning import registry
 from secalign.pipeline.graph import Unit, inputs, new_run, stages_of, units
@@ -25,9 +26,12 @@ def begin(
     """Labels, corrections and the model are checked first, so a mistake costs no long work."""
     run = new_run(context, selection, labels_origin=labels)
     takes_model = any("model" in entry.settings.split() for entry in leading_to(goal))
-    asked = (context.settings.gaps_from or "").split(",")
-    if not goal and (others := [wiki for wiki in asked if wiki and wiki not in selection.sources]):
-        raise SecalignError(f"--gaps-from names {', '.join(others)}. Add that to --wikis.")
+    for flag in ("gaps_from", "match_from") if not goal else ():
+        asked = (getattr(context.settings, flag) or "").split(",")
+        if others := [wiki for wiki in asked if wiki not in ("", ALL, *selection.sources)]:
+            raise SecalignError(
+                f"--{flag.replace('_', '-')} names {', '.join(others)}. Add that to --wikis."
+            )
     if labels and takes_model and context.settings.model:
         raise SecalignError(
             "--labels trains a model and --model chooses one. Give only one of them."

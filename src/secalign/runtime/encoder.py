@@ -12,7 +12,10 @@ import numpy as np
 from secalign.errors import SecalignError, TransientError
 from secalign.progress import log, progress_bar
 from secalign.runtime.context import Context
-from secalign.runtime.encoder_process import ANOTHER_ENCODER
+from secalign.runtime.embeddings import encoder_file
+from secalign.runtime.encoder_process import ANOTHER_ENCODER, is_slow_at_floats
+from secalign.runtime.settings import LABSE, Settings
+from secalign.runtime.spark import cores
 from secalign.store.artifact import fingerprint
 from secalign.store.vectors import FORMAT_VERSION, PROBE, VectorStore
 
@@ -61,10 +64,17 @@ def probe_vector(context: Context) -> np.ndarray:
         return store.matrix([PROBE])[0].astype(float).round(4)
 
 
+def precision(settings: Settings) -> str:
+    """Only LaBSE is known to lose nothing in integers."""
+    wanted = settings.precision or ("int8" if is_slow_at_floats() else "float")
+    return wanted if settings.encoder == LABSE else "float"
+
+
 def _run_encoder(context: Context, store: VectorStore, titles: set[str]) -> None:
     """In a process of its own: torch and LightGBM can crash together, and its memory comes back."""
     name, log_path = context.settings.encoder, context.workdir.root / "encoder.log"
     command = [sys.executable, "-m", "secalign.runtime.encoder_process", name, str(store.path)]
+    command += [precision(context.settings), str(cores())]
     with (
         log_path.open("wb") as errors,
         subprocess.Popen(
@@ -106,12 +116,8 @@ def _note_revision(context: Context) -> None:
 
 def downloaded_revision(name: str) -> str | None:
     """Of a hub model, in the local cache. A folder is known by its content instead."""
-    from huggingface_hub import try_to_load_from_cache
-
-    with suppress(ValueError):
-        if isinstance(path := try_to_load_from_cache(name, "modules.json"), str):
-            return Path(path).parent.name
-    return None
+    path = None if Path(name).expanduser().is_dir() else encoder_file(name, "modules.json")
+    return path.parent.name if path else None
 
 
 def _recorded_id(context: Context) -> str:

@@ -4,75 +4,42 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from secalign.store.vectors import PROBE, VectorStore, is_same_encoder
 
 ANOTHER_ENCODER = 3  # the exit status, if the store's vectors are not this encoder's
-_FLOAT32_BATCH_TOKENS, _BFLOAT16_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**10, 2**11, 2**15
+_GPUS = "/dev/nvidiactl", "/dev/kfd", "/dev/dxg"
+
+Batches = Iterator[tuple[list[str], np.ndarray]]  # titles, and their unit vectors
 
 
-def load_encoder(name: str) -> Any:
-    """On a GPU if there is one, and in bfloat16 where the hardware has instructions for it."""
-    import torch
-    from sentence_transformers import SentenceTransformer
-
-    model = SentenceTransformer(str(Path(name).expanduser()) if name.startswith("~") else name)
-    if model.device.type == "cuda":
-        fast = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        abilities = torch.cpu.get_capabilities()
-        fast = model.device.type == "cpu" and any(map(abilities.get, ("avx512_bf16", "amx_bf16")))
-    bert = getattr(model[0], "auto_model", None)
-    if bert is not None and bert.config.model_type == "bert":
-        _skip_unread_tokens(model)
-        if fast and model.device.type == "cpu":
-            # The fused kernel is made for long texts, and is the slower for a few tokens.
-            bert.set_attn_implementation("eager")
-    return model.to(torch.bfloat16) if fast else model
+@cache
+def is_slow_at_floats() -> bool:
+    """No GPU, and no bfloat16. Only Linux tells without torch, which takes seconds to import."""
+    processors = Path("/proc/cpuinfo")
+    has_gpu = any(Path(device).exists() for device in _GPUS)
+    return processors.exists() and not has_gpu and b"bf16" not in processors.read_bytes()
 
 
-def _skip_unread_tokens(model: Any) -> None:
-    """LaBSE pools by its first token, so after the last attention the others are wasted work."""
-    if len(model) > 1 and getattr(model[1], "pooling_mode", None) == "cls":
-        last = model[0].auto_model.encoder.layer[-1]
-        last.attention.output.register_forward_pre_hook(
-            lambda _, inputs: tuple(tokens[:, :1] for tokens in inputs)
-        )
+def load(
+    name: str, may_quantise: bool, threads: int
+) -> tuple[np.ndarray, Callable[[Sequence[str]], Batches]]:
+    """The probe's vector, and what encodes titles."""
+    if may_quantise:
+        from secalign.runtime import quantised
 
+        labse = quantised.QuantisedLabse(quantised.labse_folder(name), threads)
+        return labse.exact_vector(PROBE), labse.batches
+    from secalign.runtime import torch_encoder
 
-def encode(model: Any, titles: Sequence[str]) -> Iterator[tuple[list[str], np.ndarray]]:
-    """Unit vectors, in batches of titles with the same number of tokens, so nothing is padded."""
-    budget = _batch_tokens(model)
-    by_length = sorted(zip(_token_counts(model, titles), titles, strict=True))
-    for length, entries in groupby(by_length, key=lambda entry: entry[0]):
-        equal = [title for _, title in entries]
-        size = max(1, budget // max(1, length))
-        for start in range(0, len(equal), size):
-            batch = equal[start : start + size]
-            vectors = model.encode(batch, batch_size=size, show_progress_bar=False)
-            vectors = vectors.astype(np.float32)
-            yield batch, vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-
-
-def _batch_tokens(model: Any) -> int:
-    if model.device.type != "cpu":
-        return _GPU_BATCH_TOKENS
-    return _BFLOAT16_BATCH_TOKENS if model.dtype.itemsize == 2 else _FLOAT32_BATCH_TOKENS
-
-
-def _token_counts(model: Any, titles: Sequence[str]) -> Iterator[int]:
-    for start in range(0, len(titles), 10_000):
-        batch = list(titles[start : start + 10_000])
-        if callable(model.tokenizer):
-            yield from map(len, model.tokenizer(batch)["input_ids"])
-        else:  # static embeddings come with a bare tokenizer
-            yield from map(len, model.tokenizer.encode_batch(batch))
+    encode = partial(torch_encoder.encode, torch_encoder.load_encoder(name))
+    [(_, [probe])] = encode([PROBE])
+    return probe, encode
 
 
 def _exit_with_parent() -> None:
@@ -80,15 +47,16 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def main(name: str, store_path: str) -> None:
-    titles = json.loads(sys.stdin.readline())
+def main(name: str, store_path: str, precision: str, threads: str) -> None:
+    titles = set(json.loads(sys.stdin.readline()))
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with VectorStore(Path(store_path)) as store:
-        model = load_encoder(name)
-        [(_, [probe])] = encode(model, [PROBE])
-        if not store.lacking([PROBE]) and not is_same_encoder(probe, store.matrix([PROBE])[0]):
+        probe, encode = load(name, precision == "int8", int(threads))
+        if store.lacking([PROBE]):
+            store.add([PROBE], probe[None])
+        elif not is_same_encoder(probe, store.matrix([PROBE])[0]):
             sys.exit(ANOTHER_ENCODER)
-        for batch, vectors in encode(model, titles):
+        for batch, vectors in encode(sorted(titles - {PROBE})):
             store.add(batch, vectors)
             print(len(batch), flush=True)
 

@@ -31,6 +31,11 @@ class Selection:
         )
         return [(source, target) for source in sources for target in targets if source != target]
 
+    def with_hubs(self, hubs: Sequence[str], among: Collection[str]) -> list[tuple[str, str]]:
+        """The directions from each source to each hub, and from each hub to each target."""
+        ways = Selection(self.sources, [*hubs]), Selection([*hubs], self.targets)
+        return list(dict.fromkeys(way for some in ways for way in some.directions(among)))
+
 
 @dataclass(frozen=True)
 class HubPlan:

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from secalign import removed
+from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
 from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.wikis import parse_wikis
@@ -37,9 +38,13 @@ class Settings(BaseSettings):
     corrections: Path | None = None
     model: str | None = None
     encoder: str = LABSE
+    precision: Literal["int8", "float"] | None = None
+    pairs: Literal["all", "hubs"] = "all"
     top: int = Field(5, ge=1, le=100)
     max_titles: int = Field(100_000, ge=0)
     gaps_from: str | None = None
+    match_from: str | None = None
+    translated: Path | None = None
     translator: str | None = None
     tracking_uri: str | None = None
     mlflow_ui: str | None = None
@@ -60,7 +65,7 @@ class Settings(BaseSettings):
             raise ValueError(f"{path} is a file; name a folder")
         return path
 
-    @field_validator("corrections")
+    @field_validator("corrections", "translated")
     @classmethod
     def _file(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().resolve()
@@ -88,9 +93,18 @@ class Settings(BaseSettings):
             raise ValueError(removed.ADVICE)
         return name
 
-    @field_validator("hubs", "gaps_from")
+    @field_validator("pairs")
+    @classmethod
+    def _needs_hubs(cls, pairs: str, field: ValidationInfo) -> str:
+        if pairs == "hubs" and field.data.get("method") == "published":
+            raise ValueError("the published method has no hubs; leave out one of the two")
+        return pairs
+
+    @field_validator("hubs", "gaps_from", "match_from")
     @classmethod
     def _wikis(cls, names: str | None, field: ValidationInfo) -> str | None:
+        if field.field_name == "gaps_from" and (names or "").strip().lower() == ALL:
+            return ALL
         try:
             wikis = parse_wikis(names or "")
         except SecalignError as error:

@@ -41,12 +41,15 @@ def check_java() -> None:
         raise SecalignError(JAVA_REMEDY)
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def local_workers(settings: Settings) -> int:
     import psutil
 
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     memory = settings.memory_gb or psutil.virtual_memory().total / 2**30
-    return max(1, min(cores, int((memory - DRIVER_GB) / WORKER_GB)))
+    return max(1, min(cores(), int((memory - DRIVER_GB) / WORKER_GB)))
 
 
 class Engine:

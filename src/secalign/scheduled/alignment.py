@@ -63,8 +63,10 @@ def summarise(step: Step) -> None:
     lines = [f"{name}: {cause}" for name, cause in failed.items()]
     if not any(report.stopped_by and "hubs" in report.stages for report in reports):
         lines += _without_a_cause(step, reports, failed, set(sources) - states.keys())
-    if states and step.request.get("gaps_from") and not any("gaps" in r.stages for r in reports):
-        lines.append("The gaps task did not finish.")
+    done = {name for report in reports for name in report.stages}
+    for entry in table.leading_to(None, settings.method) if states else ():
+        if entry.when and step.request.get(entry.when) and entry.name not in done:
+            lines.append(f"The {entry.command} task did not finish.")
     lines += sorted({r.stopped_by for r in reports if r.stopped_by and r.stopped_by != NO_DUMP})
     over_the_limit = {wiki for report in reports for wiki in report.over_the_limit}
     if len(lines) > len(over_the_limit):

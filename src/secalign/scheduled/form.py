@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import Settings, load_settings
@@ -18,6 +19,7 @@ _WIKI_FIELDS = {
     "targets": "Target wikis",
     "hubs": "Hubs",
     "gaps_from": "Gaps from",
+    "match_from": "Match from",
     "translate_from": "From",
     "translate_to": "Into",
 }
@@ -29,9 +31,10 @@ _FIELDS = {
     "translator": "Translator to tune",
     "max-changed": "Max changed",
     "gaps-from": "Gaps from",
+    "match-from": "Match from",
     **{
         name: name.capitalize()
-        for name in "snapshot method hubs model floor corrections force".split()
+        for name in "snapshot method hubs pairs model floor corrections force".split()
     },
 }
 _FLAG = re.compile(r"`[^`]*`|(?<![\w/-])--([a-z][a-z-]+)")
@@ -86,12 +89,20 @@ def draft_request(form: dict[str, Any], month: str | None) -> Request:
     """`month` is the one that a scheduled or backfilled run stands for; the form's comes first."""
     form = form | {name: _open_wikis(name, form[name]) for name in _WIKI_FIELDS if form.get(name)}
     selection = Selection.parse(form["sources"], form.get("targets"))
-    if others := [wiki for wiki in form.get("gaps_from") or () if wiki not in selection.sources]:
-        raise SecalignError(f"“Gaps from” names {', '.join(others)}. Add that to --wikis.")
+    for name in ("gaps_from", "match_from"):
+        if others := [
+            wiki for wiki in form.get(name) or () if wiki not in (ALL, *selection.sources)
+        ]:
+            raise SecalignError(
+                f"“{_WIKI_FIELDS[name]}” names {', '.join(others)}. Add that to --wikis."
+            )
     settings = {
-        name: form.get(name) or None for name in ("method", "model", "corrections", "force")
+        name: form.get(name) or None
+        for name in ("method", "model", "pairs", "corrections", "force")
     }
-    settings |= {name: ",".join(form.get(name) or []) or None for name in ("hubs", "gaps_from")}
+    settings |= {
+        name: ",".join(form.get(name) or []) or None for name in ("hubs", "gaps_from", "match_from")
+    }
     settings["floor"] = form.get("floor")
     settings["snapshot"] = form.get("snapshot") or month
     load_settings(**settings)
@@ -100,6 +111,8 @@ def draft_request(form: dict[str, Any], month: str | None) -> Request:
 
 def _open_wikis(field: str, typed: Any) -> list[str]:
     """The command line takes an unknown name on trust. Here a run would wait days for its dump."""
+    if field == "gaps_from" and "".join(typed).strip().lower() == ALL:
+        return [ALL]
     try:
         wikis = parse_wikis(typed)
         for wiki in set(wikis) - set(wikis_in("all")):

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from secalign.convert.difference_text import as_text
 from secalign.database.manifest import read_manifest
+from secalign.database.reports import PAGE, read_report
 from secalign.pipeline.runner import run_stage
 from secalign.pipeline.table import Entry
 from secalign.scheduled.step import KEPT_LATER, UNCHANGED, WRITTEN, Published, Step
-from secalign.stages import gaps
+from secalign.stages import gaps, report
 from secalign.stages.export import release
 from secalign.stages.stage import Run
 
@@ -23,10 +24,14 @@ def _into(month: Path, run: Run) -> Run:
 
 
 def cluster(step: Step, entry: Entry, wikis: list[str] | None) -> None:
+    release.of(step.run).max_changed = step.request.get("max_changed")
+    into_both(step, entry, wikis)
+
+
+def into_both(step: Step, entry: Entry, wikis: list[str] | None) -> None:
     if month := _month_folder(step):
         run_stage(monthly := _into(month, step.run), entry)
-        step.run.context.reports["topics of the month"] = monthly.context.reports[entry.name]
-    release.of(step.run).max_changed = step.request.get("max_changed")
+        step.run.context.reports[f"{entry.name} of the month"] = monthly.context.reports[entry.name]
     run_stage(step.run, entry)
 
 
@@ -59,8 +64,8 @@ def _month_folder(step: Step) -> Path | None:
 
 
 def _published(run: Run, entry: Entry) -> Iterator[Published]:
-    listed, report = read_manifest(run.settings.out), run.context.reports[entry.name]
-    states = {WRITTEN: report.computed, UNCHANGED: report.cached, KEPT_LATER: report.left}
+    listed, done = read_manifest(run.settings.out), run.context.reports[entry.name]
+    states = {WRITTEN: done.computed, UNCHANGED: done.cached, KEPT_LATER: done.left}
     for wiki, state in sorted((name, kind) for kind, names in states.items() for name in names):
         path = run.settings.out / f"{wiki}.sqlite"
         entry_of_run = {} if state == KEPT_LATER else listed.get(path.name, {})
@@ -78,5 +83,28 @@ def list_gaps(step: Step, entry: Entry, wikis: list[str] | None) -> None:
     step.note = f"Lists of gaps: {len(run.outputs)}. See Alignments, under Gaps."
 
 
-# The stages that write into two folders.
-PUBLISHERS = {"topics": cluster, "export": export, "gaps": list_gaps}
+def report_on(step: Step, entry: Entry, wikis: list[str] | None) -> None:
+    into_both(step, entry, wikis)
+    folder = _month_folder(step) or step.run.settings.out
+    if (folder / PAGE).exists():
+        step.page = (folder / PAGE).read_text("utf-8")
+        report.to_mlflow(step.run.context, read_report(folder))
+
+
+def into_the_month(step: Step, entry: Entry, wikis: list[str] | None) -> None:
+    """Large tables are written once: beside the month's own databases, if it has a folder."""
+    folder = _month_folder(step) or step.run.settings.out
+    run_stage(replace(step.run, context=step.run.context.with_settings(out=folder)), entry, wikis)
+    step.note = f"The tables are in {folder}."
+
+
+# The stages that know of a month's folder.
+PUBLISHERS = {
+    "topics": cluster,
+    "export": export,
+    "tokens": into_both,
+    "report": report_on,
+    "match": into_the_month,
+    "contents": into_the_month,
+    "gaps": list_gaps,
+}

@@ -36,6 +36,7 @@ class Step:
     about: str = ""
     databases: list[Published] = field(default_factory=list)
     diffs: dict[str, str] = field(default_factory=dict)  # by wiki
+    page: str = ""  # HTML to show in place of the usual page
 
 
 @dataclass
@@ -86,12 +87,15 @@ def perform(
     value, stopped = None, []
     with open_context(settings) as context:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
+        for earlier in (path, path.with_suffix(".html")):
+            earlier.unlink(missing_ok=True)
         step = Step(resume(context, request, inputs.pop("state", None) or {}), request, path.parent)
         try:
             value = action(step, **inputs)
         except SecalignError as error:
             stopped.append(error)
+        if step.page:
+            path.with_suffix(".html").write_text(step.page, "utf-8")
         stages, failures = context.reports, context.failures
         report = Report(
             about=step.about or _about(step.run),

@@ -1,6 +1,8 @@
 """A read-only JSON API over the databases, and the page that uses it."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,8 +13,9 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, Field
 
 from secalign import __version__
-from secalign.api import Alignments, Translating, known_wiki, no_alignment
-from secalign.database.gap_lists import GapList, read_gaps, saved_pairs
+from secalign.api import Alignments, Translating, checked_title, no_alignment
+from secalign.database.gap_lists import ALL, GapList, read_gaps, saved_pairs
+from secalign.database.pasted import meant
 from secalign.database.records import (
     Alignment,
     Comparison,
@@ -22,19 +25,18 @@ from secalign.database.records import (
     PageTitle,
     Topic,
 )
-from secalign.database.schema import CONFIDENT
+from secalign.database.reports import PAGE, REPORT, read_report
+from secalign.database.topic_file import TOPICS
 from secalign.errors import NotFoundError, SecalignError
-from secalign.server.review import Review, review
+from secalign.server.speakers import Title, TopicId, Wiki, speaker_routes
 from secalign.wikimedia.wikis import cx_code, language_name, parse_wiki, subdomain
-from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS
 
 MAX_REQUEST_BYTES = 16 * 2**20
 _WEB = Path(__file__).with_name("web")
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src 'self' data:"}
-
-Title = Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS)]
-Share = Annotated[float, Query(ge=0, le=1)]
-Wiki = Annotated[str, Query(max_length=40, description="Like frwiki or fr")]
+_REPORT_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+}
 
 
 class Articles(BaseModel):
@@ -53,6 +55,8 @@ class Pair(BaseModel):
     mean_probability: float | None = None
     measured_precision: float | None = None
     measured_sources: int | None = None
+    confident_sources: int | None = None
+    through_hubs: bool = False
 
 
 class Overview(BaseModel):
@@ -63,6 +67,8 @@ class Overview(BaseModel):
     subdomains: dict[str, str]
     gap_lists: list[list[str]]  # source and target
     problems: list[str]  # databases that can't be read
+    has_topics: bool
+    has_report: bool
 
 
 def create_app(
@@ -97,6 +103,8 @@ def create_app(
             subdomains={wiki: subdomain(wiki) for wiki in wikis},
             gap_lists=saved_pairs(location),
             problems=problems,
+            has_topics=(location / TOPICS).is_file(),
+            has_report=(location / REPORT).is_file(),
         )
 
     @app.get("/api/lookup")
@@ -110,6 +118,12 @@ def create_app(
     def page_titles(title: Title, source: Wiki, target: Wiki | None = None) -> list[PageTitle]:
         """For wikis that have no heading for a title's subject, their page's title for it."""
         return alignments.page_titles(title, source, target)
+
+    @app.get("/api/no_counterpart")
+    def no_counterpart(title: Title, source: Wiki) -> list[str]:
+        """The wikis of which a speaker said that they have no such section."""
+        with alignments._answering(source) as answerer:
+            return answerer.without_counterpart(meant(answerer.database, checked_title(title)))
 
     @app.get("/api/fallback")
     def fallback(title: Title, source: Wiki, target: Wiki) -> GeneratedTitle | None:
@@ -131,8 +145,12 @@ def create_app(
         title: Title | None = None,
         source: Wiki | None = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+        id: TopicId | None = None,
     ) -> list[Topic]:
-        """The most used topics, of all wikis or of one; or the topic of a title."""
+        """The most used topics, of all wikis or of one; or the topic of a title, or of an id."""
+        if id is not None:
+            with closing(alignments._topic_file()) as file:
+                return file.described([id])
         return alignments.topics(title, source, limit)
 
     @app.get("/api/coverage")
@@ -148,15 +166,17 @@ def create_app(
         )
 
     @app.get("/api/gaps")
-    def gaps(source: Wiki, target: Wiki) -> GapList:
+    def gaps(source: Annotated[str, Query(max_length=200)], target: Wiki) -> GapList:
         """The sections most worth translating, as `secalign gaps --save` kept them."""
-        return read_gaps(location, parse_wiki(source), parse_wiki(target))
+        sources = ALL if source == ALL else "+".join(map(parse_wiki, re.split("[+, ]", source)))
+        return read_gaps(location, sources, parse_wiki(target))
 
-    @app.get("/api/review")
-    def doubts(source: Wiki, target: Wiki, threshold: Share = CONFIDENT) -> Review:
-        """A pair's most used titles that have no answer above the threshold."""
-        with alignments._opened(source) as database:
-            return review(database, known_wiki(target, database.targets, database.path), threshold)
+    app.include_router(speaker_routes(alignments, location))
+
+    @app.get("/report", include_in_schema=False)
+    def report() -> FileResponse:
+        read_report(location)  # says why, if there is none
+        return FileResponse(location / PAGE, headers=_REPORT_HEADERS)
 
     @app.get("/openapi.json", include_in_schema=False)
     def openapi() -> dict[str, Any]:

@@ -1,12 +1,12 @@
-"""The titles that a speaker's verdicts would help most."""
+"""The titles of one pair that a speaker's verdicts would help most."""
 
 from dataclasses import dataclass
 
-from secalign.database.reader import Database
+from secalign.database.answering import Answerer
 from secalign.database.records import Alignment
 from secalign.errors import SecalignError
 
-MAX_TITLES = 500
+MAX_TITLES, _TRIED_THROUGH_HUBS = 500, 3_000
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,12 @@ class Review:
     uses: int  # of all the source wiki's titles
     settled_uses: int  # of those that are corrected, or have an answer above the threshold
     titles: list[Doubt]  # the most used of the others
+    through_hubs: bool = False
 
 
-def review(database: Database, target: str, threshold: float) -> Review:
+def review(answerer: Answerer, target: str, threshold: float, first: str | None) -> Review:
+    """`first` is a title to ask for before the others."""
+    database, is_stored = answerer.database, target in answerer.database.targets
     if not database.is_ours:
         raise SecalignError(f"{database.path} holds no counts. Use one that secalign exported.")
     settled = """SELECT source FROM alignments
@@ -39,10 +42,12 @@ def review(database: Database, target: str, threshold: float) -> Review:
         target,
         threshold,
     )
-    doubts = [(title, uses) for title, uses, _ in rows]
+    doubts = {title: uses for title, uses, _ in rows}
+    for title in [] if is_stored else list(doubts)[:_TRIED_THROUGH_HUBS]:
+        if any(a.corrected or a.probability > threshold for a in answerer.answers(title, target)):
+            del doubts[title]
     uses = database.one("SELECT sum(count) FROM sources") or 0
-    return Review(
-        uses,
-        uses - sum(count for _, count in doubts),
-        [Doubt(title, n, database.answers(title, target)) for title, n in doubts[:MAX_TITLES]],
-    )
+    asked = list(dict.fromkeys(filter(None, [first, *doubts])))[:MAX_TITLES]
+    answers = database.answers if is_stored else answerer.answers
+    titles = [Doubt(title, doubts.get(title, 0), answers(title, target)) for title in asked]
+    return Review(uses, uses - sum(doubts.values()), titles, not is_stored)

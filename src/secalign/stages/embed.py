@@ -1,8 +1,6 @@
 """The embed stage: a matrix of each wiki's titles' vectors. Only new titles meet the encoder."""
 
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -75,14 +73,7 @@ def _titles(run: Run, wiki: str) -> tuple[list[str], Columns | None]:
 def cost(run: Run, wiki: str) -> Cost:
     """Every title counts as new, though an earlier month may have left its vector."""
     titles = run.size(wiki).titles
-    return Cost((8e-3 if _has_bfloat16() else 2e-2) * titles, 3700 * titles)
-
-
-@cache
-def _has_bfloat16() -> bool:
-    """Only Linux tells without torch, which takes seconds to import."""
-    processors = Path("/proc/cpuinfo")
-    return processors.exists() and b"_bf16" in processors.read_bytes()
+    return Cost(8e-3 * titles, 3200 * titles)
 
 
 STAGE = Stage(job, cost, recipe, build=build)

@@ -8,18 +8,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns, rank_within, take
+from secalign.arrays import Columns, group_max, rank_within, take
 from secalign.database.schema import DRIVER_STEP
 from secalign.learning.model import Model
 from secalign.learning.registry import check_encoder
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_rows
-from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark
+from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES
 from secalign.store.wiki import Wiki
 
-VERSION = 1
+VERSION = 1  # and one more for a method with a floor, which leaves out far runners-up
+_RARE_FLOORS = 5  # times the floor
 _ALIKE, _BEYOND_DOUBT = 0.7, 0.8
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
@@ -31,7 +32,9 @@ def recipe(run: Run, source: str, target: str) -> Recipe:
     settings: dict[str, object] = {"top": run.settings.top}
     if run.method.has_floor:
         settings["floor"] = run.settings.floor
-    return Recipe(VERSION, settings, inputs=inputs, covers=("place", "features"))
+    return Recipe(
+        VERSION + run.method.has_floor, settings, inputs=inputs, covers=("place", "features")
+    )
 
 
 def job(run: Run, source: str, target: str) -> Job:
@@ -42,9 +45,6 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
     """One task for both directions of a pair, which share their statistics."""
     model, scratch = run.require_model(), run.context.scratch
     check_encoder(run.context, model)  # it may have been unknown until now
-    # A cluster's workers are sure to see the work directory, but not the model's own folder.
-    shared = scratch / f"model-{model.key}"
-    model.copy_to(shared)
     by_pair: dict[tuple[str, str], dict[str, Artifact]] = defaultdict(dict)
     for one in jobs:
         assert isinstance(one.output, Artifact)
@@ -53,13 +53,21 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
     tasks = []
     for wikis, outputs in by_pair.items():
         way = direction(run, *wikis)
-        make = partial(_score_pair, way, outputs, shared, scratch)
+        make = partial(_score_pair, way, outputs, shared_model(run), scratch)
         tasks.append(
             Job(str(way), next(iter(outputs.values())), make, cost(run, *wikis).core_seconds)
         )
     failed = on_spark(run, tasks)
     pairs = {one.name: "-".join(sorted(one.name.split("-"))) for one in jobs}
     return {name: failed[pair] for name, pair in pairs.items() if pair in failed}
+
+
+@once_per_run
+def shared_model(run: Run) -> Path:
+    """A cluster's workers are sure to see the work directory, but not the model's own folder."""
+    folder = run.context.scratch / f"model-{run.require_model().key}"
+    run.require_model().copy_to(folder)
+    return folder
 
 
 def _score_pair(way: Direction, outputs: dict[str, Artifact], model: Path, scratch: Path) -> None:
@@ -95,7 +103,12 @@ def best_rows(
     kept = np.flatnonzero(probability >= floor)
     # Ids follow frequency, so a tie goes to the target that is used more.
     ranks = rank_within(candidates["source"][kept], -scores[kept], candidates["target"][kept])
-    best, ranks = kept[ranks <= top], ranks[ranks <= top]
+    is_read = ranks <= top
+    if "source_repeated" in candidates:  # nobody reads the far runners-up of a title used once
+        is_far = (probability[kept] < _RARE_FLOORS * floor) & (ranks > 1)
+        last = group_max(candidates["source"][kept], ranks * ~is_far)
+        is_read &= (ranks <= last) | (candidates["source_repeated"][kept] > 0)
+    best, ranks = kept[is_read], ranks[is_read]
     drivers = np.clip(np.round(model.drivers(matrix[best]) / DRIVER_STEP), -127, 127).astype(
         np.int8
     )
@@ -119,6 +132,7 @@ def best_rows(
         doubted |= method.doubting.evidence(doubted, source, target)
         for name, column in method.doubting.reasons(doubted).items():
             rows[name][at] = column
+        rows["doubts"] |= method.doubting.of_targets(target)[rows["target"]]
     return rows
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from secalign.corrections.verdicts import TOPIC, Corrections, read_corrections, verdicts_in
+from secalign.database.keeping import kept_corrections
 from secalign.errors import SecalignError
 from secalign.learning.label_sources import load_labels
 from secalign.learning.labels import Labels
@@ -64,6 +65,10 @@ class Size(NamedTuple):
     titles: int  # those that take part
     dump_bytes: int = 0  # if it is still to be extracted
 
+    @staticmethod
+    def dump_bytes_for(sections: int) -> float:
+        return sections / _SECTIONS_PER_BYTE
+
     @classmethod
     def of_dump(cls, compressed_bytes: int, settings: Settings) -> "Size":
         sections = int(compressed_bytes * _SECTIONS_PER_BYTE)
@@ -85,6 +90,9 @@ class Recipe(NamedTuple):
 class Graph(Protocol):
     def has(self, run: "Run", stage: str) -> bool:
         """Whether the run's method uses it."""
+
+    def hubs(self, run: "Run") -> list[str]:
+        """Those that were chosen, or until then the candidates."""
 
     def artifact(self, run: "Run", stage: str, *wikis: str) -> Artifact: ...
 
@@ -149,7 +157,23 @@ class Run:
 
     @property
     def directions(self) -> list[tuple[str, str]]:
+        """Those that are scored."""
+        if self.settings.pairs == "all":
+            return self.served_directions
+        with_hubs = self.selection.with_hubs(self.graph.hubs(self), set(self.wikis) - self.held)
+        corrected = (way for way in self.served_directions if way in self._corrected)
+        return list(dict.fromkeys([*with_hubs, *corrected]))
+
+    @property
+    def served_directions(self) -> list[tuple[str, str]]:
+        """Those that are answered, if only through hubs."""
         return self.selection.directions(set(self.wikis) - self.held)
+
+    @cached_property
+    def _corrected(self) -> set[tuple[str, str]]:
+        """A verdict on a pair is stored with that pair's rows."""
+        every = kept_corrections(self.settings.out, ()) | self.corrections
+        return {way for way, rows in every.items() if rows}
 
     def notify(self, message: str) -> None:
         self.notices.append(message)

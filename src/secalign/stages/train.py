@@ -1,6 +1,7 @@
 """The train stage: a model from the run's labels, registered in MLflow and used from here on."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from secalign.errors import TransientError
 from secalign.learning import calibration, fitting, judged, pseudo_labels, registry, trainer
@@ -9,6 +10,7 @@ from secalign.learning.metrics import in_brief
 from secalign.learning.model import shipped_model
 from secalign.runtime.context import StageReport
 from secalign.runtime.direction import Direction
+from secalign.stages import train_comparing
 from secalign.stages.directions import ready_directions
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, once_per_run
 from secalign.store.artifact import Artifact, fingerprint
@@ -54,8 +56,11 @@ def _artifact(run: Run) -> Artifact:
             ]
         )
         settings |= {"blend": method.blend, "confidence": calibration.parameters(method)}
+        settings["safe_precision"] = calibration.SAFE_PRECISION
         settings["wrong_weight"] = calibration.WRONG_WEIGHT
         settings["shipped"] = None if sample else shipped_model(method.name).key
+    if texts := train_comparing.usable_texts(run):
+        inputs["articles"] = train_comparing.fingerprints(run, texts)
     settings["features"] = [method.features_version, *method.feature_names]
     return run.context.workdir.artifact("train", method.name, VERSION, inputs, settings)
 
@@ -66,7 +71,15 @@ def job(run: Run) -> Job:
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
     ways = ready_directions(run)
-    trainer.train(run.context, _labelled(run), run.labels, _artifact(run), ways, _withheld(run))
+    trainer.train(
+        run.context,
+        _labelled(run),
+        run.labels,
+        _artifact(run),
+        ways,
+        _withheld(run),
+        partial(train_comparing.fit, run),
+    )
     return {}
 
 

@@ -81,7 +81,7 @@ class Table:
             ) from error
 
 
-# One row per distinct level-2 title, most used first. A title's id is its row number.
+# One row per distinct top-level title, most used first. A title's id is its row number.
 TITLES = Table.of(
     "titles",
     title=pa.string(),
@@ -117,7 +117,7 @@ OUTLINES = Table.of(
     item=pa.int64(),
     title=pa.int32(),  # in HEADINGS; -1 if it was left out
     level=pa.int8(),
-    depth=pa.int8(),  # 0 at level 2, or in an article without any, at its top level
+    depth=pa.int8(),  # 0 at the top of the article's contents
     parent=pa.int16(),  # its number among the article's rows, or -1
     place=pa.float32(),
     size=pa.int32(),  # bytes up to the next heading; links and marks end there too
@@ -125,7 +125,7 @@ OUTLINES = Table.of(
     links=pa.list_(pa.int64()),
     marks=pa.list_(pa.uint32()),
 )
-# One row per level-2 section of an article with an item; an article's rows are together, in order.
+# One row per top-level section of an article with an item; an article's are together, in order.
 SECTIONS = Table.of(
     "sections",
     item=pa.int64(),

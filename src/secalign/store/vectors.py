@@ -28,6 +28,7 @@ class VectorStore:
         self.path.parent.mkdir(exist_ok=True)
         self._db = sqlite3.connect(self.path, timeout=60)
         try:
+            self._db.execute("PRAGMA page_size = 32768")  # a usual page is a quarter empty
             self._db.execute(
                 "CREATE TABLE IF NOT EXISTS vectors(title TEXT PRIMARY KEY, vector BLOB, crc INT)"
             )

@@ -18,17 +18,22 @@ from secalign.wikimedia.wikis import database_name
 _FOLDER = "other/contenttranslation"
 _CORPUS = re.compile(r"cx-corpora\.([a-z_-]+)2([a-z_-]+)\.html\.json\.gz")
 _ARTICLE_TITLE_UNIT = "mwcx-source-title"
+_HEADINGS = "h2", "h3", "h4"  # those that cxserver reads
 _STRUCTURE = re.compile(rb'("(?:[^"\\]++|\\.)*+")|(\[)[\s,]++|,[\s,]*+(?=\])|(,)[\s,]++', re.S)
 _WHOLE_STRINGS = re.compile(rb'(?:[\s,\[]*+(?:"(?:[^"\\]++|\\.)*+"|[^"\s,\[]++))*+', re.S)
 
 
-def find_corpora(mirror: Mirror, sources: Sequence[str], targets: Sequence[str]) -> list[DumpFile]:
+def find_corpora(
+    mirror: Mirror, sources: Sequence[str], targets: Sequence[str], before: str = "9"
+) -> list[DumpFile]:
     """Every corpus of the latest complete date that may hold one of these directions.
 
     No marker says that a date is complete. The catch-all `_2_` corpus is taken as one, and where
     no date has it, the latest date with any corpus is used.
     """
-    dates = [name for name in mirror.names(_FOLDER) if re.fullmatch(r"\d{8}", name)]
+    dates = [
+        name for name in mirror.names(_FOLDER) if re.fullmatch(r"\d{8}", name) and name < before
+    ]
     chosen: tuple[str, list[re.Match[str]]] | None = None
     for date in reversed(dates):
         corpora = list(filter(None, map(_CORPUS.fullmatch, mirror.names(f"{_FOLDER}/{date}"))))
@@ -78,7 +83,7 @@ def _translation(unit: dict[str, Any]) -> tuple[str, str, str, str] | None:
 
 def _heading(side: dict[str, Any] | None) -> str:
     content = (side or {}).get("content") or ""
-    if "<h2" not in content:
+    if not any(f"<{tag}" in content for tag in _HEADINGS):
         return ""
     reader = _HeadingText()
     reader.feed(content)
@@ -86,24 +91,24 @@ def _heading(side: dict[str, Any] | None) -> str:
 
 
 class _HeadingText(HTMLParser):
-    """The text of the first <h2>, without its footnote marks."""
+    """The text of the first heading, without its footnote marks and styles."""
 
     def __init__(self) -> None:
         super().__init__()
         self.text, self._inside, self._in_footnote = "", False, False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "h2":
+        if tag in _HEADINGS:
             self._inside = not self.text
         elif tag == "sup":
             self._in_footnote = any("ref" in (value or "") for _, value in attrs)
 
     def handle_endtag(self, tag: str) -> None:
-        self._inside &= tag != "h2"
+        self._inside &= tag not in _HEADINGS
         self._in_footnote &= tag != "sup"
 
     def handle_data(self, data: str) -> None:
-        if self._inside and not self._in_footnote:
+        if self._inside and not self._in_footnote and not self.cdata_elem:
             self.text += data
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from html.entities import html5
 
 import mwparserfromhell
 from mwparserfromhell.nodes import ExternalLink, HTMLEntity, Node, Tag, Text, Wikilink
@@ -16,7 +17,13 @@ from secalign.wikitext.templates import Expansion
 _UNREADABLE = UNREADABLE.decode()
 _MARKUP = re.compile(r"[<\[{&]|''|__")
 _QUOTES = re.compile(r"'{5}|'{3}(?!')|'{2}(?!')")
-_SWITCH = re.compile(r"__[A-Z]+__")
+# MediaWiki's behaviour switches. Other words between underscores, like __FILE__, are text.
+_SWITCH = re.compile(
+    r"__(?:(?i:(?:NO|FORCE)?TOC|NOEDITSECTION|NOGALLERY|NOTITLECONVERT|NOCONTENTCONVERT|NO[TC]C)"
+    r"|(?:NO)?(?:INDEX|NEWSECTIONLINK)|HIDDENCAT|STATICREDIRECT|DISAMBIG|NOGLOBAL"
+    r"|EXPECTUNUSED(?:CATEGORY|TEMPLATE)|(?:AUCUN|FORCER)?(?:SOMMAIRE|TDM)|(?:NO|SEM|FORZAR)?TDC)__"
+)
+_ENTITY = re.compile(r"&([A-Za-z0-9]{2,32};)")  # the parser knows only those of HTML 4
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\ufeff]")
 _BARE_TEMPLATE = re.compile(r"[\s']*\{\{([^{}|:#/\[\]<>]+)\}\}[\s']*")
 _HTML_TAGS = """abbr b bdi bdo big blockquote center cite code data del dfn div em font i ins kbd
@@ -42,7 +49,7 @@ def heading_title(markup: str, site: Site, templates: Mapping[str, str] = {}) ->
         if not bare or bare[1].isupper() or not bare[1].strip()[:1].isalpha():
             return None
         text = bare[1].replace("_", " ")
-    text = conversion.resolve(text) if site.converts_script else text
+    text = conversion.resolve(text, site.wiki) if site.converts_script else text
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
 
 
@@ -61,7 +68,8 @@ def _shown(code: Wikicode, site: Site) -> str:
 def _shown_node(node: Node, site: Site) -> str:
     match node:
         case Text():
-            return _SWITCH.sub("", _UNPAIRED_TAG.sub("", _QUOTES.sub("", node.value)))
+            text = _SWITCH.sub("", _UNPAIRED_TAG.sub("", _QUOTES.sub("", node.value)))
+            return _ENTITY.sub(lambda entity: html5.get(entity[1], entity[0]), text)
         case HTMLEntity():
             character = node.normalize()
             return "" if unicodedata.category(character) == "Cs" else character

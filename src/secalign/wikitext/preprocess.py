@@ -10,7 +10,7 @@ _LITERAL = b"nowiki pre math chem ce source syntaxhighlight".split()
 _UNSHOWN = b"includeonly section templatedata templatestyles".split()
 _OPAQUE = b"""categorytree charinsert graph hiero inputbox langconvert mapframe maplink phonos quiz
     score timeline""".split()
-_HEADINGS = b"h2 h3 h4 h5 h6".split()
+_HEADINGS = b"h1 h2 h3 h4 h5 h6".split()
 _OTHER_NAMES = b"|".join([*_LINKING[1:], *_LITERAL, *_UNSHOWN, *_OPAQUE, *_HEADINGS])
 
 # A one-line <ref> with no tag inside hides nothing, and most refs are such, so they stay put.
@@ -20,12 +20,21 @@ _START = re.compile(
 )
 _ACTIVE = re.compile(rb"[\[\]{}<>'=|_-]")
 _PLACEHOLDER = b"\x7f"  # keeps "<nowiki/>==A==" from starting its line with "="
+_FOOTNOTES = b"<references/>"  # stays, or a list of footnotes would look empty
 UNREADABLE = b"\x1a"  # stands for something that a reader sees, and that can't be given as text
 _TYPESET = re.compile(rb"[\\{^_\n]")
 
 
 def preprocess(text: bytes, nested: bool = False) -> bytes:
-    """Linear in the text: a failed search for a closing tag is never repeated."""
+    return b"".join(replaced(text, nested)[0])
+
+
+def replaced(text: bytes, nested: bool = False) -> tuple[list[bytes], list[int]]:
+    """The result in pieces, and where in the text each comes from.
+
+    Linear in the text: a failed search for a closing tag is never repeated.
+    """
+    origins: list[int] = []
     pieces: list[bytes] = []
     copied = cursor = 0
     never_closed: set[bytes] = set()
@@ -41,7 +50,7 @@ def preprocess(text: bytes, nested: bool = False) -> bytes:
                 continue
             cursor = text.index(b">", cursor) + 1
             if text.endswith(b"/>", 0, cursor):
-                replacement = _PLACEHOLDER
+                replacement = _FOOTNOTES if name == b"references" else _PLACEHOLDER
             elif name not in never_closed and (close := _closing_tag(name).search(text, cursor)):
                 replacement = _set_aside(name, text[cursor : close.start()], nested)
                 cursor = close.end()
@@ -51,9 +60,9 @@ def preprocess(text: bytes, nested: bool = False) -> bytes:
                 never_closed.add(name)
                 continue
         pieces += (text[copied : start.start()], replacement)
+        origins += (copied, start.start())
         copied = cursor
-    pieces.append(text[copied:])
-    return b"".join(pieces)
+    return [*pieces, text[copied:]], [*origins, copied]
 
 
 @cache

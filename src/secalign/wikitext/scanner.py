@@ -1,15 +1,17 @@
 """Find a page's headings and the links under them, in time linear in the page."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple
 
 from secalign.errors import SecalignError
 from secalign.wikitext.headings import heading_title
 from secalign.wikitext.links import Site, article_title
-from secalign.wikitext.preprocess import preprocess
+from secalign.wikitext.preprocess import preprocess, replaced
 from secalign.wikitext.templates import Expansion, has_too_many_brackets
 
 MAX_PAGE_BYTES = 8 * 2**20
@@ -52,9 +54,30 @@ class PastLimitError(SecalignError):
 
 
 def pieces(wikitext: bytes, template_lines: bool = False) -> list[Piece]:
+    return _split(b"\n" + preprocess(_bounded(wikitext)), template_lines)
+
+
+def placed_pieces(wikitext: bytes) -> tuple[list[Piece], list[int]]:
+    """The lead and then the others; and where each starts in the wikitext, and the last ends."""
+    chunks, origins = replaced(_bounded(wikitext))
+    text, ends = b"\n" + b"".join(chunks), list(accumulate(map(len, chunks)))
+    found = _split(text, False)
+    lead = len(text) - sum(len(piece.text) for piece in found)
+    starts = [0]
+    for start in accumulate((len(piece.text) for piece in found[:-1]), initial=lead):
+        at = min(bisect_right(ends, start), len(chunks) - 1)
+        is_copied = at % 2 == 0
+        starts.append(origins[at] + is_copied * (start - ends[at] + len(chunks[at])))
+    return [Piece(0, b"", text[:lead]), *found], [*starts[: len(found) + 1], len(wikitext)]
+
+
+def _bounded(wikitext: bytes) -> bytes:
     if len(wikitext) > MAX_PAGE_BYTES:
         raise PastLimitError(f"more than {MAX_PAGE_BYTES // 2**20} MiB of wikitext")
-    text = b"\n" + preprocess(wikitext)
+    return wikitext
+
+
+def _split(text: bytes, template_lines: bool) -> list[Piece]:
     found: list[tuple[int, bytes, int]] = []
     for head in _heads(text, _HEADING_OR_TEMPLATE_LINE if template_lines else _HEADING_LINE):
         if len(found) == MAX_HEADINGS:
@@ -100,10 +123,8 @@ class Scanner:
         self.dropped: Counter[str] = Counter()
 
     def sections(self, wikitext: bytes) -> list[Section]:
-        """Those of level 2, or without any, of the article's top level."""
+        """Those at the top of MediaWiki's contents: no earlier heading has a higher level."""
         found = pieces(wikitext)
-        levels = {piece.level for piece in found}
-        top = 2 if 2 in levels else min(levels, default=2)
         sections: list[Section] = []
         open_ones: list[Section] = []
         for piece in found:
@@ -114,7 +135,7 @@ class Scanner:
             for above in open_ones:
                 above.targets += section.targets
             titled = [above for above in open_ones if above.title]
-            if title and piece.level == top:
+            if title and not open_ones:
                 sections.append(section)
             elif title and titled:
                 titled[-1].subsections.append(section)

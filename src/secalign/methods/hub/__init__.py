@@ -94,6 +94,7 @@ HUB = Method(
     doubting=Doubting(
         doubts.evidence,
         doubts.reasons,
+        doubts.of_targets,
         ("source_best_near", "source_repeated"),
         {
             "num_iterations": 500,

@@ -75,6 +75,12 @@ def _likeness(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.nd
     return likeness
 
 
+def of_targets(target: PlacedWiki) -> np.ndarray:
+    """The bit for a title left untranslated, which even a sure row gets: exports go by it."""
+    is_foreign = target.traits["foreign_spelling"] > FOREIGN
+    return is_foreign.astype(np.int8) << list(DOUBTS).index("untranslated")
+
+
 def reasons(rows: Columns) -> Columns:
     """What to tell a reader of a doubted row: a bit for each of DOUBTS, and the owner or -1.
 

@@ -1,7 +1,7 @@
 """The export stage: one SQLite database per source wiki."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +17,7 @@ from secalign.arrays import Columns, expand, look_up, take
 from secalign.corrections.verdicts import TOPIC, Correction
 from secalign.database.basis import Basis
 from secalign.database.manifest import Entry, read_manifest
+from secalign.database.offers import follow_corrections
 from secalign.errors import SecalignError
 from secalign.learning.model import Model
 from secalign.methods.hub.placing import HUB_SHIFT
@@ -148,7 +149,11 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
     for wiki, rows in by_source.items():
         path, targets = rows[0].path, [some.target for some in rows]
         ready_made = ready_made_in and ready_made_in / path.name
-        read = partial(_source, [target.way for target in targets])
+        read = partial(
+            _source,
+            [target.way for target in targets],
+            run.require_model().card.get("safe_threshold"),
+        )
         review = release.reviewer(run, wiki)
         make = partial(write_database, path, read, targets, run.settings.force, ready_made, review)
         databases.append(Job(wiki, rows[0], make, len(targets) * (100 + run.size(wiki).titles)))
@@ -177,10 +182,11 @@ def conclude(run: Run) -> None:
     release.prepare(run)
     for message in chain(complete_manifest(run.settings.out), release.idle_corrections(run)):
         run.notify(message)
+    follow_corrections(run.settings.out)
     release.report_later_months(run)
 
 
-def _source(ways: Sequence[Direction]) -> Source:
+def _source(ways: Sequence[Direction], safe_threshold: float | None) -> Source:
     wiki, _ = ways[0].wikis()
     extractions = {one.name: one.extraction for way in ways for one in way.unread}
 
@@ -205,7 +211,9 @@ def _source(ways: Sequence[Direction]) -> Source:
     batches = islice(table.batches(wiki.extraction, "title"), _BATCHES_OF_HEADINGS)
     headings = (title for batch in batches for title in batch["title"].to_pylist())
     has_floor = ways[0].method.has_floor
-    return Source(wiki.name, wiki.titles, has_floor, articles, hub_titles, spellings, headings)
+    return Source(
+        wiki.name, wiki.titles, has_floor, articles, hub_titles, spellings, headings, safe_threshold
+    )
 
 
 def _measured(way: Direction, model: Model) -> tuple[float | None, int | None]:
@@ -216,9 +224,14 @@ def _measured(way: Direction, model: Model) -> tuple[float | None, int | None]:
     return scores["open"]["p_at_1"]["value"], scores["open"]["sources"]
 
 
+@once_per_run
+def _target_counts(run: Run) -> Counter[str]:
+    return Counter(source for source, _ in run.directions)
+
+
 def cost(run: Run, source: str, target: str) -> Cost:
     rows = expected_rows(run, source, target)
-    titles = run.size(source).titles / max(len(run.selection.targets) - 1, 1)  # stored once for all
+    titles = run.size(source).titles / _target_counts(run)[source]  # stored once for all
     return Cost(6e-6 * rows + 1.6e-5 * titles, 46 * rows + 170 * titles)
 
 

@@ -44,6 +44,7 @@ class Source(NamedTuple):
         [str, Collection[str]], Iterable[tuple[int, str, int]]
     ]  # of a wiki's titles
     headings: Iterable[str]  # of any level, those that take no part too
+    safe_threshold: float | None = None  # from which its model's answers are 95% right
 
 
 class Target(Protocol):
@@ -198,6 +199,13 @@ def _insert_summary(db: sqlite3.Connection, rows: Columns, source: Source, targe
     coverage = round(float(uses[confident].sum() / max(source.titles["count"].sum(), 1)), 4)
     mean = round(float(probability[confident].mean()), 4) if confident.any() else None
     db.execute(
-        "INSERT INTO targets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [*astuple(target.origin), len(probability), coverage, mean, *target.measured],
+        "INSERT INTO targets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            *astuple(target.origin),
+            len(probability),
+            coverage,
+            mean,
+            *target.measured,
+            int(confident.sum()),
+        ],
     )

@@ -190,7 +190,7 @@ def _build(draft: Path, old: Path | None, source: Source, targets: Sequence[Targ
         if old:
             db.execute("ATTACH ? AS old", [f"{old.as_uri()}?mode=ro"])
             keep_other_targets(db, source.wiki)
-        _insert_metadata(db, source.wiki)
+        _insert_metadata(db, source)
         db.commit()
 
 
@@ -213,9 +213,15 @@ def _too_few(path: Path, shrunken: Mapping[str, tuple[int, int]], outcome: str) 
     )
 
 
-def _insert_metadata(db: sqlite3.Connection, wiki: str) -> None:
+def _insert_metadata(db: sqlite3.Connection, source: Source) -> None:
     """Where targets differ in a value, all values are listed; `targets` says which has which."""
-    metadata = {"source_language": wiki, "licence": schema.LICENCE, "secalign_version": __version__}
+    metadata = {
+        "source_language": source.wiki,
+        "licence": schema.LICENCE,
+        "secalign_version": __version__,
+    }
+    if source.safe_threshold:
+        metadata["safe_threshold"] = str(source.safe_threshold)
     listed = {
         "snapshot": "source_snapshot FROM main.targets",
         "method": "method FROM main.targets",

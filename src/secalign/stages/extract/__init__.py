@@ -3,7 +3,7 @@
 Workers scan byte ranges of the dump into parts; then one task per wiki joins its parts up.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,17 @@ from secalign.runtime.context import Context
 from secalign.stages.extract import assemble, catalog, scan
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact
+from secalign.store.wikitexts import wikitexts_of
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
-VERSION = 4
+VERSION = 5
+_WITHOUT_STRAY_SECTIONS = 4  # those above an article's first level-2 heading
 _WITHOUT_DICTIONARY = 3
 _WITHOUT_SPELLINGS = 2  # nor stubs and sizes of prose
 _WITHOUT_OUTLINES = 1  # the version that holds level-2 sections only
+SECONDS_PER_BYTE, TEXT_PER_BYTE = 5e-7, 1.5  # of a compressed dump
+KEPT_TEXT_BYTES = 50e6  # a smaller dump's wikitext is kept without being asked for
 WAVE_BYTES = 2 * 10**9
 _SMALLEST_RANGE, _LARGEST_RANGE = 4 * 2**20, 32 * 2**20
 
@@ -67,7 +71,7 @@ def _versions(run: Run) -> list[int]:
     """Those that will do, best first. A dump is too dear to fetch again unless that is needed."""
     if run.renews:
         return [VERSION]
-    with_outlines = [VERSION, _WITHOUT_DICTIONARY, _WITHOUT_SPELLINGS]
+    with_outlines = [VERSION, _WITHOUT_STRAY_SECTIONS, _WITHOUT_DICTIONARY, _WITHOUT_SPELLINGS]
     return with_outlines + [_WITHOUT_OUTLINES] * (not run.needs_outlines)
 
 
@@ -80,16 +84,29 @@ def _artifact(context: Context, dump: Dump, version: int = VERSION) -> Artifact:
 def job(run: Run, wiki: str) -> Job:
     if wiki in run.refs:
         return Job(wiki, run.extraction(wiki))
-    target, parts = _artifact(run.context, run.dumps[wiki]), _parts_folder(run, wiki)
-    make = partial(assemble.assemble, wiki, parts, target, run.context.scratch)
+    target, parts = _artifact(run.context, run.dumps[wiki]), parts_folder(run, wiki)
+    ref = WikiRef(wiki, run.dumps[wiki].snapshot, target.key)
+    text = wikitexts_of(run.context.workdir, ref) if _keeps_text(run, wiki) else None
+    make = partial(assemble.assemble, wiki, parts, target, text, run.context.scratch)
     return Job(wiki, target, make, 1 + run.size(wiki).dump_bytes)
 
 
+def _keeps_text(run: Run, wiki: str) -> bool:
+    is_small = 0 < run.size(wiki).dump_bytes <= KEPT_TEXT_BYTES
+    return is_small or bool(run.settings.gaps_from or run.settings.match_from)
+
+
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
+    return in_waves(run, jobs, partial(_keeps_text, run))
+
+
+def in_waves(run: Run, jobs: Sequence[Job], keeps_text: Callable[[str], bool]) -> Failures:
+    """Scans each wiki's dump into parts, and then runs its job on those."""
     failed: Failures = {}
     for wave in waves(run, [job.name for job in jobs]):
         failed |= downloads.download_dumps(run.context, [run.dumps[wiki] for wiki in wave])
-        failed |= _scan(run, [run.dumps[wiki] for wiki in wave if wiki not in failed])
+        dumps = [run.dumps[wiki] for wiki in wave if wiki not in failed]
+        failed |= _scan(run, dumps, set(filter(keeps_text, wave)))
         failed |= on_spark(run, [job for job in jobs if job.name in set(wave) - failed.keys()])
         for wiki in set(wave) - failed.keys() if run.settings.delete_dumps else ():
             downloads.delete_download(run.context, run.dumps[wiki])
@@ -110,7 +127,9 @@ def _bytes_to_download(run: Run, wiki: str) -> int:
 
 def cost(run: Run, wiki: str) -> Cost:
     compressed = run.size(wiki).dump_bytes
-    return Cost(5e-7 * compressed, 0.12 * compressed)
+    return Cost(
+        SECONDS_PER_BYTE * compressed, (0.12 + TEXT_PER_BYTE * _keeps_text(run, wiki)) * compressed
+    )
 
 
 def conclude(run: Run) -> None:
@@ -149,31 +168,35 @@ def describe(run: Run) -> Iterator[str]:
             yield f"  left out, {reason}: {count:,}"
 
 
-def _parts_folder(run: Run, wiki: str) -> Path:
+def parts_folder(run: Run, wiki: str) -> Path:
     return run.context.scratch / "parts" / wiki
 
 
-def _scan(run: Run, dumps: Sequence[Dump]) -> Failures:
+def _scan(run: Run, dumps: Sequence[Dump], with_text: set[str]) -> Failures:
     if not dumps:
         return {}
     context = run.context
     even_share = sum(run.size(dump.wiki).dump_bytes for dump in dumps) // (8 * context.engine.slots)
     step = min(max(even_share, _SMALLEST_RANGE), _LARGEST_RANGE)
-    failed = on_spark(run, [job for dump in dumps for job in _scan_jobs(run, dump, step)])
+    failed = on_spark(
+        run, [job for dump in dumps for job in _scan_jobs(run, dump, step, dump.wiki in with_text)]
+    )
     if catalog.table_inputs(context):
-        failed = catalog.scan_tables(context, dumps, context.scratch / "parts") | failed
+        failed = catalog.scan_tables(context, dumps, context.scratch / "parts", with_text) | failed
     return failed
 
 
-def _scan_jobs(run: Run, dump: Dump, step: int) -> Iterator[Job]:
+def _scan_jobs(run: Run, dump: Dump, step: int, keeps_text: bool) -> Iterator[Job]:
     """Each weighs the compressed size that it reads."""
-    folder, scratch = _parts_folder(run, dump.wiki), run.context.scratch
+    folder, scratch = parts_folder(run, dump.wiki), run.context.scratch
     for number, file in enumerate(dump.pages):
         path = downloads.local_path(run.context, dump, file)
         size = path.stat().st_size
         for start in range(0, size, step):
             part = Artifact(folder / f"pages-{number:04}-{start:014}")
-            work = partial(scan.scan_range, dump.wiki, path, start, start + step, part, scratch)
+            work = partial(
+                scan.scan_range, dump.wiki, path, (start, start + step), keeps_text, part, scratch
+            )
             yield Job(dump.wiki, part, work, min(step, size - start))
     if dump.items:
         path, part = downloads.local_path(run.context, dump, dump.items), Artifact(folder / "items")

@@ -14,6 +14,7 @@ from secalign.arrays import distinct
 from secalign.stages.extract.definitions import HeadingReader
 from secalign.stages.extract.dictionary import dictionary
 from secalign.stages.extract.items import NO_ITEM, PageIndex, index_pages
+from secalign.stages.extract.keeping_text import keep_text
 from secalign.stages.extract.outline import NO_ROW, Outline
 from secalign.stages.extract.scan import PAGES, PIECES
 from secalign.stages.extract.titles import Tally, Uses
@@ -41,7 +42,9 @@ class _Part(NamedTuple):
     counted: np.ndarray  # for each row of the outline
 
 
-def assemble(wiki: str, parts_folder: Path, target: Artifact, scratch: Path) -> None:
+def assemble(
+    wiki: str, parts_folder: Path, target: Artifact, text: Artifact | None, scratch: Path
+) -> None:
     if target.is_ready():  # Spark repeats a task whose worker died before it could report
         return
     folders = sorted(parts_folder.glob("pages-*"))
@@ -66,6 +69,8 @@ def assemble(wiki: str, parts_folder: Path, target: Artifact, scratch: Path) -> 
         draft.counts = {"pages": len(index.names), "titles": len(titles)}
         draft.counts |= _write_articles(draft, parts(), index, titles.ids, headings.ids)
         draft.counts["titles of any level"] = len(headings)
+        if text:
+            keep_text(parts_folder, draft.path, text, scratch)
     shutil.rmtree(parts_folder, ignore_errors=True)
 
 

@@ -54,7 +54,9 @@ def table_inputs(context: Context) -> dict[str, Any]:
     return {name: value for name, value in inputs.items() if value}
 
 
-def scan_tables(context: Context, dumps: Sequence[Dump], parts: Path) -> Failures:
+def scan_tables(
+    context: Context, dumps: Sequence[Dump], parts: Path, with_text: set[str]
+) -> Failures:
     """Writes the parts that the dumps' own files don't supply."""
     from pyspark.errors import AnalysisException
     from pyspark.sql import SparkSession
@@ -64,8 +66,8 @@ def scan_tables(context: Context, dumps: Sequence[Dump], parts: Path) -> Failure
     failed: Failures = {}
     for dump in dumps:
         by_month[dump.snapshot].append(dump.wiki)
-    kinds = [
-        ("pages", settings.content_table, select_pages, _write_pages),
+    kinds: list[tuple[str, str | None, Any, Any]] = [
+        ("pages", settings.content_table, select_pages, partial(_write_pages, with_text)),
         ("items", settings.item_table, select_items, _write_items),
     ]
     for kind, table, select, write in kinds:
@@ -142,8 +144,8 @@ def _write_parts(
         yield pa.record_batch({"wiki": pa.array(list(by_wiki), pa.string())})
 
 
-def _write_pages(wiki: str, rows: Rows, draft: Draft) -> None:
-    scan_pages((Page(**row) for row in rows), bundled_site(wiki), draft)
+def _write_pages(with_text: set[str], wiki: str, rows: Rows, draft: Draft) -> None:
+    scan_pages((Page(**row) for row in rows), bundled_site(wiki), wiki in with_text, draft)
 
 
 def _write_items(wiki: str, rows: Rows, draft: Draft) -> None:

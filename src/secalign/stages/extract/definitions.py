@@ -14,7 +14,7 @@ from secalign.wikitext.links import Site
 from secalign.wikitext.scanner import TEMPLATE_LINE, Scanner
 from secalign.wikitext.templates import called_names
 
-_WRITES_A_HEADING = r"(?im)^=.*=\s*$|<h[2-6][\s>]"
+_WRITES_A_HEADING = r"(?im)^=.*=\s*$|<h[1-6][\s>]"
 _NESTING = 6
 
 

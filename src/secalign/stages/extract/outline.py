@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from secalign.arrays import expand, group_max, group_sum, is_first
+from secalign.arrays import expand, group_sum, is_first
 from secalign.wikitext.scanner import TEMPLATE_LINE
 
 _DEEPEST = 6
@@ -61,9 +61,11 @@ class Outline:
 
     @cached_property
     def depth(self) -> np.ndarray:
-        """0 at level 2, or in an article without any, at its top level."""
-        top = -group_max(self.page, -np.where(self.level == 2, 0, self.level))
-        return np.maximum(self.level - np.where(top == 0, 2, top), 0).astype(np.int8)
+        """0 where no heading above has a higher level, as in MediaWiki's table of contents."""
+        depth = np.zeros(len(self.page), np.int8)
+        for _ in range(_DEEPEST - 1):
+            depth = np.where(self.parent == NO_ROW, 0, depth[self.parent] + 1).astype(np.int8)
+        return depth
 
     @cached_property
     def position(self) -> np.ndarray:
@@ -72,15 +74,15 @@ class Outline:
 
     @cached_property
     def section_of_row(self) -> np.ndarray:
-        """The number of the titled level-2 section that holds each row."""
-        is_section = self.is_titled & (self.level == 2)
-        numbers = np.r_[np.where(is_section, np.cumsum(is_section) - 1, NO_ROW), NO_ROW]
-        return numbers[self._last_up_to(2)]
+        """The number of the titled top-level section that holds each row."""
+        is_section = self.is_titled & (self.depth == 0)
+        numbers = np.where(is_section, np.cumsum(is_section) - 1, NO_ROW)
+        return numbers[np.maximum.accumulate(np.where(self.depth == 0, np.arange(len(numbers)), 0))]
 
     @cached_property
     def sections(self) -> dict[str, np.ndarray]:
-        """The titled level-2 sections."""
-        row = np.flatnonzero(self.is_titled & (self.level == 2))
+        """The titled top-level sections."""
+        row = np.flatnonzero(self.is_titled & (self.depth == 0))
         page, lengths = self.page[row], np.bincount(self.page[row])
         nth = expand(lengths)[1]
         return {"row": row, "from_top": nth + 1, "from_bottom": lengths[page] - nth}

@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from secalign.store.artifact import Artifact, Draft
 from secalign.store.tables import Table
+from secalign.store.wikitexts import packed
 from secalign.wikimedia.pages import TEMPLATE_NAMESPACE, Page, read_articles, read_site
 from secalign.wikimedia.sql import read_items
 from secalign.wikitext.links import Site, article_title
@@ -61,14 +62,17 @@ PIECES = Table.of(
     marks=pa.list_(pa.uint32()),
 )
 TEMPLATES = Table.of("templates", name=pa.string(), text=pa.string(), redirect=pa.string())
+WIKITEXT = Table.of("wikitext", title=pa.string(), size=pa.int32(), text=pa.binary())
 ITEMS = Table.of("items", page_id=pa.int64(), item=pa.int64())
 DISAMBIGUATIONS = Table.of("disambiguations", page_id=pa.int64())
 
 
-def scan_range(wiki: str, path: Path, start: int, end: int, part: Artifact, scratch: Path) -> None:
+def scan_range(
+    wiki: str, path: Path, span: tuple[int, int], keeps_text: bool, part: Artifact, scratch: Path
+) -> None:
     with part.build(scratch) as draft:
-        pages = read_articles(path, start, end, draft.dropped, with_templates=True)
-        scan_pages(pages, read_site(path, wiki), draft)
+        pages = read_articles(path, *span, draft.dropped, with_templates=True)
+        scan_pages(pages, read_site(path, wiki), keeps_text, draft)
 
 
 def scan_items(path: Path, part: Artifact, scratch: Path) -> None:
@@ -79,7 +83,8 @@ def scan_items(path: Path, part: Artifact, scratch: Path) -> None:
         ITEMS.write(draft.path, {"page_id": rows[:, 0], "item": rows[:, 1]})
 
 
-def scan_pages(pages: Iterable[Page], site: Site, draft: Draft) -> None:
+def scan_pages(pages: Iterable[Page], site: Site, keeps_text: bool, draft: Draft) -> None:
+    texts: list[tuple[str, int, bytes]] = []
     rows: list[tuple[Any, ...]] = []
     templates: list[tuple[str, str, str]] = []
     collected = _Pieces(Scanner(site), draft.dropped)
@@ -92,6 +97,9 @@ def scan_pages(pages: Iterable[Page], site: Site, draft: Draft) -> None:
         name, is_redirect = _hash(page.title), page.redirect is not None
         rows.append((page.id, page.title, name, is_redirect, redirect, len(found), len(page.text)))
         collected.add(found, typed_markups(page.text) if found else {})
+        if keeps_text and not is_redirect:
+            texts.append((page.title, len(page.text), packed(page.text)))
+    WIKITEXT.write_rows(draft.path, texts)
     PAGES.write_rows(draft.path, rows)
     PIECES.write(draft.path, collected.columns())
     TEMPLATES.write_rows(draft.path, templates)

@@ -1,11 +1,13 @@
 """The gaps stage: the sections most worth translating, kept beside the databases."""
 
-from contextlib import closing, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from secalign.api import known_wiki
+from secalign.api import Alignments, known_wiki
 from secalign.database.gap_lists import (
+    ALL,
     DEFAULT_GAPS,
     GapList,
     load_gaps,
@@ -13,51 +15,68 @@ from secalign.database.gap_lists import (
     save_gaps,
     write_gaps,
 )
-from secalign.database.reader import Database, locate_databases
 from secalign.errors import NotFoundError, SecalignError
+from secalign.progress import log
 from secalign.runtime.context import Context
-from secalign.stages import extract
-from secalign.stages.gaps.ranking import COMPARED_ARTICLES, Inputs, find_gaps
+from secalign.stages import released
+from secalign.stages.gaps.choosing import COMPARED_ARTICLES
+from secalign.stages.gaps.ranking import Inputs, find_gaps
 from secalign.stages.stage import Cost, Job, Run, Stage
 from secalign.store.artifact import Artifact
-from secalign.store.workdir import WikiRef, Workdir
+from secalign.store.wikitexts import wikitexts_of
+from secalign.store.workdir import Workdir
 
-VERSION = 1
-_LIST = "gaps.json"
+VERSION = 2
+_LIST, _NAMED_SOURCES = "gaps.json", 8
 
 
-def listing(context: Context, out: Path, source: str, target: str, limit: int) -> Job:
-    """It reads only databases and extractions, so it needs no run."""
-    workdir, month, files = context.workdir, context.settings.snapshot, locate_databases(out, {})
-    with closing(Database(files[known_wiki(source, files, out)]).select(source)) as database:
-        known_wiki(target, database.targets, database.path)
-        others = sorted(database.targets.keys() - {target})
-    with_outlines = range(2, extract.VERSION + 1)
-    given = Inputs(
-        _usable(workdir, source, month),
-        _usable(workdir, target, month),
-        list(filter(None, (workdir.latest_extraction(w, month, with_outlines) for w in others))),
-        {wiki: files[wiki] for wiki in (source, target) if wiki in files},
-        limit,
-    )
+def listing(
+    context: Context,
+    out: Path,
+    sources: Sequence[str] | None,
+    target: str,
+    limit: int,
+    items: Sequence[int] | None = None,
+    max_size: int | None = None,
+) -> Job:
+    """It reads only databases and extractions, so it needs no run. Without sources, from all."""
+    workdir, month = context.workdir, context.settings.snapshot
+    with Alignments(out) as alignments:
+        name = "+".join(sources) if sources and len(sources) <= _NAMED_SOURCES else ALL
+        sources = sources or _all_sources(alignments, workdir, target, month)
+        wikis = {wiki for source in sources for wiki in alignments.targets(source)}
+        for source in sources:
+            known_wiki(target, alignments.targets(source), out / f"{source}.sqlite")
+    refs = {wiki: released.require_outlined(workdir, wiki, month) for wiki in (*sources, target)}
+    others = (released.outlined(workdir, wiki, month) for wiki in sorted(wikis - refs.keys()))
+    refs |= {ref.wiki: ref for ref in others if ref}
+    texts = {wiki: wikitexts_of(workdir, refs[wiki]) for wiki in (*sources, target)}
+    if unread := [wiki for wiki, kept in texts.items() if not kept.is_ready()]:
+        log.warning(
+            "The text of %s was not kept, so only outlines are compared. For surer gaps, run "
+            "`secalign read --wikis %s`.",
+            *[",".join(unread[:_NAMED_SOURCES])] * 2,
+        )
+    paths = {wiki: kept.path for wiki, kept in texts.items() if wiki not in unread}
+    given = Inputs(out.resolve(), name, list(sources), target, refs, paths, limit, items, max_size)
     inputs = {
-        "extract": [ref.key for ref in (given.source, given.target, *given.others)],
-        "export": [workdir.digest(path.resolve()) for path in given.databases.values()],
+        "extract": [ref.key for ref in refs.values()],
+        "read": [path.name for path in paths.values()],
+        "export": released.digests(workdir, out, texts),
     }
-    output = workdir.artifact("gaps", f"{source}/{target}", VERSION, inputs, {"limit": limit})
-    return Job(
-        f"gaps {source}-{target}", output, partial(_list, workdir, given, output, context.scratch)
-    )
+    settings = {"from": sources, "limit": limit, "items": items, "max_size": max_size}
+    output = workdir.artifact("gaps", f"{name}/{target}", VERSION, inputs, settings)
+    make = partial(_list, workdir, given, output, context.scratch)
+    return Job(f"gaps {name}-{target}", output, make)
 
 
-def _usable(workdir: Workdir, wiki: str, month: str | None) -> WikiRef:
-    if ref := workdir.latest_extraction(wiki, month, range(extract.VERSION, 2, -1)):
-        return ref
-    which = " ".join(filter(None, (wiki, month)))
-    raise NotFoundError(
-        f"{workdir.root} has no extraction of {which} by this release. "
-        f"Check --workdir, or run `secalign extract --wikis {wiki}`."
-    )
+def _all_sources(
+    alignments: Alignments, workdir: Workdir, target: str, month: str | None
+) -> list[str]:
+    having = [wiki for wiki in alignments.sources() if target in alignments.targets(wiki)]
+    if not having:
+        raise NotFoundError(f"No database has answers into {target}. Check --to and --out.")
+    return [wiki for wiki in having if released.outlined(workdir, wiki, month)] or having
 
 
 def _list(workdir: Workdir, given: Inputs, output: Artifact, scratch: Path) -> None:
@@ -72,12 +91,18 @@ def listed(output: Path) -> GapList:
 
 
 def is_asked_for(run: Run, source: str, target: str) -> bool:
+    """A list from all wikis is the job of the target's first direction."""
+    if run.settings.gaps_from == ALL:
+        return source == next(
+            wiki for wiki in run.selection.sources if wiki != target and wiki in run.wikis
+        )
     return source in (run.settings.gaps_from or "").split(",")
 
 
 def job(run: Run, source: str, target: str) -> Job:
     try:
-        return listing(run.context, run.settings.out, source, target, DEFAULT_GAPS)
+        sources = None if run.settings.gaps_from == ALL else [source]
+        return listing(run.context, run.settings.out, sources, target, DEFAULT_GAPS)
     except SecalignError as error:  # such as a database that failed; the other lists go on
         return Job(f"gaps {source}-{target}", Artifact(run.context.scratch), partial(_fail, error))
 
@@ -93,9 +118,9 @@ def conclude(run: Run) -> None:
 def save(run: Run, folder: Path) -> None:
     """The lists that the run has just made. That of a later month stays."""
     for found in map(listed, run.outputs):
-        source, target = found.source_language, found.target_language
         with suppress(SecalignError):
-            if read_gaps(folder, source, target).snapshots[source] > found.snapshots[source]:
+            saved = read_gaps(folder, found.source_language, found.target_language)
+            if max(saved.snapshots.values()) > max(found.snapshots.values()):
                 continue
         save_gaps(folder, found)
 
@@ -104,7 +129,7 @@ def cost(run: Run, source: str, target: str) -> Cost:
     """Every extraction is streamed, and a bounded number of articles compared."""
     read = sum(run.size(wiki).sections for wiki in run.wikis)
     compared = min(run.size(source).sections, run.size(target).sections, 10 * COMPARED_ARTICLES)
-    return Cost(0.2 + 5e-7 * read + 3e-4 * compared, 40_000)
+    return Cost(1 + 5e-7 * read + 3e-3 * compared, 40_000)
 
 
 STAGE = Stage(job, cost, conclude=conclude)

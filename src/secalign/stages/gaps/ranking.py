@@ -1,180 +1,223 @@
-"""The sections most worth translating from one wiki into another, from their extractions."""
+"""The sections most worth translating into one wiki: one row for each article and topic."""
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing
-from functools import lru_cache, partial
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from secalign.compare.candidates import Candidates
-from secalign.compare.joining import join
-from secalign.compare.layout import Heading, Layout, Part
-from secalign.compare.suggesting import suggest
+from secalign.api import Alignments
+from secalign.compare.comparer import Comparer
+from secalign.compare.joining import Join, join
+from secalign.compare.layout import Heading, Layout
 from secalign.database.gap_lists import Gap, GapList
-from secalign.database.reader import Database
-from secalign.database.records import Alignment
+from secalign.database.offers import Offer, offers
+from secalign.errors import SecalignError
 from secalign.progress import progress_bar
-from secalign.store.extraction import Extraction, Outlines, is_among
+from secalign.stages.gaps.choosing import HALF_SUBSTANCE, LEAST_PROSE, chosen_articles
+from secalign.store.extraction import Extraction, Outlines
 from secalign.store.tables import STUBS
+from secalign.store.wikitexts import Wikitexts
 from secalign.store.workdir import WikiRef, Workdir
 from secalign.wikitext.spelling import spelling_key
 
-COMPARED_ARTICLES = 10_000  # the most promising; this bounds the time and the memory
-_LEAST_PROSE, _LEAST_PROSE_SHARE = 500, 0.35  # below either, a section is a list or a pointer
-_HALF_SUBSTANCE = 2_000  # bytes of prose
-_LEAST_CONFIDENCE, _HAS_TITLE = 0.7, 0.3
+_LEAST_PROSE_SHARE = 0.35  # below it, a section is a list or a pointer
+_LEAST_CONFIDENCE, _HAS_TITLE = 0.8, 0.3
 _SHORTLIST = 20  # times the limit: the gaps that are looked for in the other wikis
-_COLUMNS = "level", "size", "prose", "links", "marks"
-
-
-class _Found(NamedTuple):
-    item: int
-    title: str
-    size: int
-    prose: int
-    suggestion: Alignment | None
-    confidence: float
-
-    def score(self, wikis: float) -> float:
-        return self.confidence * self.prose / (self.prose + _HALF_SUBSTANCE) * (1 + wikis) ** 0.5
 
 
 class Inputs(NamedTuple):
     """All that a list depends on."""
 
-    source: WikiRef
-    target: WikiRef
-    others: list[WikiRef]
-    databases: dict[str, Path]  # the source's, and the target's if there is one
+    out: Path
+    name: str  # of its sources together
+    sources: list[str]
+    target: str
+    refs: dict[str, WikiRef]  # of those, and of the other wikis
+    texts: dict[str, Path]  # where they were kept
     limit: int
+    items: Sequence[int] | None
+    max_size: int | None
+
+
+class _Found(NamedTuple):
+    item: int
+    topic: int | None
+    source: str
+    title: str
+    size: int
+    prose: int
+    offer: Offer
+    confidence: float
+
+    def score(self, wikis: float) -> float:
+        return self.confidence * self.prose / (self.prose + HALF_SUBSTANCE) * (1 + wikis) ** 0.5
 
 
 def find_gaps(workdir: Workdir, given: Inputs) -> GapList:
-    refs, limit = (given.source, given.target), given.limit
-    source, target = given.source.wiki, given.target.wiki
-    ours, theirs = (Extraction(workdir.extraction(ref).path) for ref in refs)
-    others = {ref.wiki: Extraction(workdir.extraction(ref).path) for ref in given.others}
-    with ExitStack() as stack:
-        opened = {
-            wiki: stack.enter_context(closing(Database(path).select(wiki)))
-            for wiki, path in given.databases.items()
-        }
-        forwards, backwards = opened[source], opened.get(target)
-        siblings = _most_promising(ours, theirs, others)
-        candidates = Candidates(
-            forwards, backwards if backwards and source in backwards.targets else None, target
+    extractions = {w: Extraction(workdir.extraction(ref).path) for w, ref in given.refs.items()}
+    richest, siblings = chosen_articles(extractions, given.sources, given.target, given.items)
+    with Alignments(given.out) as alignments:
+        found = _one_for_each_topic(_judged(alignments, given, extractions, richest), richest)
+        shortlist = heapq.nlargest(
+            _SHORTLIST * given.limit, found, lambda f: f.score(siblings[f.item])
         )
-        found = _missing(
-            ours, theirs, (source, target), candidates, np.array(sorted(siblings), int)
-        )
-        shortlist = heapq.nlargest(_SHORTLIST * limit, found, lambda f: f.score(siblings[f.item]))
-        having = _wikis_having(shortlist, forwards, others)
-    best = heapq.nlargest(limit, shortlist, lambda one: one.score(having[one]))
-    names = [side.page_titles(np.unique([one.item for one in best])) for side in (ours, theirs)]
+        having = _wikis_having(shortlist, alignments, given, extractions)
+    best = heapq.nlargest(given.limit, shortlist, lambda one: one.score(len(having[one])))
+    items, used = np.unique([one.item for one in best]), {given.target, *(o.source for o in best)}
+    names = {wiki: extractions[wiki].page_titles(items) for wiki in used}
     gaps = [
         Gap(
-            names[0][one.item],
-            names[1][one.item],
-            f"Q{one.item}",
-            one.title,
-            one.suggestion.target if one.suggestion else None,
-            one.suggestion.probability if one.suggestion else None,
-            bool(one.suggestion and one.suggestion.corrected),
-            one.size,
-            one.prose,
-            having[one],
-            siblings[one.item],
-            round(one.confidence, 2),
-            round(one.score(having[one]), 3),
+            article=names[one.source][one.item],
+            target_article=names[given.target][one.item],
+            item=f"Q{one.item}",
+            section=one.title,
+            size=one.size,
+            prose=one.prose,
+            wikis=len(having[one]),
+            wikis_with_article=siblings[one.item] - 1,
+            confidence=round(one.confidence, 2),
+            score=round(one.score(len(having[one])), 3),
+            source_language=one.source,
+            sources=[one.source, *(wiki for wiki in given.sources if wiki in having[one])],
+            topic=one.topic,
+            **one.offer._asdict(),
         )
         for one in best
     ]
-    return GapList(source, target, {ref.wiki: ref.snapshot for ref in refs}, gaps)
+    snapshots = {wiki: given.refs[wiki].snapshot for wiki in (*given.sources, given.target)}
+    return GapList(given.name, given.target, snapshots, gaps)
 
 
-def _most_promising(
-    ours: Extraction, theirs: Extraction, others: Mapping[str, Extraction]
-) -> dict[int, int]:
-    """Shared articles with much prose, each with the number of other wikis that have it."""
-    items = np.intersect1d(ours.items(), theirs.items(), assume_unique=True)
-    siblings = np.zeros(len(items), int)
-    for other in others.values():
-        siblings += is_among(items, other.items())
-    prose = ours.prose(items)
-    promise = prose / (prose + 5 * _HALF_SUBSTANCE) * (1 + siblings) ** 0.5
-    best = np.argsort(-promise, kind="stable")[:COMPARED_ARTICLES]
-    best = best[prose[best] >= _LEAST_PROSE]
-    return dict(zip(items[best].tolist(), siblings[best].tolist(), strict=True))
+def _judged(
+    alignments: Alignments,
+    given: Inputs,
+    extractions: Mapping[str, Extraction],
+    richest: Mapping[int, list[str]],
+) -> Iterator[tuple[int, int | None, _Found | None]]:
+    """A gap; or without one, a topic that the target article may have."""
+    with progress_bar("gaps", sum(map(len, richest.values())), " articles") as bar:
+        for source in given.sources:
+            items = np.array([item for item, some in richest.items() if source in some], int)
+            with alignments._comparing(source, given.target) as comparer:
+                for item, ours, theirs in _layouts(comparer, given, extractions, source, items):
+                    yield from (
+                        (item, comparer.topic(given.target, p.title), None) for p in theirs.parts
+                    )
+                    for one in join(ours, theirs, comparer.candidates, comparer.weights.networks):
+                        topic = comparer.topic(source, one.part.title)
+                        if one.place:
+                            yield item, topic, None
+                        elif _is_worth_it(one, given) and not comparer.is_appendix(
+                            source, one.part.title
+                        ):
+                            yield item, topic, _found(comparer, given.target, item, one, theirs)
+                    bar.update()
 
 
-def _missing(
-    ours: Extraction,
-    theirs: Extraction,
-    wikis: tuple[str, str],
-    candidates: Candidates,
+def _is_worth_it(one: Join, given: Inputs) -> bool:
+    part = one.part
+    is_prose = part.prose >= max(LEAST_PROSE, _LEAST_PROSE_SHARE * part.size)
+    fits = given.max_size is None or part.size <= given.max_size
+    return not part.above and is_prose and fits and one.probability >= _LEAST_CONFIDENCE
+
+
+def _found(comparer: Comparer, target: str, item: int, one: Join, theirs: Layout) -> _Found:
+    part, source = one.part, comparer.forwards.database.wiki
+    offer = next(offers(comparer.forwards, part.title, target), Offer())
+    is_taken = spelling_key(offer.suggestion or "", target) in (other.key for other in theirs.parts)
+    facts = part.title, part.size, part.prose, Offer() if is_taken else offer, one.probability
+    return _Found(item, comparer.topic(source, part.title), source, *facts)
+
+
+def _one_for_each_topic(
+    judged: Iterator[tuple[int, int | None, _Found | None]],
+    richest: Mapping[int, list[str]],
+) -> list[_Found]:
+    """Sections without a topic can't be told apart across wikis, so only one source gives those."""
+    best: dict[tuple[int, Hashable], _Found] = {}
+    doubted = set()
+    for item, topic, found in judged:
+        if not found:
+            doubted.add((item, topic))
+        elif topic or found.source == richest[item][0]:
+            key = item, topic or found.title
+            best[key] = max(best.get(key, found), found, key=lambda one: one.score(0))
+    return [found for key, found in best.items() if key not in doubted]
+
+
+def _layouts(
+    comparer: Comparer,
+    given: Inputs,
+    extractions: Mapping[str, Extraction],
+    source: str,
     items: np.ndarray,
-) -> Iterator[_Found]:
-    sides = [
-        (side.outlines(items, *_COLUMNS), wiki)
-        for side, wiki in zip((ours, theirs), wikis, strict=True)
-    ]
-    stubs = dict(zip(*theirs.rows(STUBS, items, "item", "size").to_pydict().values(), strict=True))
-    with progress_bar("gaps", len(items), " articles") as bar:
+) -> Iterator[tuple[int, Layout, Layout]]:
+    wikis = source, given.target
+    if not given.texts.keys() >= set(wikis):
+        columns = "level", "size", "prose", "links", "marks"
+        ours, theirs = (extractions[wiki].outlines(items, *columns) for wiki in wikis)
+        stubs = extractions[given.target].rows(STUBS, items, "item", "size").to_pydict()
+        leads = dict(zip(*stubs.values(), strict=True))
         for item in items.tolist():
-            source, target = (_layout(outlines, item, wiki) for outlines, wiki in sides)
-            missing = [one for one in join(source, target, candidates) if not one.pairing]
-            titles = suggest((one.section for one in missing), target, candidates)
-            for one in missing:
-                section = one.section
-                # The longer an article without headings is, the likelier it tells this too.
-                sure = one.probability * (
-                    1 - min(stubs.get(item, 0) / (10 * section.size + 1), 0.5)
+            target = _outline(theirs, item, given.target, leads.get(item, 0))
+            yield item, _outline(ours, item, source, 0), target
+        return
+    with ExitStack() as stack:
+        texts = [stack.enter_context(closing(Wikitexts(given.texts[wiki]))) for wiki in wikis]
+        for item in items.tolist():
+            with suppress(SecalignError):  # an article past a limit
+                first, second = (
+                    reader.read(kept.article(item)[1]).layout
+                    for reader, kept in zip(comparer.readers, texts, strict=True)
                 )
-                if _is_prose(section) and sure >= _LEAST_CONFIDENCE:
-                    sizes = section.size, section.prose
-                    yield _Found(item, section.title, *sizes, titles.get(section), sure)
-            bar.update()
+                yield item, first, second
 
 
-def _is_prose(section: Part) -> bool:
-    return section.prose >= max(_LEAST_PROSE, _LEAST_PROSE_SHARE * section.size)
-
-
-def _layout(outlines: Outlines, item: int, wiki: str) -> Layout:
+def _outline(outlines: Outlines, item: int, wiki: str, lead: int) -> Layout:
     def heading(row: dict) -> Heading:
         size = max(row["size"] - len(row["title"].encode()) - 2 * row["level"] - 4, 0)
         clues = [*row["marks"], *(-linked for linked in row["links"])]
-        return Heading(row["title"], row["level"], size, row["prose"], clues, (), size > 2)
+        return Heading(row["title"], row["level"], size, row["prose"], clues, size > 2)
 
-    return Layout(map(heading, outlines.of(item)), partial(spelling_key, wiki=wiki))
+    headings = map(heading, outlines.of(item))
+    return Layout(Heading("", 0, lead, lead), headings, partial(spelling_key, wiki=wiki))
 
 
 def _wikis_having(
-    found: list[_Found], database: Database, others: Mapping[str, Extraction]
-) -> Counter[_Found]:
-    """By titles alone, at any level."""
-    by_item, having = defaultdict(list), Counter[_Found]()
+    found: list[_Found],
+    alignments: Alignments,
+    given: Inputs,
+    extractions: Mapping[str, Extraction],
+) -> dict[_Found, set[str]]:
+    """The others whose article has a heading, at any level, of that topic or with that title."""
+    by_item, having = defaultdict(list), {one: set[str]() for one in found}
     for one in found:
         by_item[one.item].append(one)
-    with progress_bar("other wikis", len(others), " wikis") as bar:
-        for wiki, other in others.items():
-            outlines, candidates = (
-                other.outlines(np.array(sorted(by_item), int)),
-                Candidates(database, None, wiki),
-            )
-            key = lru_cache(maxsize=None)(partial(spelling_key, wiki=wiki))
+    others = sorted(extractions.keys() - {given.target})
+    with ExitStack() as stack, progress_bar("other wikis", len(others), " wikis") as bar:
+        comparers = {
+            source: stack.enter_context(alignments._comparing(source, given.target))
+            for source in {one.source for one in found}
+        }
+        for wiki in others:
+            outlines = extractions[wiki].outlines(np.array(sorted(by_item), int))
             for item, wanted in by_item.items():
-                keys = {key(row["title"]) for row in outlines.of(item)}
-                for one in wanted if keys else ():
-                    offered = (
-                        candidate.key
-                        for candidate in candidates.of(one.title)
-                        if candidate.probability >= _HAS_TITLE
-                    )
-                    having[one] += not keys.isdisjoint(offered)
+                titles = [row["title"] for row in outlines.of(item)]
+                for one in (one for one in wanted if titles and one.source != wiki):
+                    if _has_it(comparers[one.source], one, wiki, titles):
+                        having[one].add(wiki)
             bar.update()
     return having
+
+
+def _has_it(comparer: Comparer, one: _Found, wiki: str, titles: list[str]) -> bool:
+    if one.topic:
+        return any(comparer.topic(wiki, title) == one.topic for title in titles)
+    answers = comparer.forwards.database.answers(one.title, wiki)
+    offered = {spelling_key(a.target, wiki) for a in answers if a.probability >= _HAS_TITLE}
+    return any(spelling_key(title, wiki) in offered for title in titles) if offered else False

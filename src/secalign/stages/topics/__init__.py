@@ -24,7 +24,7 @@ from secalign.stages.topics.publication import Publication, stored_wikis
 from secalign.store.artifact import Artifact
 from secalign.store.vocabulary import OutlinedWiki
 
-VERSION = 1
+VERSION = 2
 NAME = "topics"
 
 Way = tuple[str, str]

@@ -75,9 +75,9 @@ def _write_outlines(wiki: OutlinedWiki, path: Path) -> None:
         )
         for table in (table for table in (ARTICLES, STUBS) if table.path(wiki.extraction).exists()):
             for batch in table.batches(wiki.extraction):
-                batch = batch.filter(batch["size"].to_numpy() > 0) if table is STUBS else batch
-                rows = zip(batch["item"].to_pylist(), batch["title"].to_pylist(), strict=True)
-                db.executemany("INSERT INTO _articles VALUES (?, ?, x'')", rows)
+                size = "?" if table is STUBS else "1"
+                sql = f"INSERT INTO _articles VALUES (?, ?, iif({size}, x'', NULL))"
+                db.executemany(sql, zip(*batch.to_pydict().values(), strict=True))
         for batch in wiki.article_batches("item", "title"):
             ids = wiki.ids_of(batch["title"].to_numpy())
             items, ids = batch["item"].to_numpy()[ids >= 0], ids[ids >= 0]

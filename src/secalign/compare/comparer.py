@@ -1,0 +1,76 @@
+"""All that comparing two wikis' articles takes from a folder of results."""
+
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+from secalign.compare.candidates import Answering, Candidates
+from secalign.compare.cautions import cautions
+from secalign.compare.comparison import compare
+from secalign.compare.reading import Items, Reader
+from secalign.compare.token_file import weights_in
+from secalign.database.answering import Answerer
+from secalign.database.coverage import article_items, open_outlines
+from secalign.database.reader import Database
+from secalign.database.records import Comparison
+from secalign.errors import SecalignError
+
+
+class Comparer(ExitStack):
+    """The target's own answers, like the folder's other files, can be done without."""
+
+    def __init__(
+        self, folder: Path, forwards: Answerer, backwards: Answerer | None, target: str
+    ) -> None:
+        super().__init__()
+        self.forwards, self._target, self.weights = forwards, target, weights_in(folder)
+        self._databases = forwards.database, backwards.database if backwards else None
+        self._membership = lru_cache(maxsize=2**16)(self._find_membership)
+        wikis = forwards.database.wiki, target
+        back = _answering(backwards, wikis[0]) if backwards else None
+        self.candidates = Candidates(wikis, _answering(forwards, target), back)
+        self.readers = [
+            Reader(wiki, self._items(folder, wiki, database), self.weights.tokens)
+            for wiki, database in zip(wikis, self._databases, strict=True)
+        ]
+
+    def compare(self, source_text: str, target_text: str) -> Comparison:
+        source, target = self.readers[0].read(source_text), self.readers[1].read(target_text)
+        compared = compare(source, target, self.candidates, self.weights.networks)
+        warnings = cautions(*self._databases, self._target, source, target)
+        return replace(
+            compared,
+            warnings=tuple(filter(None, (*warnings, self.weights.warning))),
+            through_hubs=self._target not in self._databases[0].targets,
+        )
+
+    def topic(self, wiki: str, title: str) -> int | None:
+        return self._membership(wiki, title)[0]
+
+    def is_appendix(self, wiki: str, title: str) -> bool:
+        return self._membership(wiki, title)[1]
+
+    def _find_membership(self, wiki: str, title: str) -> tuple[int | None, bool]:
+        topics = self.forwards.topics
+        if topics and (found := topics.membership(wiki, title)):
+            return found[0], bool(topics.one("SELECT appendix FROM topics WHERE id = ?", found[0]))
+        return None, False
+
+    def _items(self, folder: Path, wiki: str, database: Database | None) -> Items:
+        with suppress(SecalignError):
+            return partial(article_items, self.enter_context(closing(open_outlines(folder, wiki))))
+        return database.items if database else _no_items
+
+
+def _answering(answerer: Answerer, target: str) -> Answering:
+    return Answering(
+        partial(answerer.answers, target=target),
+        answerer.method(target),
+        lambda title: [text for wiki, text in answerer.database.rejected(title) if wiki == target],
+    )
+
+
+def _no_items(titles: Collection[str]) -> Mapping[str, int]:
+    return {}

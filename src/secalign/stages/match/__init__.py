@@ -1,0 +1,100 @@
+"""The match stage: the matching sections of all articles that two wikis share, as a table."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from secalign.api import Alignments
+from secalign.errors import SecalignError
+from secalign.progress import log
+from secalign.runtime.context import Context
+from secalign.scratch import replacing
+from secalign.stages import released
+from secalign.stages.match.rows import MATCHES, Sources, match_articles
+from secalign.stages.stage import Cost, Failures, Job, Run, Stage
+from secalign.store.artifact import Artifact
+from secalign.store.wikitexts import Wikitexts, wikitexts_of
+from secalign.store.workdir import WikiRef
+
+VERSION = 1
+ARTICLES_PER_TASK = 2_000
+
+
+def matching(context: Context, out: Path, source: WikiRef, target: WikiRef) -> Job:
+    """Its `make` runs in the driver, and hands out the articles."""
+    workdir, wikis = context.workdir, (source.wiki, target.wiki)
+    texts = [wikitexts_of(workdir, ref) for ref in (source, target)]
+    inputs = {"read": [one.key for one in texts], "export": released.digests(workdir, out, wikis)}
+    output = workdir.artifact("match", "/".join(wikis), VERSION, inputs)
+    given = Sources(out.resolve(), wikis, (texts[0].path, texts[1].path))
+    return Job("-".join(wikis), output, partial(_match, context, given, output))
+
+
+def _match(context: Context, given: Sources, output: Artifact) -> None:
+    with Alignments(given.out) as alignments, alignments._comparing(*given.wikis) as comparer:
+        if comparer.weights.warning:
+            log.warning("%s", comparer.weights.warning)
+    with closing(Wikitexts(given.texts[0])) as ours, closing(Wikitexts(given.texts[1])) as theirs:
+        items = np.intersect1d(ours.with_text(), theirs.with_text())
+    starts = range(0, len(items), ARTICLES_PER_TASK)
+    parts = [Artifact(context.scratch / f"match-{output.key}/{start}") for start in starts]
+    tasks = [
+        (partial(match_articles, given, items[at : at + starts.step], part, context.scratch), 1.0)
+        for at, part in zip(starts, parts, strict=True)
+    ]
+    results = context.engine.run(tasks) if len(tasks) > 1 else [work() for work, _ in tasks]
+    for error in filter(None, results):
+        raise error
+    with output.build(context.scratch) as draft, MATCHES.writer(draft.path) as writer:
+        counts = Counter(articles=0, rows=0)
+        for part in parts:
+            for batch in MATCHES.batches(part.path):
+                writer.write_batch(batch)
+            counts.update(part.manifest()["counts"])
+            draft.dropped.update(part.manifest()["dropped"])
+            part.discard()
+        draft.counts = dict(counts)
+
+
+def save_table(table: Path, destination: Path) -> None:
+    with replacing(destination) as draft:
+        shutil.copyfile(table, draft)
+
+
+def is_asked_for(run: Run, source: str, target: str) -> bool:
+    return source in (run.settings.match_from or "").split(",")
+
+
+def job(run: Run, source: str, target: str) -> Job:
+    found = matching(run.context, run.settings.out, run.ref(source), run.ref(target))
+    return found._replace(name=f"match {found.name}")
+
+
+def build(run: Run, jobs: Sequence[Job]) -> Failures:
+    failed: Failures = {}
+    for one in jobs:
+        assert one.make
+        try:
+            one.make()
+        except SecalignError as error:
+            failed[one.name] = error
+    return failed
+
+
+def conclude(run: Run) -> None:
+    for path in run.outputs:
+        name = "-".join(path.parts[-3:-1])
+        save_table(MATCHES.path(path), run.settings.out / f"matches/{name}.parquet")
+
+
+def cost(run: Run, source: str, target: str) -> Cost:
+    sections = min(run.size(source).sections, run.size(target).sections)
+    return Cost(1 + 2e-3 * sections, 250 * sections)
+
+
+STAGE = Stage(job, cost, build=build, conclude=conclude)

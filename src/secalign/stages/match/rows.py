@@ -1,0 +1,103 @@
+"""Compare some shared articles, and write a row for each section of the source."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from secalign.api import Alignments
+from secalign.compare.comparison import compare
+from secalign.database.records import SectionMatch
+from secalign.errors import SecalignError
+from secalign.progress import progress_bar
+from secalign.store.artifact import Artifact
+from secalign.store.tables import Table
+from secalign.store.wikitexts import Wikitexts
+
+_SIDE = {
+    "article": pa.string(),
+    "heading": pa.string(),
+    "level": pa.int8(),
+    "start": pa.int32(),
+    "end": pa.int32(),
+    "size": pa.int32(),
+    "topic": pa.int64(),
+}
+MATCHES = Table.of(
+    "matches",
+    item=pa.string(),
+    **{f"{side}_{name}": kind for side in ("source", "target") for name, kind in _SIDE.items()},
+    source_section=pa.string(),
+    target_section=pa.string(),
+    state=pa.string(),
+    confidence=pa.float64(),
+    thin=pa.bool_(),
+    suggestion=pa.string(),
+    images=pa.list_(pa.struct({"name": pa.string(), "caption": pa.string()})),
+)
+
+
+class Sources(NamedTuple):
+    out: Path
+    wikis: tuple[str, str]
+    texts: tuple[Path, Path]
+
+
+def match_articles(given: Sources, items: np.ndarray, part: Artifact, scratch: Path) -> None:
+    with (
+        Alignments(given.out) as alignments,
+        alignments._comparing(*given.wikis) as comparer,
+        closing(Wikitexts(given.texts[0])) as ours,
+        closing(Wikitexts(given.texts[1])) as theirs,
+        progress_bar("match", len(items), " articles") as bar,
+        part.build(scratch) as draft,
+    ):
+        rows: list[dict[str, Any]] = []
+        for item in items.tolist():
+            bar.update()
+            names, texts = zip(ours.article(item), theirs.article(item), strict=True)
+            try:
+                source, target = map(lambda r, t: r.read(t), comparer.readers, texts)
+            except SecalignError:
+                draft.dropped["article past a limit"] += 1
+                continue
+            both = {"item": f"Q{item}", "source_article": names[0], "target_article": names[1]}
+            compared = compare(source, target, comparer.candidates, comparer.weights.networks)
+            for top in compared.sections:
+                found = _rows(top, lambda side, title: comparer.topic(given.wikis[side], title))
+                rows += (both | {"source_section": top.source} | row for row in found)
+        with MATCHES.writer(draft.path) as writer:
+            writer.write_table(pa.Table.from_pylist(rows, MATCHES.schema))
+        draft.counts = {"articles": len(items), "rows": len(rows)}
+
+
+def _rows(one: SectionMatch, topic: Callable[[int, str], int | None]) -> Iterator[dict[str, Any]]:
+    """An image goes with the innermost section that has it."""
+    heading, below = (
+        one.subsection or one.target,
+        {n for sub in one.subsections for n in sub.images},
+    )
+    images = zip(one.images, one.captions, strict=True)
+    yield {
+        "source_heading": one.source,
+        "source_level": one.level,
+        **dict(zip(("source_start", "source_end"), one.source_span or (), strict=False)),
+        "source_size": one.source_size,
+        "source_topic": topic(0, one.source),
+        "target_heading": heading,
+        "target_level": one.target_level,
+        **dict(zip(("target_start", "target_end"), one.target_span or (), strict=False)),
+        "target_size": one.target_size,
+        "target_topic": topic(1, heading) if heading else None,
+        "target_section": one.target,
+        "state": one.state,
+        "confidence": one.confidence,
+        "thin": one.thin,
+        "suggestion": one.suggestion,
+        "images": [{"name": n, "caption": text or None} for n, text in images if n not in below],
+    }
+    for sub in one.subsections:
+        yield from _rows(sub, topic)

@@ -1,0 +1,193 @@
+"""The report stage: for each wiki, whether its answers are fit to ship, and why."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from jinja2 import Environment, PackageLoader
+
+from secalign.database.keeping import kept_corrections
+from secalign.database.manifest import PRIVATE
+from secalign.database.reports import (
+    CHECK,
+    FORMAT_VERSION,
+    HOLD,
+    PAGE,
+    REPORT,
+    SHIP,
+    Entry,
+    read_report,
+)
+from secalign.errors import SecalignError
+from secalign.learning import tracking
+from secalign.progress import log
+from secalign.runtime.context import Context
+from secalign.scratch import replacing
+from secalign.stages import hubs, score
+from secalign.stages.directions import direction
+from secalign.stages.export import release
+from secalign.stages.report import judging
+from secalign.stages.report.measuring import FACTS, measure
+from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
+from secalign.store.artifact import Artifact, fingerprint
+from secalign.wikimedia.wikis import language_name
+
+VERSION = 1
+_HUBS = 3  # the first gives the answers, and the others are third wikis
+_REMEMBERED = "snapshot", "counts", "first_answers"
+
+
+def _hubs_of(run: Run, wiki: str) -> list[str]:
+    """A lone hub is held against another wiki of the run."""
+    others = [hub for hub in hubs.expected(run) if hub != wiki]
+    return others[:_HUBS] or [other for other in run.wikis if other != wiki][:1]
+
+
+def _ways(run: Run, wiki: str) -> list[tuple[str, str]]:
+    first, *others = _hubs_of(run, wiki)
+    around = (way for other in others for way in ((first, other), (other, wiki)))
+    return [(first, wiki), (wiki, first), *around]
+
+
+def _wikis(run: Run) -> list[str]:
+    return [wiki for wiki in run.selection.wikis if wiki in run.wikis and wiki not in run.held]
+
+
+@once_per_run
+def _facts(run: Run, wiki: str) -> Artifact:
+    inputs = {"score": [run.artifact("score", *way).key for way in _ways(run, wiki)]}
+    return run.context.workdir.artifact("report", wiki, VERSION, inputs)
+
+
+def _stored(folder: Path) -> dict[str, Entry]:
+    with suppress(SecalignError):  # it is written anew
+        return read_report(folder)
+    return {}
+
+
+def _entries(run: Run) -> dict[str, Entry]:
+    """The run's wikis anew. The folder's others, and those of a later month, stay."""
+    out, live = run.settings.out, release.of(run).archive_of or run.settings.out
+    entries, verdicts = _stored(out), kept_corrections(out, ())
+    earlier = _stored(live)
+    for wiki in (wiki for wiki in _wikis(run) if _facts(run, wiki).is_ready()):
+        facts = json.loads((_facts(run, wiki).path / FACTS).read_bytes())
+        if run.settings.force or entries.get(wiki, facts)["snapshot"] <= facts["snapshot"]:
+            before = _month_before(run, wiki, [entries.get(wiki), earlier.get(wiki)])
+            entry = judging.judged(facts, before, verdicts.get((facts["hub"], wiki), ()))
+            entries[wiki] = entry | {"model": run.require_model().version}
+    return dict(sorted(entries.items()))
+
+
+def _month_before(run: Run, wiki: str, stored: list[Entry | None]) -> dict[str, Any] | None:
+    """From the folder's report, or else from the work directory."""
+    known = [one for entry in stored if entry for one in (entry["before"], entry) if one]
+    for path in sorted(_facts(run, wiki).path.parent.glob(f"*/{FACTS}")):
+        with suppress(OSError, ValueError):
+            known.append(json.loads(path.read_bytes()))
+    earlier = [one for one in known if one["snapshot"] < run.ref(wiki).snapshot]
+    latest = max(earlier, key=lambda one: one["snapshot"], default=None)
+    return latest and {name: latest[name] for name in _REMEMBERED}
+
+
+@dataclass(frozen=True)
+class _Written:
+    run: Run
+
+    @property
+    def path(self) -> Path:
+        return self.run.settings.out / PAGE
+
+    def is_ready(self) -> bool:
+        is_measured = all(_facts(self.run, wiki).is_ready() for wiki in _wikis(self.run))
+        return (
+            is_measured
+            and self.path.exists()
+            and _stored(self.run.settings.out) == _entries(self.run)
+        )
+
+
+def job(run: Run) -> Job:
+    for wiki in _wikis(run):
+        _facts(run, wiki).note_use()
+    return Job("report", _Written(run))
+
+
+def build(run: Run, jobs: Sequence[Job]) -> Failures:
+    """A wiki whose scores failed has been named already, and is left out."""
+    tasks, out = [], run.settings.out
+    for wiki in (wiki for wiki in _wikis(run) if not _facts(run, wiki).is_ready()):
+        scores = {way: run.artifact("score", *way) for way in _ways(run, wiki)}
+        if all(map(Artifact.is_ready, scores.values())):
+            way, paths = direction(run, *next(iter(scores))), {w: a.path for w, a in scores.items()}
+            make = partial(
+                measure, way, paths, score.shared_model(run), _facts(run, wiki), run.context.scratch
+            )
+            tasks.append(Job(wiki, _facts(run, wiki), make, way.weight))
+    failed = on_spark(run, tasks)
+    (out / PRIVATE).mkdir(parents=True, exist_ok=True)
+    with FileLock(out / PRIVATE / "report.lock"):
+        entries = _entries(run)
+        with replacing(out / PAGE) as draft:
+            draft.write_text(page(entries), "utf-8")
+        with replacing(out / REPORT) as draft:
+            content = {"format": FORMAT_VERSION, "wikis": entries}
+            draft.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+    return failed
+
+
+def page(entries: dict[str, Entry]) -> str:
+    templates = Environment(loader=PackageLoader(__name__, "."), autoescape=True)
+    worst_first = sorted(
+        entries.items(),
+        key=lambda one: ((HOLD, CHECK, SHIP).index(one[1]["verdict"]), one[1]["estimate"]),
+    )
+    return templates.get_template("page.html").render(
+        entries=worst_first, name=language_name, tally=tally(entries), rules=judging
+    )
+
+
+def tally(entries: dict[str, Entry]) -> str:
+    counts = Counter(entry["verdict"] for entry in entries.values())
+    return ", ".join(f"{counts[verdict]} to {verdict}" for verdict in (SHIP, CHECK, HOLD))
+
+
+def conclude(run: Run) -> None:
+    """MLflow takes seconds to start, so a run turns to it only where it is in use."""
+    if not run.outputs:
+        return
+    log.info("%s", *describe(run))
+    store = tracking.embedded_store(run.settings)
+    if not release.of(run).archive_of and (not store or store.exists()):
+        to_mlflow(run.context, read_report(run.settings.out))
+
+
+def to_mlflow(context: Context, entries: dict[str, Entry]) -> None:
+    """Once for the same figures. The report stands whether or not MLflow answers."""
+    logged = context.workdir.artifact(
+        "logged", "report", 1, fingerprint(entries), tracking.tracking_uri(context.settings)
+    )
+    try:
+        if entries and not logged.is_ready():
+            with logged.build(context.scratch):
+                tracking.log_report(context.settings, entries, page(entries))
+    except SecalignError as error:
+        log.warning("The report's figures did not reach MLflow: %s", error)
+
+
+def describe(run: Run) -> Iterator[str]:
+    yield f"Of the wikis, {tally(_stored(run.settings.out))}. See {run.settings.out / PAGE}"
+
+
+def cost(run: Run) -> Cost:
+    ways = (_ways(run, wiki)[0] for wiki in _wikis(run))
+    return Cost(sum(0.2 + score.cost(run, *way).core_seconds for way in ways), 1e5 * len(run.wikis))
+
+
+STAGE = Stage(job, cost, reads=lambda run: (), build=build, conclude=conclude, describe=describe)
