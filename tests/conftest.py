@@ -44,6 +44,11 @@ for variable in list(os.environ):
         del os.environ[variable]
 
 
+def copy_or_link(original, copy):
+    """The token vectors are large, and no test writes into them."""
+    (os.link if original.endswith(".arrow") else shutil.copy2)(original, copy)
+
+
 def pytest_collection_modifyitems(items):
     """Airflow's tests take one process nearly the whole time, so they start first."""
     items.sort(key=lambda item: item.path.name != "test_airflow.py")
@@ -130,7 +135,10 @@ def project(request, tmp_path, sample) -> Path:
     """The sample's inputs and vectors; unless the test is marked `cold`, its artifacts too."""
     is_cold = request.node.get_closest_marker("cold")
     for folder in ("dumps", "work/vectors", *["work/artifacts"] * (not is_cold)):
-        shutil.copytree(sample / folder, tmp_path / folder)
+        shutil.copytree(sample / folder, tmp_path / folder, copy_function=copy_or_link)
+    if is_cold:
+        tokens = "work/artifacts/tokens"
+        shutil.copytree(sample / tokens, tmp_path / tokens, copy_function=copy_or_link)
     shutil.copy(sample / "labels.tsv", tmp_path)
     return tmp_path
 
@@ -148,7 +156,7 @@ def aligned(context, out):
 
 @pytest.fixture
 def out(sample, tmp_path):
-    return shutil.copytree(sample / "out", tmp_path / "out")
+    return shutil.copytree(sample / "out", tmp_path / "out", copy_function=copy_or_link)
 
 
 @pytest.fixture(params=HOSTILE)

@@ -21,6 +21,7 @@ from secalign.store.tables import SECTIONS, TITLES
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared/data"
+ALWAYS_BESIDE = "tokens", "report"  # stages with tests of their own
 
 
 def free_port():
@@ -44,7 +45,7 @@ def run(context, sources, targets=None, labels=None):
     return {
         stage: sorted(report.computed)
         for stage, report in context.reports.items()
-        if report.computed and stage not in ("find", "download")
+        if report.computed and stage not in ("find", "download", *ALWAYS_BESIDE)
     }
 
 

@@ -220,7 +220,7 @@ def test_memory_is_linear_in_identical_headings(compare):
         assert not compared.missing
         return most
 
-    assert peak(400) < 6 * peak(100)
+    assert peak(1200) < 6 * peak(300)
     with pytest.raises(SecalignError, match="more than 2000 sections"):
         compare("==A==\n" * 2001, "")
 

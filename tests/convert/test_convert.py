@@ -1,15 +1,11 @@
 import csv
-import getpass
 import gzip
 import json
 import re
 import resource
-import shutil
 import subprocess
 import sys
-import time
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -117,10 +113,22 @@ def test_chosen_wikis_compressed_and_with_their_provenance(out, tmp_path):
     assert "nothing for dewiki" in absent.stderr
 
 
+def test_only_safe_answers_lead_and_later_ones_come_with_them():
+    def row(source, rank, probability, corrected=False):
+        return source, f"{source}{rank}", "enwiki", "frwiki", probability, rank, corrected
+
+    rows = [row("sure", 1, 0.9), row("sure", 2, 0.7), row("weak", 1, 0.7), row("copy", 1, 0.95)]
+    rows += [row("copy", 2, 0.9), row("mended", 1, 1, True), row("mended", 2, 0.99)]
+    kept = cxserver.safe_rows(rows, 0.8, {("copy", "frwiki", 1)})
+    assert [one[1] for one in kept] == ["sure1", "sure2", "mended1"]
+
+
 def test_one_articles_decoration_is_never_the_first_offer():
     decorated = "[[File:Run.svg|30px]] Athlétisme"
     assert cxserver._usual("Athlétisme", [decorated]) == "Athlétisme"
-    assert cxserver._usual("Voir aussi", [decorated, "Voir\xa0aussi"]) == "Voir\xa0aussi"
+    assert (
+        cxserver._usual("Voir aussi", [decorated, "Voir&nbsp;aussi", "Voir Aussi"]) == "Voir Aussi"
+    )
 
 
 def test_every_typed_spelling_is_exported_and_the_usual_one_first(context, project):
@@ -131,6 +139,7 @@ def test_every_typed_spelling_is_exported_and_the_usual_one_first(context, proje
         "Liens externes <!-- x -->",
         "LIENS EXTERNES",
     ]
+    rendered = "Liens&#160;externes", "<i>Liens externes</i>"
     for language, titles in {"fr": typed, "en": ["[[External links]]"]}.items():
         odd = [
             SamplePage(f"Odd {n}", f"Lead\n== {title} ==\nText") for n, title in enumerate(titles)
@@ -142,7 +151,7 @@ def test_every_typed_spelling_is_exported_and_the_usual_one_first(context, proje
     invoke("export", "--format", "cxserver", "--out", project / "out", "--to", project / "cx.db")
     for source in ("External links", "External Links", "[[External links]]"):
         usual, *others = as_cxserver_would(project / "cx.db", "en", "fr", source)
-        assert (usual, sorted(others)) == ("Liens externes", sorted(typed))
+        assert (usual, sorted(others)) == ("Liens externes", sorted([*typed, *rendered]))
 
 
 @pytest.mark.parametrize("wiki", ["ganwiki", "frwiki"])
@@ -195,7 +204,7 @@ def test_cxserver_offers_no_real_article_a_title_that_it_has(
     invoke("export", "--format", "cxserver", "--out", tmp_path / "out", "--to", tmp_path / "cx.db")
     offered = defaultdict(list)
     for source, target in query(
-        tmp_path / "cx.db", "SELECT source_title, target_title FROM titles WHERE frequency >= 100"
+        tmp_path / "cx.db", "SELECT source_title, target_title FROM titles"
     ):
         offered[source].append(target)
     assert sum(len(found) > 1 for found in offered.values()) > 3
@@ -204,8 +213,7 @@ def test_cxserver_offers_no_real_article_a_title_that_it_has(
             assert not article.keys().isdisjoint(offered[names[spelling_key(title, wiki)]]), title
 
 
-@pytest.mark.skipif(not shutil.which("mariadbd"), reason="needs MariaDB's server on PATH")
-def test_the_import_into_mariadb_keeps_every_string(out, tmp_path):
+def test_the_import_into_mariadb_keeps_every_string(out, tmp_path, mariadb):
     query(
         out / "enwiki.sqlite",
         "UPDATE _targets SET title = title || ?",
@@ -213,38 +221,15 @@ def test_the_import_into_mariadb_keeps_every_string(out, tmp_path):
     )
     for kind, name in {"cxserver": "cx.db", "cxserver-mysql": "cx.sql"}.items():
         invoke("export", "--format", kind, "--out", out, "--to", tmp_path / name)
-    own = ["--no-defaults", f"--datadir={tmp_path}/data", f"--user={getpass.getuser()}"]
-    socket = f"--socket={tmp_path}/socket"
-    subprocess.run(["mariadb-install-db", *own], check=True, capture_output=True)
-
     release = (tmp_path / "cx.sql").read_text()
-    manual = (Path(__file__).parents[2] / "docs/releases.md").read_text()
-    [documented] = re.findall(r"(?s)```sql(.*?)```", manual)
     cxservers_own = """CREATE TABLE titles(source_language TEXT, target_language TEXT,
                        source_title TEXT, target_title TEXT, frequency INTEGER) CHARSET utf8mb4;
                        INSERT INTO titles VALUES ('en', 'fr', 'A', 'B', 1);"""
 
-    def client(sql):
-        line = [
-            "mariadb",
-            "--no-defaults",
-            socket,
-            "--default-character-set=utf8mb4",
-            "-N",
-            "--raw",
-        ]
-        return subprocess.run(line, input=sql, text=True, capture_output=True, check=True).stdout
-
-    with subprocess.Popen(["mariadbd", *own, socket, "--skip-networking"]) as server:
-        try:
-            while server.poll() is None and not (tmp_path / "socket").exists():
-                time.sleep(0.1)
-            client(f"CREATE DATABASE cx; USE cx; {cxservers_own} {release} {documented} {release}")
-            rows = client("SELECT * FROM cx.titles").split("\n")[:-1]
-            rows.remove("en\tfr\tA\tB\t1")
-            wrong_case = client("SELECT * FROM cx.secalign_titles WHERE source_title = 'climate'")
-        finally:
-            server.terminate()
+    mariadb.run(f"{cxservers_own} {release} {mariadb.documented_view} {release}")
+    rows = mariadb.run("SELECT * FROM titles").split("\n")[:-1]
+    rows.remove("en\tfr\tA\tB\t1")
+    wrong_case = mariadb.run("SELECT * FROM secalign_titles WHERE source_title = 'climate'")
     assert sorted(rows) == sorted(
         "\t".join(map(str, row)) for row in query(tmp_path / "cx.db", "SELECT * FROM titles")
     )

@@ -9,6 +9,7 @@ from release import surface
 from support import ROOT, invoke
 
 from secalign import removed
+from secalign.compare.token_file import TOKENS
 from secalign.runtime.settings import Settings
 from secalign.server.app import create_app
 
@@ -26,6 +27,13 @@ def assert_extends(now, then, same_values=True, where="$"):
             assert_extends(*pair, same_values, f"{where}[{at}]")
     else:
         assert now == then if same_values else type(now) is type(then), where
+
+
+def as_compared_then(now, then):
+    """Refitted weights change a comparison's figures and words, but not its keys or outcomes."""
+    for section, earlier in zip(now["sections"], then["sections"], strict=True):
+        section |= {key: earlier[key] for key in ("confidence", "reasons") if key in earlier}
+    return now | {"warnings": [text for text in now["warnings"] if TOKENS not in text]}
 
 
 def test_commands_flags_and_variables(released):
@@ -67,7 +75,9 @@ def test_commands_that_read_give_the_same_json(released):
         then = released["answers"][name]
         if name == "models list":  # the removed method now comes last
             answer, then = (sorted(rows, key=lambda row: row["method"]) for rows in (answer, then))
-        assert_extends(answer, then, where=name)
+        assert_extends(
+            as_compared_then(answer, then) if name == "missing" else answer, then, where=name
+        )
     for name in ("plan", "evaluate", "translate"):
         answer = json.loads(invoke(*surface.ANSWERS[name]).stdout)
         # Headings that were left untranslated are no longer among CX's labels.
@@ -87,5 +97,6 @@ def test_routes_give_the_same_json(released):
     client = TestClient(create_app(Path("out")))
     for route, then in released["routes"].items():
         reply = client.request("POST" if then["body"] else "GET", f"api/{route}", json=then["body"])
-        assert_extends(reply.json(), then["answer"], where=route)
+        now = as_compared_then(reply.json(), then["answer"]) if then["body"] else reply.json()
+        assert_extends(now, then["answer"], where=route)
     assert client.get("openapi.json").status_code == client.get("/").status_code == 200

@@ -5,10 +5,10 @@ from support import query, run
 from secalign.errors import SecalignError
 from secalign.learning.registry import usable_model
 from secalign.pipeline.runner import run_to
-from secalign.runtime import encoder
-from secalign.runtime.encoder_process import encode, load_encoder
+from secalign.runtime import encoder, encoder_process
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import LABSE
+from secalign.runtime.torch_encoder import encode, load_encoder
 from secalign.store.vectors import PROBE
 
 pytestmark = pytest.mark.encodes
@@ -26,6 +26,20 @@ def test_batches_by_length_give_the_vectors_of_plain_encoding():
     plain = SentenceTransformer(LABSE).encode(titles, normalize_embeddings=True)
     assert ["Life", "Works"] in [batch for batch, _ in batches]
     assert np.sum([vectors[title] for title in titles] * plain, axis=1).min() > 0.99
+
+
+def test_integers_give_nearly_the_same_vectors_whatever_the_batch():
+    titles = ["Life", "Early life and education", "生い立ち", "Works", "Ранние годы", "المناخ"]
+    probe, in_integers = encoder_process.load(LABSE, may_quantise=True, threads=2)
+    [(order, vectors)], [(_, [alone])] = in_integers(titles), in_integers(["Works"])
+    plain = {
+        t: v
+        for batch in encode(load_encoder(LABSE), [PROBE, *titles])
+        for t, v in zip(*batch, strict=True)
+    }
+    assert np.sum([plain[title] for title in order] * vectors, axis=1).min() > 0.98
+    assert np.array_equal(alone, vectors[order.index("Works")])
+    assert probe @ plain[PROBE] > 0.999
 
 
 @pytest.mark.cold

@@ -9,14 +9,13 @@ from playwright.sync_api import expect
 from support import alignments, invoke, query, run
 
 from secalign import Alignments, Translator
-from secalign.database.gap_lists import Gap, GapList, save_gaps
 from secalign.database.topic_file import TOPICS
 from secalign.wikimedia.wikis import wikis_in
 
 
 def test_search_and_evidence_by_keyboard_on_a_narrow_screen(page, site):
     page.goto(site)
-    expect(page.get_by_label("Section title")).to_be_focused()
+    expect(page.get_by_role("search").get_by_label("Section title")).to_be_focused()
     page.keyboard.type("climate")
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text(
@@ -129,7 +128,7 @@ def test_each_state_is_drawn_differently_and_the_address_restores_the_view(page,
     )
     page.get_by_role("button", name="Join sections").click()
     expect(page.locator(".warning")).to_contain_text(
-        "seems to be from Russian (ru), not Arabic (ar)"
+        "seems to be from Russian (ru), not French (fr)"
     )
     page.get_by_label("Target wiki", exact=False).first.select_option("ruwiki")
     for _ in ("chosen", "restored"):
@@ -180,7 +179,7 @@ def test_the_map_ranks_pairs_and_marks_thin_figures(page, site, out):
     )
     query(out / "ruwiki.sqlite", "UPDATE targets SET measured_precision = 1, measured_sources = 7")
     page.goto(f"{site}/#map")
-    page.get_by_label("Show").select_option("measured_precision")
+    page.locator("#map").get_by_label("Show").select_option("measured_precision")
     page.get_by_label("Only these wikis").fill("en ruwiki")
     page.reload()
     expect(page.locator("#map li")).to_contain_text(
@@ -195,20 +194,6 @@ def test_a_damaged_database_is_named_and_the_others_work(page, site, out):
     page.goto(f"{site}/#search?title=Climate")
     expect(page.get_by_role("alert")).to_contain_text("arwiki.sqlite is damaged")
     expect(page.locator(".results summary")).to_have_count(5)
-
-
-def test_gaps_link_to_both_articles(page, site, out, hostile):
-    gap = Gap("R&D?", "Été", "Q1", "Early life", hostile, 0.9, False, 900, 800, 3, 4, 0.95, 1)
-    save_gaps(out, GapList("enwiki", "frwiki", {"enwiki": "2026-11"}, [gap]))
-    page.goto(f"{site}/#gaps")
-    expect(page.locator("#gaps li strong")).to_have_text(hostile)
-    assert page.locator("#gaps li a").evaluate_all("all => all.map(one => one.href)") == [
-        "https://en.wikipedia.org/wiki/R%26D%3F#Early_life",
-        "https://fr.wikipedia.org/wiki/%C3%89t%C3%A9",
-    ]
-    page.get_by_label("Into").select_option("ruwiki")
-    expect(status(page)).to_contain_text("secalign gaps --from enwiki --to ruwiki --save")
-    expect(page.locator("#gaps li")).to_have_count(0)
 
 
 def test_a_review_keeps_only_what_was_meant_last(page, site):
@@ -226,7 +211,7 @@ def test_a_review_keeps_only_what_was_meant_last(page, site):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download corrections").click()
     assert download.value.path().read_text().splitlines()[1:] == [
-        f"enwiki\tfrwiki\t{first}\tNeuf\tright"
+        f"enwiki\tfrwiki\t{first}\tNeuf\tright\tpair"
     ]
 
 
@@ -279,7 +264,7 @@ def test_three_reviewed_titles_reach_this_months_export_and_anothers(
 def downloaded(page):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download corrections").click()
-    return [line.split("\t")[2:] for line in download.value.path().read_text().splitlines()[1:]]
+    return [line.split("\t")[2:5] for line in download.value.path().read_text().splitlines()[1:]]
 
 
 @pytest.fixture
@@ -292,10 +277,12 @@ def card(page, site):
 def test_the_title_typed_after_a_wrong_answer_is_for_the_same_section(page, card):
     first, answer = card.inner_text(), page.locator(".card li bdi").first.inner_text()
     page.keyboard.press("w")
-    expect(page.locator(".recorded")).to_contain_text(f"“{first}” is not “{answer}”")
+    expect(page.locator("#review .recorded")).to_contain_text(f"“{first}” is not “{answer}”")
     expect(card).to_have_text(first)
     page.keyboard.type("sources nouvelles\n")
-    expect(page.locator(".recorded")).to_have_text(f"Recorded: “{first}” is “sources nouvelles”.")
+    expect(page.locator("#review .recorded")).to_have_text(
+        f"Recorded: “{first}” is “sources nouvelles”."
+    )
     expect(card).not_to_have_text(first)
     assert downloaded(page) == [[first, answer, "wrong"], [first, "sources nouvelles", "right"]]
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 
 import mwparserfromhell
 import pytest
@@ -8,7 +9,7 @@ from support import invoke, run
 
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
-from secalign.stages.gaps import ranking
+from secalign.stages.gaps import choosing
 
 PROSE = "Words that say nothing. " * 100
 ARTICLES = {
@@ -29,7 +30,7 @@ ARTICLES = {
         ("Hameau", "Un lieu."),
         ("Vide", ""),
     ],
-    "es": [("Ciudad", "==Economía==\nAlgo.")],
+    "es": [("Ciudad", f"==Economía==\n{PROSE[:700]}")],
 }
 
 
@@ -68,9 +69,38 @@ def test_missing_prose_is_listed_best_first_in_each_format(ask, project, monkeyp
         "Économie",
     ]
     assert len(list(project.glob("work/artifacts/gaps/enwiki/frwiki/*"))) == 2  # one for each limit
-    monkeypatch.setattr(ranking, "COMPARED_ARTICLES", 1)
+    monkeypatch.setattr(choosing, "COMPARED_ARTICLES", 1)
     assert {gap["article"] for gap in json.loads(ask("--json", "--limit", 9).stdout)} == {"=Town|"}
     assert "secalign extract --wikis enwiki" in ask("--snapshot", "2026-10").stderr
+
+
+def test_all_sources_give_one_row_for_an_article_and_topic(ask, project, monkeypatch):
+    def listed(*more):
+        result = ask("--from", "all", "--json", "--articles", project / "list.txt", *more)
+        return [(g["section"], g["sources"]) for g in json.loads(result.stdout)], result.stderr
+
+    monkeypatch.setattr(choosing, "COMPARED_ARTICLES", 0)  # a named article always is
+    for line in (
+        "Q5000",
+        "ville",
+        "* [[Ville|la ville]]",
+        "https://fr.wikipedia.org/wiki/Ville#A",
+        "7;Ville",
+    ):
+        (project / "list.txt").write_text(f"\ufeffTitle\n\n{line}\r\n")
+        found, said = listed()
+        assert found == [("Economy", ["enwiki", "eswiki"]), ("Climate", ["enwiki"])]
+        assert "name no article: 1, like 'Title'" in said
+    assert listed("--max-size", 1000)[0] == [("Economía", ["eswiki", "enwiki"])]
+    (project / "list.txt").write_text("Nowhere")
+    assert "names no article" in ask("--articles", project / "list.txt").stderr
+
+
+def test_without_kept_text_the_outlines_are_compared(ask, project):
+    shutil.rmtree(project / "work/artifacts/read")
+    result = ask("--json", "--limit", 1)
+    assert json.loads(result.stdout)[0]["section"] == "Economy"
+    assert "secalign read --wikis enwiki,frwiki" in result.stderr
 
 
 def test_a_run_lists_them_once_and_again_when_a_database_changes(context, project):

@@ -35,7 +35,7 @@ def test_both_generations_of_headings_and_nothing_else(tmp_path):
             "<h2>Life</h2>", '<h2 id="cx5" data-source="5">Vida <sup class="mw-ref">[1]</sup></h2>'
         ),
         unit(cx2.format("R&amp;D"), cx2.format("FoU"), languages=("simple", "nb")),
-        unit("<h3>Sub</h3>", "<h3>Sub</h3>"),
+        unit("<h3>Sub</h3>", "<h4><style>.a{b:c}</style>Bajo</h4>"),
         unit("<p>Text</p>", "<p>Texto</p>"),
         unit("<h2>Untranslated</h2>", None),
         "null",
@@ -43,6 +43,7 @@ def test_both_generations_of_headings_and_nothing_else(tmp_path):
     assert read(tmp_path, f"[{','.join(units)}]") == [
         ("enwiki", "eswiki", "Life", "Vida"),
         ("simplewiki", "nowiki", "R&D", "FoU"),
+        ("enwiki", "eswiki", "Sub", "Bajo"),
     ]
     assert read(tmp_path, "[]") == []
 
@@ -94,3 +95,12 @@ def test_copies_are_no_labels_old_corpora_go_and_the_disk_is_checked(
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10))
     with pytest.raises(SecalignError, match="This needs about"):
         cx_translations(bare_context(dumps=server.url), ["enwiki", "eswiki"])
+
+
+def test_a_newest_corpus_that_is_cut_short_gives_way_to_the_one_before(bare_context, tmp_path):
+    rows = [("enwiki", "eswiki", "Early life", "Infancia")]
+    for date in ("20261030", "20261106"):
+        write_cx_corpus(tmp_path / "dumps", date, rows)
+    [newest] = tmp_path.glob("dumps/other/*/20261106/*")
+    newest.write_bytes(newest.read_bytes()[:-30])
+    assert cx_translations(bare_context(), ["enwiki", "eswiki"]) == rows

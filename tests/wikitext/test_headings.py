@@ -24,6 +24,10 @@ def title(language, markup, **definitions):
         ("fr", "Du {{sp-|XV|e|au|XVII|e}}", "Du XVe au XVIIe siècle"),
         ("fr", "Extension du concept au {{mill|II}}", None),
         ("en", "Louis {{XIV}}", None),
+        ("en", "Ada&apos;s &amp;apos; &colon;", "Ada's &apos; :"),
+        ("en", "The __FILE__ macro__NOTOC__", "The __FILE__ macro"),
+        ("zh", "-{net:art}-", "net:art"),
+        ("sr", "-{net:art}- -{sr-ec:а;sr-el:a}-", "net:art а"),
         ("en", "1990{{ndash}}1995", "1990–1995"),
         ("en", "1990{{En_dash}}95{{snd}}war{{mdash}}peace", "1990–95 – war—peace"),
         ("en", "Early{{nbsp}}life{{thinsp}}and{{spaces|2}}work", "Early life and work"),
@@ -79,3 +83,16 @@ def test_templates_that_multiply_stop_after_a_bounded_number_of_steps(monkeypatc
     )
     assert title("en", "A {{B|x}}", B="{{B|{{{1}}}{{{1}}}}}" * 4) is None
     assert len(parsed) < 110
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("=== Career ===\n==== Early ====\n== Death ==\n=== Tomb ===", ["Career", "Death"]),
+        ("== Life ==\n== Works =\n", ["Life", "= Works"]),
+        ("== Life ==\n<h1>Works</h1>", ["Life", "Works"]),
+    ],
+)
+def test_the_top_level_is_that_of_mediawikis_contents(text, expected):
+    found = Scanner(bundled_site("enwiki")).sections(text.encode())
+    assert [section.title for section in found] == expected

@@ -23,6 +23,7 @@ from secalign.store.wikitexts import Wikitexts
 
 LEAST_LABELLED = 100  # pairs of articles
 _SIBLINGS_PER_WIKI, _MOST_SIBLINGS, _LEAST_CHARACTERS = 120, 2_500, 5_000
+_EVERY = 5  # of the siblings, for the networks
 
 Texts = Mapping[str, Wikitexts]
 
@@ -80,10 +81,12 @@ def fit_comparing(
         translations += filter(
             None, [article_pairs.translated_pair(article, (first, second), reader)]
         )
-    siblings = [(layout(a, item), layout(b, item)) for a, b, item in _siblings(texts)]
-    projection = fit_projection(embeddings, siblings + [(p.source, p.target) for p in translations])
+    siblings = [
+        ArticlePair((a, b), layout(a, item), layout(b, item), {}) for a, b, item in _siblings(texts)
+    ]
+    projection = fit_projection(embeddings, [(p.source, p.target) for p in siblings + translations])
     tokens = Tokens(embeddings.tokenizer, *token_vectors(embeddings, projection))
-    examples = list(covering.examples(labelled, translations, candidates))
+    examples = list(covering.examples(labelled, translations, siblings[::_EVERY], candidates))
     networks = covering.fit_networks(examples, candidates, tokens)
     return Comparing(networks, projection, embeddings.digest)
 

@@ -28,14 +28,17 @@ from secalign.learning.article_pairs import (
 PARAMETERS = {
     "hidden": 16,
     "networks": 3,  # whose log-odds are averaged
-    "penalty": 7.0,
-    "steps": 200,
+    "penalty": 6.0,
+    "steps": 130,
     "copies": 3,  # of each labelled pair
     "weight_of_copies": 0.2,
-    "weight_of_translations": 2.0,
+    "weight_of_translations": 1.0,
+    "weight_of_siblings": 0.3,
 }
 _FATES = {KEPT: 12, RENAMED: 2, RUN_IN: 2, REMOVED: 3, DEMOTED: 1}
 _OF_TRANSLATIONS = {KEPT: 5, RENAMED: 2, RUN_IN: 2, REMOVED: 3, DEMOTED: 1}
+_OF_SIBLINGS = {KEPT: 3, RENAMED: 2, RUN_IN: 1, REMOVED: 2}
+_LEAST_PROSE, _SURE_TITLE = 200, 0.7
 
 CandidatesOf = Callable[[tuple[str, str]], Candidates]
 
@@ -54,11 +57,14 @@ class _Choices(NamedTuple):
 
 
 def examples(
-    labelled: Sequence[ArticlePair], translated: Sequence[ArticlePair], candidates: CandidatesOf
+    labelled: Sequence[ArticlePair],
+    translated: Sequence[ArticlePair],
+    unlabelled: Sequence[ArticlePair],
+    candidates: CandidatesOf,
 ) -> Iterator[Example]:
     """The pairs and their altered copies."""
     draw, titles = random.Random(0), dict[str, list[str]]()
-    for pair in (*labelled, *translated):
+    for pair in (*labelled, *translated, *unlabelled):
         titles.setdefault(pair.wikis[1], []).extend(part.title for part in pair.target.parts)
 
     def copy(pair: ArticlePair, odds: dict[str, int]) -> ArticlePair:
@@ -76,6 +82,19 @@ def examples(
     for number, pair in enumerate(translated):
         pair = reshaped_source(pair, draw) if number % 3 == 0 else pair
         yield Example(copy(pair, _OF_TRANSLATIONS), PARAMETERS["weight_of_translations"])
+    for pair in unlabelled:
+        if (pair := _by_titles(pair, candidates(pair.wikis))).right:
+            yield Example(copy(pair, _OF_SIBLINGS), PARAMETERS["weight_of_siblings"])
+
+
+def _by_titles(pair: ArticlePair, candidates: Candidates) -> ArticlePair:
+    """Prose whose title the target surely has is taken to be there, to be found once altered."""
+    links, right = candidates.links(pair.source.parts, pair.target.parts), {}
+    for part in (part for part in pair.source.parts if part.prose > _LEAST_PROSE):
+        named = {key for key, link in links[part.key].items() if link.strength > _SURE_TITLE}
+        if found := {at for p in pair.target.parts if p.key in named for at in p.headings}:
+            right[part.headings.start] = found
+    return replace(pair, right=right)
 
 
 def _narrowed(pair: ArticlePair, candidates: Candidates) -> ArticlePair:

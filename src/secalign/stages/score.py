@@ -20,7 +20,8 @@ from secalign.store.tables import SCORES
 from secalign.store.wiki import Wiki
 
 VERSION = 1  # and one more for a method with a floor, which leaves out far runners-up
-_RARE_FLOORS = 5  # times the floor
+_RARE_FLOORS = 4  # times the floor
+_SMALL_WIKI, _OPEN_TITLES = 15_000, 60_000
 _ALIKE, _BEYOND_DOUBT = 0.7, 0.8
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
@@ -71,7 +72,7 @@ def shared_model(run: Run) -> Path:
 
 
 def _score_pair(way: Direction, outputs: dict[str, Artifact], model: Path, scratch: Path) -> None:
-    wikis = way.wikis()
+    wikis = [_kept_open(wiki, scratch) for wiki in way.wikis()]
     statistics = way.statistics(*wikis)
     for source, target in (wikis, wikis[::-1]):
         if output := outputs.get(source.name):
@@ -84,6 +85,20 @@ def _score_pair(way: Direction, outputs: dict[str, Artifact], model: Path, scrat
                     "sources": int((best["rank"] == 1).sum()),
                     "rows": len(best["rank"]),
                 }
+
+
+_open_wikis: dict[tuple[Path, str], Wiki] = {}
+
+
+def _kept_open(wiki: Wiki, scratch: Path) -> Wiki:
+    """A small wiki takes as long to open as to score, so a worker keeps a run's last few."""
+    if wiki.title_count > _SMALL_WIKI:
+        return wiki
+    key = scratch, str([wiki.vectors_file, *wiki.artifacts.values()])
+    _open_wikis[key] = _open_wikis.pop(key, wiki)
+    while sum(500 + one.title_count for one in _open_wikis.values()) > _OPEN_TITLES:
+        del _open_wikis[next(iter(_open_wikis))]
+    return _open_wikis[key]
 
 
 def best_rows(

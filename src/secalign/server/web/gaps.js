@@ -1,45 +1,88 @@
-import { api, correctedBadge, count, element, go, openOutsideFrame, remember, tickets, title } from "./shared.js";
+import { api, correctedBadge, count, element, go, note, outside, remember, tickets, title } from "./shared.js";
+
+const ORIGINS = { topic: "by its topic", hubs: "through hubs", "page title": "page title" };
 
 export function setUpGaps(section, wikis) {
   const [form, status, results] = ["form", "[role=status]", ".results"].map((selector) => section.querySelector(selector));
+  const { target, list, size, topic, source } = form.elements;
   const ticket = tickets();
-  form.onsubmit = form.onchange = (event) => {
-    event.preventDefault();
-    wikis.selectPair(form.elements, new URLSearchParams());
-    go("gaps", new FormData(form));
+  const lists = wikis.gapLists.filter(([, into]) => into in wikis.codes);
+  const listName = (sources) => (sources === "all" ? "All wikis" : sources.split("+").map((wiki) => wikis.name(wiki)).join(", "));
+  const topicOf = (gap) => `${gap.topic ?? gap.section}`;
+  let found;
+
+  const chosen = () => Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
+  form.onsubmit = (event) => event.preventDefault();
+  form.oninput = (event) => {
+    if (event.target === target) return go("gaps", { target: target.value });
+    if (event.target === list) return go("gaps", { target: target.value, list: list.value });
+    remember("gaps", chosen());
+    draw();
   };
 
-  function link(wiki, article, anchor, ...text) {
-    const path = (name) => encodeURIComponent(name.replaceAll(" ", "_"));
-    const href = `https://${wikis.subdomains[wiki]}.wikipedia.org/wiki/${path(article)}${anchor ? `#${path(anchor)}` : ""}`;
-    return element("a", { href, target: "_blank", rel: "noopener", onclick: openOutsideFrame }, ...text);
+  // Section Translation takes the heading as MediaWiki renders it, so other headings get the editor.
+  function editors(gap) {
+    const site = `https://${wikis.subdomains[target.value]}.wikipedia.org`;
+    const asked = new URLSearchParams({ from: wikis.codes[gap.source_language], to: wikis.codes[target.value], page: gap.article, section: gap.section });
+    const edit = outside(`${site}/w/index.php?${new URLSearchParams({ title: gap.target_article, action: "edit" })}`, "Edit");
+    const isPlain = !/[&<>«‹]| [?:;!%»›]/.test(gap.section);
+    return isPlain ? [outside(`${site}/wiki/Special:ContentTranslation?${asked}`, "Translate"), " · ", edit] : [edit];
   }
 
-  function gapRow(gap, at, source, target) {
-    const [from, into] = [wikis.codes[source], wikis.codes[target]];
-    const offer = gap.suggestion ? [": add ", element("strong", {}, title(gap.suggestion, into)), gap.corrected ? correctedBadge() : ` (${gap.probability.toFixed(2)})`] : [": no title to suggest"];
-    const why = `${count(gap.prose, "byte")} of prose; in ${gap.wikis} of ${count(gap.wikis_with_article, "other wiki")}; ${Math.round(100 * gap.confidence)}% sure that it is missing`;
+  function offer(gap) {
+    if (gap.suggestion) {
+      const origin = gap.corrected ? correctedBadge() : ORIGINS[gap.suggested_by] ? note(ORIGINS[gap.suggested_by]) : "";
+      return [": add ", element("strong", {}, title(gap.suggestion, wikis.codes[target.value])), origin];
+    }
+    const asked = gap.topic ? { mode: "topics", topic: gap.topic } : { mode: "pair", source: gap.source_language, title: gap.section };
+    return [": ", element("a", { href: `#review?${new URLSearchParams({ ...asked, target: target.value })}` }, "give it a title")];
+  }
+
+  function gapRow(gap, at) {
+    const [from, into] = [wikis.codes[gap.source_language], wikis.codes[target.value]];
+    const sources = gap.sources.slice(0, 4).map((wiki) => wikis.names[wiki] ?? wiki).join(", ") + (gap.sources.length > 4 ? ` and ${gap.sources.length - 4} more` : "");
+    const why = `${count(gap.size, "byte")}; in ${sources}; ${Math.min(Math.round(100 * gap.confidence), 99)}% sure that it is missing`;
     return element(
       "li",
       {},
       element("span", { className: "faint" }, `${at + 1}`),
-      element("span", {}, link(source, gap.article, gap.section, title(gap.article, from), " › ", title(gap.section, from)), element("small", {}, why)),
-      element("span", {}, link(target, gap.target_article, "", title(gap.target_article, into)), ...offer),
+      element("span", {}, wikis.link(gap.source_language, gap.article, gap.section, title(gap.article, from), " › ", title(gap.section, from)), element("small", {}, why)),
+      element("span", {}, title(gap.target_article, into), ...offer(gap), element("div", { className: "editors" }, ...editors(gap))),
     );
+  }
+
+  function draw() {
+    if (!found) return;
+    const fits = (gap) => (!size.value || gap.size <= size.value) && (!topic.value || topicOf(gap) === topic.value) && (!source.value || gap.sources.includes(source.value));
+    const shown = found.gaps.filter(fits);
+    const among = shown.length < found.gaps.length ? `${shown.length} of ` : "";
+    status.textContent = `${among}${count(found.gaps.length, "section")} worth translating, best first, by the dumps of ${[...new Set(Object.values(found.snapshots))].join(" and ")}.`;
+    results.replaceChildren(...shown.map(gapRow));
+  }
+
+  function offerFilter(select, any, named, wanted) {
+    const options = [...new Map(named)].map(([value, text]) => new Option(text, value)).sort((a, b) => a.text.localeCompare(b.text));
+    select.replaceChildren(new Option(any, ""), ...options);
+    select.value = options.some((option) => option.value === wanted) ? wanted : "";
   }
 
   return async (query) => {
     const isLatest = ticket();
     results.replaceChildren();
-    status.textContent = "";
-    const [first] = wikis.gapLists.filter((pair) => pair.every((wiki) => wiki in wikis.codes));
-    wikis.selectPair(form.elements, first && !query.has("source") && !query.has("target") ? new URLSearchParams({ source: first[0], target: first[1] }) : query);
-    const pair = Object.fromEntries(new FormData(form));
-    remember("gaps", pair);
-    const found = await api("gaps", pair).catch((error) => error);
+    [found, form.hidden, status.textContent] = [undefined, !lists.length, "Loading…"];
+    if (!lists.length) throw new Error("This folder has no list of gaps yet. Whoever runs the export can add them with “Gaps from”, or --gaps-from all.");
+    wikis.selectOne(target, "target", [...new Set(lists.map(([, into]) => into))], query);
+    const own = lists.filter(([, into]) => into === target.value).map(([sources]) => sources);
+    list.replaceChildren(...own.map((sources) => new Option(listName(sources), sources)));
+    list.value = [query.get("list"), wikis.find(query.get("source") ?? ""), "all", wikis.carried("source"), own[0]].find((name) => own.includes(name));
+    const reply = await api("gaps", { source: list.value, target: target.value }).catch((error) => error);
     if (!isLatest()) return;
-    if (found instanceof Error) throw found;
-    status.textContent = `${count(found.gaps.length, "section")} worth translating, best first, by the dumps of ${[...new Set(Object.values(found.snapshots))].join(" and ")}.`;
-    results.append(...found.gaps.map((gap, at) => gapRow(gap, at, pair.source, pair.target)));
+    if (reply instanceof Error) throw reply;
+    found = reply;
+    size.value = query.get("size") ?? "";
+    offerFilter(topic, "Any topic", found.gaps.toReversed().map((gap) => [topicOf(gap), gap.section]), query.get("topic"));
+    offerFilter(source, "Any wiki", found.gaps.flatMap((gap) => gap.sources).map((wiki) => [wiki, wikis.name(wiki)]), wikis.find(query.get("source") ?? ""));
+    remember("gaps", chosen());
+    draw();
   };
 }

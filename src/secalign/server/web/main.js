@@ -4,17 +4,21 @@ import { setUpMap } from "./map.js";
 import { setUpReview } from "./review.js";
 import { setUpSearch } from "./search.js";
 import { api, element, warning } from "./shared.js";
+import { setUpTopics } from "./topics.js";
+import { setUpVerdicts } from "./verdict_list.js";
 import { Wikis } from "./wikis.js";
 
-const SET_UP = { search: setUpSearch, compare: setUpCompare, gaps: setUpGaps, review: setUpReview, map: setUpMap };
+const SET_UP = { search: setUpSearch, compare: setUpCompare, topics: setUpTopics, gaps: setUpGaps, review: setUpReview, verdicts: setUpVerdicts, map: setUpMap };
 const problems = document.getElementById("problems");
 const views = {};
 let loading;
 
 async function load() {
   const overview = await api("pairs");
-  problems.replaceChildren(...overview.problems.map(warning));
-  return new Wikis(overview);
+  const wikis = new Wikis(overview);
+  problems.replaceChildren(...overview.problems.map((text) => warning(wikis.worded(text))));
+  document.querySelector("nav [href=report]").hidden = !overview.has_report;
+  return wikis;
 }
 
 // The address holds the view and its query, so that links and the back button work.
@@ -33,7 +37,7 @@ async function route() {
   try {
     await (views[name] ??= SET_UP[name](section, wikis))(query);
   } catch (error) {
-    section.querySelector("[role=status]").textContent = error.message;
+    section.querySelector("[role=status]").textContent = wikis.worded(error.message);
   }
 }
 

@@ -8,14 +8,14 @@ const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRi
 const shade = (value) => `hsl(${60 + 150 * value} ${70 - 20 * value}% ${92 - 70 * value}%)`;
 
 const FEW_TITLES = 100;
-const RANKED = 100;
+const AT_ONCE = 1000;
 const MEASURES = {
   coverage: {
-    basis: "sources",
+    basis: "confident_sources",
     meaning: "Of all headings in the source wiki, each counted as often as it is used, the share whose first answer is above 0.6.",
   },
   mean_probability: {
-    basis: "sources",
+    basis: "confident_sources",
     meaning: "The mean probability of the first answers above 0.6, each title counted once. It is the model's own estimate, not a measurement.",
   },
   measured_precision: {
@@ -33,10 +33,28 @@ export function setUpMap(section, wikis) {
   const [allSources, allTargets] = ["source_language", "target_language"].map((side) => bestCoveredFirst(pairs, side));
   let sources, targets, cell, position;
 
+  // Names may have several words, so the longest run of words that names a wiki is taken.
+  function filtered() {
+    const [wanted, unknown] = [[], []];
+    for (const words of form.elements.filter.value.split(/[,;]/).map((part) => part.split(/\s+/).filter(Boolean))) {
+      while (words.length) {
+        const length = words.map((_, at) => words.length - at).find((some) => wikis.find(words.slice(0, some).join(" ")));
+        const name = words.splice(0, length ?? 1).join(" ");
+        if (length) wanted.push(wikis.find(name));
+        else unknown.push(name);
+      }
+    }
+    return [wanted, unknown];
+  }
+
   function draw() {
     const measure = form.elements.measure.value;
-    const wanted = form.elements.filter.value.split(/[\s,]+/).filter(Boolean).map((name) => wikis.find(name));
-    const isShown = (wiki) => !wanted.length || wanted.includes(wiki);
+    const [wanted, unknown] = filtered();
+    const isShown = (wiki) => wanted.length < 2 || wanted.includes(wiki);
+    const isListed = ({ source_language: from, target_language: into }) => isShown(from) && isShown(into) && (wanted.length !== 1 || [from, into].includes(wanted[0]));
+    const listed = pairs.filter((pair) => pair[measure] != null && isListed(pair));
+    const [low, high] = [Math.min, Math.max].map((extreme) => listed.reduce((most, pair) => extreme(most, pair[measure]), listed[0]?.[measure] ?? 0));
+    section.querySelectorAll(".legend b").forEach((end, at) => (end.textContent = [low, high][at].toFixed(2)));
     [sources, targets, position] = [allSources.filter(isShown), allTargets.filter(isShown), [0, 0]];
     const room = Math.min((section.clientWidth - 90) / targets.length, (0.7 * innerHeight - 40) / sources.length);
     cell = Math.max(SMALLEST_CELL, Math.min(LARGEST_CELL, Math.floor(room)));
@@ -49,8 +67,8 @@ export function setUpMap(section, wikis) {
     sources.forEach((source, row) =>
       targets.forEach((target, column) => {
         const pair = byDirection.get(`${source} ${target}`);
-        const value = pair?.[measure];
-        paint.fillStyle = value == null ? "#8882" : shade(value);
+        const value = pair && isListed(pair) ? pair[measure] : null;
+        paint.fillStyle = value == null ? "#8882" : shade((value - low) / (high - low || 1));
         paint.fillRect(column * cell, row * cell, cell - 1, cell - 1);
         paint.fillStyle = "#e8590c";
         if (value != null && restsOnFew(pair, measure)) paint.fillRect((column + 0.5) * cell - 3, (row + 0.5) * cell - 3, 5, 5);
@@ -58,14 +76,17 @@ export function setUpMap(section, wikis) {
     );
     cursor.hidden = true;
     section.querySelector(".meaning").textContent = MEASURES[measure].meaning;
-    rank(pairs.filter((pair) => pair[measure] != null && isShown(pair.source_language) && isShown(pair.target_language)), measure);
-    status.textContent = `${sources.length} sources and ${targets.length} targets. Grey cells have no figure. Point at a cell, or use the arrow keys.`;
+    rank(listed, measure, AT_ONCE);
+    const strange = unknown.length ? `No wiki here is called ${unknown.map((name) => `“${name}”`).join(" or ")}. ` : "";
+    status.textContent = `${strange}${sources.length} sources and ${targets.length} targets. Grey cells have no figure. Point at a cell, or use the arrow keys.`;
   }
 
-  function rank(shown, measure) {
-    shown.sort((a, b) => b[measure] - a[measure]);
-    section.querySelector("h2").textContent = shown.length > RANKED ? `The best ${RANKED} of ${count(shown.length, "pair")}` : `${count(shown.length, "pair")}, best first`;
-    const rows = shown.slice(0, RANKED).map((pair, at) => {
+  function rank(shown, measure, limit) {
+    const order = form.elements.order.value;
+    shown.sort((a, b) => (b[measure] - a[measure]) * (order === "best" ? 1 : -1));
+    section.querySelector("h2").textContent = `${count(shown.length, "pair")}, ${order} first`;
+    Object.assign(section.querySelector(".more"), { hidden: shown.length <= limit, onclick: () => rank(shown, measure, 4 * limit) });
+    const rows = shown.slice(0, limit).map((pair, at) => {
       const basis = pair[MEASURES[measure].basis];
       const few = restsOnFew(pair, measure);
       return element(
@@ -73,7 +94,7 @@ export function setUpMap(section, wikis) {
         { className: few ? "few" : "" },
         element("span", { className: "faint" }, `${at + 1}`),
         element("span", {}, `${wikis.name(pair.source_language)} → ${wikis.name(pair.target_language)}`),
-        element("span", {}, pair[measure].toFixed(2), element("span", { className: few ? "few-titles" : "faint" }, basis == null ? "" : ` on ${few ? "only " : ""}${count(basis, "title")}`)),
+        element("span", {}, pair[measure].toFixed(2), element("span", { className: few ? "few-titles" : "faint" }, basis == null ? "" : ` on ${few ? "only " : ""}${count(basis, measure === "measured_precision" ? "title" : "confident title")}`)),
       );
     });
     section.querySelector(".results").replaceChildren(...rows);
@@ -102,19 +123,21 @@ export function setUpMap(section, wikis) {
   form.onsubmit = (event) => event.preventDefault();
   return (query) => {
     form.elements.measure.value = Object.hasOwn(MEASURES, query.get("measure")) ? query.get("measure") : "coverage";
+    form.elements.order.value = query.get("order") === "weakest" ? "weakest" : "best";
     form.elements.filter.value = query.get("filter") ?? "";
     draw();
   };
 }
 
 function bestCoveredFirst(pairs, side) {
-  const mean = (group) => group.reduce((sum, pair) => sum + pair.coverage, 0) / group.length;
+  const mean = (group) => group.reduce((sum, pair) => sum + pair.coverage, 0) / (group.filter((pair) => pair.coverage != null).length || 1);
   const groups = [...Map.groupBy(pairs, (pair) => pair[side])].map(([wiki, group]) => [wiki, mean(group)]);
   return groups.sort((a, b) => b[1] - a[1]).map(([wiki]) => wiki);
 }
 
 function describe(pair) {
   if (!pair) return "not aligned";
+  if (pair.through_hubs) return "answered through topics and the hubs";
   const facts = [
     pair.coverage != null && `coverage ${pair.coverage.toFixed(2)}`,
     pair.mean_probability != null && `expected precision ${pair.mean_probability.toFixed(2)}`,

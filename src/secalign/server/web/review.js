@@ -1,20 +1,17 @@
-import { api, count, element, go, probability, remember, tickets, title } from "./shared.js";
-import { allVerdicts, downloadVerdicts, hasText, saveVerdicts, settles } from "./verdicts.js";
-
-// They come along with pasted text, and an export would read a title of nothing else as empty.
-const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u2060\ufeff]/g;
+import { MODES } from "./questions.js";
+import { api, element, go, remember, tickets, title } from "./shared.js";
+import { inWords, setUpSaving } from "./verdict_list.js";
+import { allVerdicts, cleaned, hasText, isWithdrawal, questionOf, saveVerdicts, withVerdict } from "./verdicts.js";
 
 export function setUpReview(section, wikis) {
   const [form, other, status, card, recorded] = ["form", "form.other", "[role=status]", ".card", ".recorded"].map((selector) => section.querySelector(selector));
-  const [download, forget, tally] = section.querySelector(".saved").children;
-  const [reallyForget, keepThem] = section.querySelectorAll(".forgetting button");
   const ticket = tickets();
-  const skipped = new Map(); // each title, with how many verdicts there were by then
-  let pair, review, current;
+  const skipped = new Set();
+  const steps = []; // what Undo can take back: only what was done since this list was opened
+  const showTally = setUpSaving(section.querySelector(".saving"), recorded, () => show());
+  let review, current, forced;
   let actions = {};
   let wantsCard = true; // false while someone is choosing from a list, where letters are no verdicts
-
-  const isOfPair = (verdict) => verdict.source === pair?.source && verdict.target === pair?.target;
 
   function save(verdicts, ...told) {
     try {
@@ -28,73 +25,75 @@ export function setUpReview(section, wikis) {
     card.focus();
   }
 
-  function inWords({ title: text, rows: [[answer, verdict]] }) {
-    const [source, target] = [title(text, wikis.codes[pair.source]), title(answer, wikis.codes[pair.target])];
-    return answer ? ["“", source, verdict === "right" ? "” is “" : "” is not “", target, "”."] : ["“", source, "” has no counterpart."];
-  }
-
-  function judge(row) {
-    const verdict = { source: pair.source, target: pair.target, title: current.title, rows: [row] };
-    save([...allVerdicts(), verdict], "Recorded: ", ...inWords(verdict));
-    if (settles(verdict)) return;
+  function judge(verdict) {
+    const [question, before] = [current, allVerdicts()];
+    steps.push({ verdict, earlier: before.filter((one) => questionOf(one) === question.id) });
+    if (question.isSettled([verdict])) forced = undefined;
+    save(withVerdict(before, verdict), "Recorded: ", ...inWords(verdict, wikis));
+    if (current !== question) return;
     recorded.append(" Type the better title, or press Escape to choose on the card.");
     other.elements.title.focus();
   }
 
-  function skip(text) {
-    skipped.set(text, allVerdicts().length);
-    recorded.replaceChildren("Skipped “", title(text), "”.");
-    show();
-    card.focus();
+  function skip() {
+    skipped.add(current.id);
+    steps.push({ skipped: current.id });
+    save(allVerdicts(), "Skipped “", ...current.heading.map((node) => node.cloneNode?.(true) ?? node), "”.");
   }
 
   function undo() {
-    const verdicts = allVerdicts();
-    const [text, before] = [...skipped].at(-1) ?? [];
-    if (before === verdicts.length) return skipped.delete(text) && save(verdicts);
-    const last = verdicts.findLastIndex(isOfPair);
-    if (last >= 0) save(verdicts.toSpliced(last, 1), "Taken back: ", ...inWords(verdicts[last]));
+    const step = steps.pop();
+    if (!step) return recorded.replaceChildren("There is nothing to undo here. Older verdicts are in the ", element("a", { href: "#verdicts" }, "list of verdicts"), ".");
+    if (step.skipped) return skipped.delete(step.skipped) && save(allVerdicts());
+    const others = allVerdicts().filter((one) => questionOf(one) !== questionOf(step.verdict));
+    save([...others, ...step.earlier], "Taken back: ", ...inWords(step.verdict, wikis));
   }
 
   function show() {
-    const verdicts = allVerdicts();
-    const titles = new Set(verdicts.map((verdict) => [verdict.source, verdict.target, verdict.title].join("\t")));
-    tally.textContent = `${count(titles.size, "title")} reviewed, kept in this browser. Give the file to an export as its corrections.`;
-    download.disabled = forget.disabled = !verdicts.length;
+    showTally();
     card.hidden = !review;
     other.reset();
-    [other.hidden, reallyForget.parentElement.hidden, actions, current] = [true, true, {}, undefined];
+    [other.hidden, actions, current] = [true, {}, undefined];
     if (!review) return;
-    const judged = Map.groupBy(verdicts.filter(isOfPair), (verdict) => verdict.title);
-    const isSettled = (one) => judged.get(one.title)?.some(settles);
-    const gained = review.titles.reduce((sum, one) => sum + (isSettled(one) ? one.uses : 0), 0);
-    const share = (uses) => `${((100 * uses) / Math.max(review.uses, 1)).toFixed(1)}%`;
-    status.textContent = `${share(review.settled_uses + gained)} of section uses are settled: ${share(review.settled_uses)} by the export, and ${share(gained)} by you.`;
-    current = review.titles.find((one) => !isSettled(one) && !skipped.has(one.title));
+    const judged = Map.groupBy(allVerdicts().filter((one) => !isWithdrawal(one)), questionOf);
+    const isSettled = (one) => one !== forced && one.isSettled(judged.get(one.id) ?? []);
+    status.textContent = review.progress(review.questions.filter(isSettled));
+    current = review.questions.find((one) => !isSettled(one) && !skipped.has(one.id));
     other.hidden = !current;
-    const wrong = (judged.get(current?.title) ?? []).map((verdict) => verdict.rows[0][0]);
-    card.replaceChildren(...(current ? question(current, wrong) : [element("p", {}, "Nothing is left in this list. Download the corrections; after the next export it goes on.")]), button("u", "Undo", undo));
+    other.querySelector("span").textContent = current?.typedLabel ?? "Another title";
+    const nothing = element("p", {}, "Nothing is left in this list. Download the corrections; after the next export it goes on.");
+    card.replaceChildren(...(current ? asked(current, judged.get(current.id) ?? []) : [nothing]), button("u", ["Undo"], undo));
   }
 
   // The second click of a double click would land on the next title's button.
   function button(key, label, action) {
     actions[key] = action;
     const onclick = (event) => event.detail > 1 || action();
-    return element("button", { type: "button", className: "quiet", onclick }, element("kbd", {}, key.toUpperCase()), " ", label);
+    return element("button", { type: "button", className: "quiet", onclick }, element("kbd", {}, key.toUpperCase()), " ", ...label);
   }
 
-  function question({ title: text, uses, answers: offered }, wrong) {
-    const answers = offered.filter((answer) => !wrong.includes(answer.target));
-    const accept = (answer) => () => judge([answer.target, "right"]);
-    const choices = answers.slice(0, 9).map((answer, at) => element("li", {}, button(`${at + 1}`, title(answer.target, wikis.codes[pair.target]), accept(answer)), probability(answer.probability)));
+  function asked(question, said) {
+    const isWrong = ({ verdict }) => said.some((one) => one.title === verdict.title && one.rows[0][0] === verdict.rows[0][0] && one.rows[0][1] === "wrong");
+    const open = question.choices.filter((choice) => !isWrong(choice)).slice(0, 9);
+    const reject = ({ verdict }) => judge({ ...verdict, rows: [[verdict.rows[0][0], "wrong"]] });
+    const examples = element("div", { className: "faint examples" });
+    (question.examples ??= api("examples", question.example, undefined, true).catch(() => [])).then((articles) =>
+      examples.append(...articles.flatMap((article, at) => [at ? " · " : "As in ", wikis.link(question.example.source, article, question.example.title, title(article))])),
+    );
     return [
-      element("h2", {}, title(text, wikis.codes[pair.source])),
-      element("div", { className: "faint" }, `${count(uses, "use")}. ${answers.length ? "Which is it" : "What is it"} in ${wikis.name(pair.target)}?`),
-      element("ol", {}, ...wrong.map((answer) => element("li", { className: "faint" }, element("s", {}, title(answer)), "wrong")), ...choices),
-      ...(answers.length ? [button("r", "The first is right", accept(answers[0])), button("w", "The first is wrong", () => judge([answers[0].target, "wrong"]))] : []),
-      button("t", "Another title", () => other.elements.title.focus()),
-      button("n", "No counterpart", () => judge(["", "wrong"])),
-      button("s", "Skip", () => skip(text)),
+      element("h2", {}, ...question.heading),
+      element("div", { className: "faint" }, question.prompt),
+      examples,
+      element(
+        "ol",
+        {},
+        ...question.choices.filter(isWrong).map((choice) => element("li", { className: "faint" }, element("s", {}, ...choice.label), "wrong")),
+        ...open.map((choice, at) => element("li", {}, button(`${at + 1}`, choice.label, () => judge(choice.verdict)), choice.aside)),
+      ),
+      ...(open.length ? [button("r", ["The first is right"], () => judge(open[0].verdict)), button("w", ["The first is wrong"], () => reject(open[0]))] : []),
+      button("t", [question.typedLabel ? "Type its meaning" : "Another title"], () => other.elements.title.focus()),
+      question.none ? button("n", [question.noneLabel ?? "No counterpart"], () => judge(question.none)) : "",
+      button("s", ["Skip"], skip),
     ];
   }
 
@@ -107,44 +106,62 @@ export function setUpReview(section, wikis) {
     event.preventDefault();
     actions[key]();
   });
-  other.onsubmit = (event) => {
+  // Another tab has saved a verdict. Someone who is typing keeps the question that they see.
+  addEventListener("storage", (event) => event.key === "secalign.verdicts" && !other.elements.title.value && show());
+  addEventListener("languages", () => section.hidden || form.requestSubmit());
+  other.onsubmit = async (event) => {
     event.preventDefault();
-    const typed = other.elements.title.value.replace(INVISIBLE, "").trim().replace(/\s+/g, " ");
-    if (hasText(typed)) judge([typed, "right"]);
-    else recorded.replaceChildren("Nothing was recorded: that title has no visible character.");
+    const [typed, question] = [cleaned(other.elements.title.value), current];
+    if (!hasText(typed)) return recorded.replaceChildren("Nothing was recorded: that title has no visible character.");
+    try {
+      const verdict = await question.typed(typed);
+      if (question === current) judge(verdict);
+    } catch (error) {
+      recorded.textContent = wikis.worded(error.message);
+    }
   };
+
+  function chosen() {
+    const { mode, source, target, threshold } = Object.fromEntries(new FormData(form));
+    if (mode === "pair") return { mode, source, target, threshold };
+    return { mode, target, ...(mode === "sample" ? {} : { languages: wikis.readLanguages(target) }) };
+  }
+
+  function arrange(query) {
+    const { mode, source, target, threshold } = form.elements;
+    const usual = query.has("source") || !wikis.hasTopics ? "pair" : "topics";
+    mode.value = Object.hasOwn(MODES, query.get("mode")) ? query.get("mode") : usual;
+    for (const field of [source, threshold]) field.closest("label").hidden = mode.value !== "pair";
+    form.querySelector(".reading").hidden = ["pair", "sample"].includes(mode.value);
+    threshold.value = wikis.carried("threshold", [...threshold.options].find((option) => option.value === query.get("threshold"))?.value, "0.6");
+    if (mode.value === "pair") wikis.selectPair(form.elements, query);
+    else wikis.selectOne(target, "target", Object.keys(wikis.codes), query);
+    form.querySelector(".reading span").textContent = wikis.readLanguages(target.value).split(",").map((code) => wikis.names[wikis.find(code)]).join(", ");
+  }
+
   form.onsubmit = form.onchange = (event) => {
     event.preventDefault();
     wantsCard = event.type === "submit";
-    wikis.selectPair(form.elements, new URLSearchParams());
-    go("review", new FormData(form));
+    if (form.elements.mode.value === "pair") wikis.matchTarget(form.elements);
+    go("review", chosen());
   };
-  download.onclick = downloadVerdicts;
-  // Asked on the page, since a frame such as Airflow's allows no dialog.
-  forget.onclick = () => {
-    reallyForget.parentElement.hidden = false;
-    keepThem.focus();
-  };
-  keepThem.onclick = () => (reallyForget.parentElement.hidden = true);
-  reallyForget.onclick = (event) => event.detail > 1 || save([], "Every verdict was forgotten.");
 
   return async (query) => {
     const isLatest = ticket();
-    [review, status.textContent] = [undefined, ""];
+    [review, steps.length, status.textContent] = [undefined, 0, "Loading…"];
     skipped.clear();
     recorded.replaceChildren();
     show();
-    wikis.selectPair(form.elements, query);
-    const { threshold } = form.elements;
-    threshold.value = [...threshold.options].find((option) => option.value === query.get("threshold"))?.value ?? "0.6";
-    pair = Object.fromEntries(new FormData(form));
-    remember("review", pair);
-    const found = await api("review", pair).catch((error) => error);
+    arrange(query);
+    const first = Object.fromEntries([...query].filter(([name]) => ["topic", "title"].includes(name)));
+    const asking = { ...chosen(), ...first };
+    remember("review", asking);
+    const found = await MODES[asking.mode](asking, wikis).catch((error) => error);
     if (!isLatest()) return;
     if (found instanceof Error) throw found;
-    review = found;
+    [review, forced] = [found, Object.keys(first).length ? found.questions[0] : undefined];
     show();
-    if (wantsCard && !document.activeElement.matches("#review select")) card.focus();
+    if (wantsCard && !document.activeElement.matches("#review select") && !document.activeElement.closest("#languages")) card.focus();
     wantsCard = true;
   };
 }

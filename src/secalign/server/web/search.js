@@ -1,5 +1,5 @@
 import { generateForm } from "./generate.js";
-import { api, correctedBadge, count, element, go, note, probability, tickets, title } from "./shared.js";
+import { api, correctedBadge, count, element, go, note, probability, remember, tickets, title } from "./shared.js";
 
 const CONFIDENT = 0.6;
 
@@ -9,7 +9,6 @@ export function setUpSearch(section, wikis) {
   const status = section.querySelector("[role=status]");
   const results = section.querySelector(".results");
   const ticket = tickets();
-  wikis.fill(source, wikis.sources);
 
   const ask = () => go("search", { ...Object.fromEntries(new FormData(form)), ...wikis.chosenQuery() });
   form.onsubmit = (event) => {
@@ -20,30 +19,36 @@ export function setUpSearch(section, wikis) {
   addEventListener("languages", () => section.hidden || ask());
   input.oninput = async () => {
     const typed = input.value;
-    const near = await api("titles", { title: typed, source: source.value }).catch(() => []);
+    const near = await api("titles", { title: typed, source: source.value }, undefined, true).catch(() => []);
     if (typed === input.value) input.list.replaceChildren(...near.map((text) => new Option("", text)));
   };
 
+  const links = (titles) => titles.flatMap((text, at) => [at ? " · " : "", element("a", { href: `#search?${new URLSearchParams({ title: text, source: source.value, ...wikis.chosenQuery() })}` }, title(text))]);
+
   async function invite(asked, isLatest) {
     const common = await api("titles", asked);
-    const link = (text) => element("a", { href: `#search?${new URLSearchParams({ ...asked, title: text })}` }, title(text));
     if (!isLatest()) return;
-    status.replaceChildren("Try ", ...common.flatMap((text) => [link(text), " · "]).slice(0, -1));
+    status.replaceChildren("Try ", ...links(common));
     if (document.activeElement !== source) input.focus();
   }
 
   async function answer(asked, isLatest) {
     const reply = await api("lookup", asked).catch((error) => (error.status === 404 ? error : Promise.reject(error)));
-    const pages = await api("page_titles", asked).catch(() => []);
+    const found = reply instanceof Error ? [] : reply;
+    const [pages, without, near] = await Promise.all(["page_titles", "no_counterpart", "titles"].map((path) => (path === "titles" && found.length ? [] : api(path, asked).catch(() => []))));
     if (!isLatest()) return;
     const shown = wikis.chosenAmong(wikis.targetsOf(asked.source));
-    const found = reply instanceof Error ? [] : reply;
     const byWiki = [...Map.groupBy(found.filter((one) => shown.includes(one.target_language)), (one) => one.target_language).values()];
     byWiki.sort((a, b) => b[0].probability - a[0].probability);
     const sure = byWiki.filter(([best]) => best.probability > CONFIDENT).map(([best]) => best.target_language);
-    status.replaceChildren(...(found.length ? verdict(asked, found[0], sure.length, shown.length, wikis) : [reply.message]));
+    const refusal = () => [wikis.worded(reply.message.replace(/ Nearest titles: .*/, "")), ...(near.length ? [" Nearest titles: ", ...links(near)] : [])];
+    status.replaceChildren(...(found.length ? verdict(asked, found[0], sure.length, shown.length, wikis) : refusal()));
     results.append(...byWiki.map((ranked) => languageRow(ranked, wikis)));
     results.append(...pages.filter((page) => shown.includes(page.target_language)).map((page) => pageTitleRow(page, wikis)));
+    const silent = shown.filter((wiki) => ![...found, ...pages].some((one) => one.target_language === wiki));
+    results.append(...silent.filter((wiki) => without.includes(wiki)).map((wiki) => element("p", { className: "unanswered" }, `${wikis.name(wiki)}: a speaker says that it has no counterpart.`, correctedBadge())));
+    const rest = silent.filter((wiki) => !without.includes(wiki));
+    if (rest.length && (found.length || wikis.chosen.length)) results.append(element("p", { className: "unanswered faint" }, `No answer in ${rest.map((wiki) => wikis.name(wiki)).join(", ")}.`));
     const lacking = shown.filter((wiki) => found[0]?.guessed || !sure.includes(wiki));
     if (wikis.hasTranslator && lacking.length) results.prepend(generateForm(asked, lacking, wikis));
   }
@@ -51,10 +56,11 @@ export function setUpSearch(section, wikis) {
   return async (query) => {
     const isLatest = ticket();
     results.replaceChildren();
-    status.textContent = "";
     input.value = query.get("title") ?? "";
-    wikis.select(source, query.get("source"));
+    status.textContent = input.value ? "Looking it up…" : "";
+    wikis.selectOne(source, "source", wikis.sources, query);
     const asked = { title: input.value, source: source.value };
+    remember("search", { ...asked, ...wikis.chosenQuery() });
     await (asked.title ? answer : invite)(asked, isLatest).catch((error) => isLatest() && Promise.reject(error));
   };
 }
@@ -70,8 +76,9 @@ function verdict(asked, { source: matched, guessed }, sure, all, wikis) {
   ];
 }
 
-function notes({ level, pattern, corrected, topic }) {
-  return [level > 2 && note(`level ${level}`), pattern && note("like ", title(pattern)), topic && note("by its topic"), corrected && correctedBadge()].filter(Boolean);
+function notes({ level, pattern, corrected, topic, through_hubs: isIndirect }) {
+  const made = pattern && element("small", { className: "pattern" }, "Not seen in that wiki: made from the answer to “", title(pattern), "”, with your numbers.");
+  return [level > 2 && note(`level ${level}`), topic ? note("by its topic") : isIndirect && note("through hubs"), corrected && correctedBadge(), made].filter(Boolean);
 }
 
 function languageRow([best, ...others], wikis) {
@@ -93,7 +100,7 @@ function languageRow([best, ...others], wikis) {
     const found = await api("explain", query).catch((error) => error);
     isLoaded = !(found instanceof Error);
     while (summary.nextSibling) summary.nextSibling.remove();
-    row.append(...(isLoaded ? found.map((evidence) => evidenceRow(evidence, code)) : [element("p", { className: "evidence" }, found.message)]));
+    row.append(...(isLoaded ? found.map((evidence) => evidenceRow(evidence, code, wikis)) : [element("p", { className: "evidence" }, found.message)]));
   };
   return row;
 }
@@ -103,9 +110,9 @@ function pageTitleRow({ target, target_language: wiki }, wikis) {
   return element("p", { className: "page-title" }, lacks, title(target, wikis.codes[wiki]), note("page title"));
 }
 
-function evidenceRow(evidence, code) {
+function evidenceRow(evidence, code, wikis) {
   const examples = evidence.examples.flatMap((example, at) => [at ? " and " : ", as in ", title(example.title ?? example.item, "")]);
-  const via = evidence.via.flatMap((hub, at) => [at ? " and " : "Met through ", title(hub.title, ""), ` (${hub.wiki})`]);
+  const via = evidence.via.flatMap((hub, at) => [at ? " and " : "Met through ", title(hub.title, ""), ` (${wikis.names[hub.wiki] ?? hub.wiki})`]);
   const drivers = Object.entries(evidence.drivers)
     .filter(([, odds]) => Math.abs(odds) >= 0.2)
     .sort((a, b) => b[1] - a[1])

@@ -15,12 +15,21 @@ export function probability(value) {
   return element("span", { className: "probability" }, bar, value.toFixed(2));
 }
 
-export async function api(path, query = {}, body = undefined) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const options = body ? { ...post, body: JSON.stringify(body) } : {};
-  const reply = await fetch(`api/${path}?${new URLSearchParams(query)}`, options).catch(() => {
-    throw new Error("The server can't be reached. Try again.");
-  });
+let waits = 0;
+
+function wait(more) {
+  waits += more;
+  document.querySelector("main").ariaBusy = waits > 0;
+}
+
+// A body is sent as JSON, unless it is a file. A quiet request shows no wait.
+export async function api(path, query = {}, body = undefined, isQuiet = false) {
+  const type = body instanceof Blob ? "application/octet-stream" : "application/json";
+  const options = body ? { method: "POST", headers: { "Content-Type": type }, body: body instanceof Blob ? body : JSON.stringify(body) } : {};
+  wait(isQuiet ? 0 : 1);
+  const reply = await fetch(`api/${path}?${new URLSearchParams(query)}`, options)
+    .catch(() => Promise.reject(new Error("The server can't be reached. Try again.")))
+    .finally(() => wait(isQuiet ? 0 : -1));
   const answer = await reply.json().catch(() => ({}));
   if (reply.ok) return answer;
   const message = typeof answer.detail === "string" ? answer.detail : `The server answered ${reply.status}. Try again.`;
@@ -66,8 +75,10 @@ export function stored(key, fallback) {
 
 export const store = (key, value) => localStorage.setItem(`secalign.${key}`, JSON.stringify(value));
 
+export const outside = (href, ...text) => element("a", { href, target: "_blank", rel: "noopener", onclick: openOutsideFrame }, ...text);
+
 // Airflow's frame may open no tab, but the page around it, which has the same origin, may.
-export function openOutsideFrame(event) {
+function openOutsideFrame(event) {
   if (!frameElement || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   const { href, target, rel } = event.currentTarget;

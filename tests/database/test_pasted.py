@@ -1,0 +1,33 @@
+import pytest
+from support import query
+
+from secalign import Alignments
+from secalign.wikitext.spelling import search_key
+
+
+@pytest.mark.parametrize(
+    ("wiki", "title", "typed"),
+    [
+        ("en", "Early life", "== Early life =="),
+        ("en", "Early life", "===''[[Youth|Early]] life''===  "),
+        ("en", "Early life", "Early life[edit]"),
+        ("en", "Early life", "2.1 Early life"),
+        ("en", "Early life", "\u202aEarly life\u202c\u2069"),
+        ("en", "Early life", "https://en.wikipedia.org/wiki/Ada#Early_life"),
+        ("fr", "Vie privée", "Vie privée [modifier | modifier le code]"),
+        ("fr", "Vie privée", "https://fr.wikipedia.org/wiki/Ada#Vie_priv%C3%A9e"),
+        ("fr", "Vie privée", "#Vie_priv.C3.A9e"),
+        ("fr", "Œuvres", "Oeuvres"),
+        ("fr", "Moeurs", "Mœurs"),
+        ("fr", "Le « Mur »", 'Le "Mur"'),
+        ("ar", "الأعمال الأدبية", "الاعمال الادبية"),
+        ("en", "Notes [a]", "Notes [a]"),
+    ],
+)
+def test_a_title_is_found_as_people_paste_and_type_it(out, wiki, title, typed):
+    sql = "UPDATE _sources SET title = ?, folded = ? WHERE id = 0"
+    if title != "Early life":
+        query(out / f"{wiki}wiki.sqlite", "DELETE FROM _sources WHERE title = ?", title)
+        query(out / f"{wiki}wiki.sqlite", sql, title, search_key(title, f"{wiki}wiki"))
+    first, *_ = Alignments(out).lookup(typed, wiki, "es")
+    assert (first.source, first.guessed) == (title, False)

@@ -1,0 +1,88 @@
+import json
+import random
+
+import pytest
+from support import invoke, query, run
+
+from secalign.database.reports import PAGE, REPORT, read_report
+from secalign.demo.dumps import write_dump
+from secalign.demo.sample import sample_pages
+from secalign.learning import tracking
+from secalign.stages.report.judging import interval
+
+
+def with_years(language, shuffled=False):
+    """Each subject's articles share some numbers."""
+    pages = [
+        page._replace(text=f"{page.text} {1000 + page.item} {2000 + page.item}")
+        if page.text
+        else page
+        for page in sample_pages(language, 64)
+    ]
+    items = [page.item for page in pages]
+    if shuffled:
+        random.Random(0).shuffle(own := [page.item for page in pages if page.text])
+        items = [own.pop() if page.text and page.item else page.item for page in pages]
+    return [page._replace(item=item) for page, item in zip(pages, items, strict=True)]
+
+
+def test_a_wiki_with_wrong_items_is_held_and_kept_from_cxserver(context, project):
+    for language in ("en", "fr", "es"):
+        pages = with_years(language, shuffled=language == "es")
+        write_dump(project / "dumps", f"{language}wiki", "2026-11", pages)
+    run(context(hubs="en"), "en,fr,es")
+    entries = read_report(project / "out")
+    assert {wiki for wiki, entry in entries.items() if entry["verdict"] == "hold"} == {"eswiki"}
+    assert "items seem to be wrong" in entries["eswiki"]["reasons"][0]
+    assert "items seem to be wrong" in (project / "out" / PAGE).read_text()
+    line = "export", "--format", "cxserver", "--out", project / "out", "--to", project / "cx.db"
+    languages = "SELECT source_language FROM titles UNION SELECT target_language FROM titles"
+    assert "the report holds them: eswiki" in invoke(*line).stderr
+    assert query(project / "cx.db", languages) == [("en",), ("fr",)]
+    invoke(*line, "--force")
+    assert ("es",) in query(project / "cx.db", languages)
+
+
+def test_a_month_far_from_the_last_is_flagged(context, project):
+    run(context(snapshot="2026-10"), "en,fr")
+    write_dump(project / "dumps", "frwiki", "2026-11", sample_pages("fr", 48))
+    run(context(), "en,fr")
+    english, french = read_report(project / "out").values()
+    assert french["verdict"] != "ship" and "articles changed by -" in " ".join(french["reasons"])
+    assert english["before"]["snapshot"] == "2026-10" and english["changed_answers"][1] > 10
+    (again := context()).reports.clear()
+    run(again, "en,fr")
+    assert again.reports["report"].cached == ["report"]
+
+
+def test_a_speakers_verdicts_on_the_sample_decide_and_reach_mlflow(context, project):
+    run(context(), "en,fr")
+    sample = read_report(project / "out")["frwiki"]["sample"][:20]
+    rows = (
+        f"en,fr,{r['source']},{r['target']},{('right', 'wrong')[n % 2]}"
+        for n, r in enumerate(sample)
+    )
+    header = "source_language,target_language,source,target,verdict"
+    (project / "said.csv").write_text("\n".join([header, *rows]))
+    run(context(corrections=project / "said.csv"), "en,fr")
+    places = "--out", project / "out", "--workdir", project / "work"
+    for _ in range(2):
+        shown = json.loads(invoke("report", "--wikis", "fr", "--json", *places).stdout)["wikis"]
+    assert list(shown) == ["frwiki"] and shown["frwiki"]["verdict"] == "hold"
+    assert shown["frwiki"]["speaker"] == {"right": 10, "judged": 20, "interval": [0.299, 0.701]}
+    with tracking.connect(context().settings) as client:
+        experiment = client.get_experiment_by_name(tracking.EXPERIMENT)
+        [logged] = client.search_runs([experiment.experiment_id])
+    assert logged.data.metrics["frwiki/speaker"] == 0.5
+
+
+@pytest.mark.parametrize(("content", "said"), [(None, "has no report"), ("{", "is damaged")])
+def test_a_report_that_is_not_there_is_named(out, content, said):
+    (out / REPORT).unlink()
+    if content:
+        (out / REPORT).write_text(content)
+    assert said in invoke("report", "--out", out).stderr
+
+
+def test_wilsons_interval():
+    assert (interval(50, 50), interval(0, 0)) == ([0.929, 1], [0, 1])
