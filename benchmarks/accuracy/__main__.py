@@ -8,11 +8,22 @@ import click
 import numpy as np
 from sklearn.metrics import log_loss
 
-from benchmarks.accuracy import ablation, articles, confidence, data, growth, kyoto, topics
+from benchmarks.accuracy import (
+    ablation,
+    articles,
+    confidence,
+    data,
+    growth,
+    hub_pairs,
+    kyoto,
+    topics,
+)
+from benchmarks.accuracy import report as reporting
 from benchmarks.accuracy.neighbours import BASELINES, neighbour_ranks
 from benchmarks.accuracy.study import CIPHER, CROWD, REMOVED, SMALL, Study, precision
 from benchmarks.mirrors import wikis_of
 from benchmarks.report import Report
+from secalign.database.reports import read_report
 from secalign.database.schema import CONFIDENT
 from secalign.learning import judged, tracking
 from secalign.learning.labels import read_labels
@@ -24,7 +35,17 @@ from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 
 Rows = list[dict[str, Any]]
-PARTS = ("methods", "confidence", "ablation", "articles", "kyoto", "growth", "topics")
+PARTS = (
+    "methods",
+    "confidence",
+    "ablation",
+    "articles",
+    "kyoto",
+    "growth",
+    "topics",
+    "report",
+    "hubs",
+)
 
 
 def compare_methods(report: Report, studies: dict[str, Study]) -> None:
@@ -225,6 +246,13 @@ def main(
             report.table("kyoto", on_kyoto(context, corpus))
         if "topics" in parts:
             measure_topics(Report(docs / "topics.md"), context, wikis)
+        shipped = context.with_settings(out=Path(workdir).resolve() / "out/hub", model="shipped")
+        if "report" in parts:
+            run_to(shipped, Selection.parse(wikis))
+            entries = reporting.reports(shipped, read_report(shipped.settings.out))
+            Report(docs / "report.md").table("estimate", list(reporting.figures(entries)))
+        if "hubs" in parts:
+            report.table("through hubs", list(hub_pairs.kept(shipped, wikis)))
         if "growth" in parts:
             report.table("growth", list(growth.confident_answers(context)))
     if not (parts := tuple(part for part in parts if part in PARTS[:3])):

@@ -139,6 +139,6 @@ def on_translations(out: Path, corpus: Path) -> Iterator[dict[str, Any]]:
                 for one, fate in (
                     zip(found, fates, strict=False) if len(found) == len(fates) else ()
                 ):
-                    missed[fate] += [one.state == "missing"] * (not one.source_empty)
+                    missed[fate].append(one.state == "missing")
         shares = {fate.capitalize(): _share(missed[fate]) for fate in (KEPT, *changes)}
         yield {"Altered": name} | shares

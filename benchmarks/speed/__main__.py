@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from benchmarks.report import Report
-from benchmarks.speed import cold, parts, projection, scale, wide
+from benchmarks.speed import cold, matching, parts, projection, scale, wide
 from benchmarks.speed.large import RealTitles
 
-PARTS = ("cold", "search", "pair", "growth", "full-size", "wide", "projection")
+PARTS = ("cold", "match", "search", "pair", "growth", "full-size", "wide", "projection")
 
 
 @click.command()
@@ -30,6 +30,10 @@ def main(chosen: tuple[str, ...], dumps: Path, folder: Path, docs: Path, embed_e
         shutil.rmtree(folder / "cold", ignore_errors=True)
         for name, rows in cold.cold_run(dumps, folder / "cold", embed_every).items():
             report.table(name, rows)
+    if "match" in chosen:
+        work, out = folder / "cold/work", folder / "cold/out"  # which `cold` has made
+        report.table("one pair", matching.one_pair(work, out))
+        report.table("match", matching.whole_wikis(work, out, folder / "match"))
     if "search" in chosen:
         for name, rows in zip(
             ("search", "scorer"), parts.search_and_scorer(dumps, folder / "real"), strict=True

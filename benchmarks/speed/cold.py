@@ -1,9 +1,9 @@
 """The real mirror from nothing to databases, with LaBSE; and then its next month."""
 
-import re
 import sqlite3
-import sys
+import time
 from contextlib import closing
+from multiprocessing import Pool
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,11 @@ import pandas as pd
 
 from benchmarks.mirrors import dump_of, read_pages, wikis_of
 from benchmarks.speed import agreement
-from benchmarks.speed.measure import Measured, measure
+from benchmarks.speed.measure import CORES, Measured, measure
 from benchmarks.speed.scale import forecast, plan
 from secalign.demo.dumps import write_dump
 from secalign.store.disk import folder_bytes, format_bytes
+from secalign.wikimedia.bzip2 import read_blocks
 
 _CHANGED_EVERY = 50
 
@@ -25,9 +26,8 @@ def cold_run(real: Path, folder: Path, embed_every: int) -> dict[str, list[dict[
     work, out, plain_folder = folder / "work", folder / "out", folder / "baseline"
     line = ["--wikis", ",".join(wikis_of(real)), "--dumps", real, "--workdir", work, "--out", out]
     planned, ours = plan(*line), measure("secalign", "run", *line)
-    used = folder_bytes(work) + folder_bytes(out)
     sizes = _sizes(work, out)
-    print(forecast("The sample, from dumps", planned, ours.seconds, used))
+    forecasts = forecast("The sample, from dumps", planned, ours.seconds, _bytes(work, out))
     stages = ("extract", "embed", "features", "export")
     plain = measure(
         "benchmarks.speed.baseline", real, plain_folder, *stages, "--embed-every", embed_every
@@ -45,7 +45,10 @@ def cold_run(real: Path, folder: Path, embed_every: int) -> dict[str, list[dict[
     timings = [
         row("Extraction", during("find", "extract")),
         row("Embedding", during("embed", "skipped")),
-        row("From vectors to databases", during("hubs", "place", "features", "score", "export")),
+        row(
+            "From vectors to databases",
+            during("hubs", "place", "features", "score", "topics", "export", "tokens", "report"),
+        ),
         row("Whole run", lambda run: run.seconds),
         row("Peak memory", lambda run: run.peak_gb, "GB"),
     ]
@@ -56,10 +59,20 @@ def cold_run(real: Path, folder: Path, embed_every: int) -> dict[str, list[dict[
         "Lowest cosine of a title's vector to default `encode`'s": _lowest_cosine(
             work, plain_folder
         ),
-        "Titles embedded after 2% of frwiki's articles change": _next_month(real, folder, work),
     }
     rows = [{"Check": name, "Result": result} for name, result in checks.items()]
-    return {"cold": timings, "sizes": sizes, "checks": rows}
+    months = _next_month(real, folder, ours)
+    return {
+        "cold": timings,
+        "sizes": sizes,
+        "checks": rows,
+        "months": months,
+        "sample forecast": forecasts,
+    }
+
+
+def _bytes(*folders: Path) -> int:
+    return sum(map(folder_bytes, folders))
 
 
 def _sizes(work: Path, out: Path) -> list[dict[str, Any]]:
@@ -88,17 +101,39 @@ def _lowest_cosine(work: Path, plain_folder: Path) -> str:
     return f"{cosines.min():.4f}, of {len(rows):,} titles"
 
 
-def _next_month(real: Path, folder: Path, work: Path) -> str:
-    """Each changed article gains a title that is new, and one that another wiki had."""
-    pages = read_pages(dump_of(real, "frwiki"))
-    changed = [at for at, page in enumerate(pages) if "\n==" in page.text][::_CHANGED_EVERY]
-    for at in changed:
-        pages[at] = pages[at]._replace(text=f"{pages[at].text}\n== Ajout {at} ==\n== History ==")
-    write_dump(folder / "later", "frwiki", "2099-01", pages)
-    run = measure(
-        "secalign", "embed", "--wikis", "fr", "--dumps", folder / "later", "--workdir", work
+def _next_month(real: Path, folder: Path, first: Measured) -> list[dict[str, Any]]:
+    """In each wiki, a changed article gains a title that is new, and one that is not."""
+    later, started = folder / "later", time.monotonic()
+    for path in real.rglob("*.xml.bz2"):
+        sum(1 for _ in read_blocks(path, 0))
+    unpacking = (time.monotonic() - started) / CORES
+    with Pool(CORES) as pool:
+        pool.starmap(_change, [(real, later, wiki) for wiki in wikis_of(real)], 1)
+    line = (
+        "--wikis",
+        ",".join(wikis_of(real)),
+        "--workdir",
+        folder / "work",
+        "--out",
+        folder / "out",
     )
-    embedded = int(re.findall(r"Embedding (\d+) new", run.log)[0])
-    if embedded > len(changed):
-        sys.exit(f"{embedded} titles were embedded, and only {len(changed)} were new.")
-    return f"{embedded}, with {len(changed)} new"
+    second = measure("secalign", "run", *line, "--dumps", later)
+    seconds = {
+        "The first month": first.seconds,
+        "The second": second.seconds,
+        "Of that, extraction": second.during("find", "extract"),
+        "bzip2 alone": unpacking,
+    }
+    return [
+        {"Run": name, "Time": f"{took:.0f} s", "Of the first": f"{took / first.seconds:.0%}"}
+        for name, took in seconds.items()
+    ]
+
+
+def _change(real: Path, later: Path, wiki: str) -> None:
+    pages = read_pages(dump_of(real, wiki))
+    for at in [at for at, page in enumerate(pages) if "\n==" in page.text][::_CHANGED_EVERY]:
+        pages[at] = pages[at]._replace(
+            text=f"{pages[at].text}\n== {pages[at].title} ==\n== Notes =="
+        )
+    write_dump(later, wiki, "2099-01", pages)

@@ -15,6 +15,7 @@ from secalign.store.disk import format_bytes
 from secalign.wikimedia.wikis import wikis_in
 
 CORES = 32
+BZIP2_SECONDS_PER_BYTE = 1e-7  # on one core, from `cold`
 ENWIKI_BYTES = 46.6e9  # its export of October 2026
 # Assumed: 29 more large wikis, and 175 others, each evenly spread on a log scale.
 DUMP_BYTES = [ENWIKI_BYTES, *np.geomspace(12e9, 1e9, 29), *np.geomspace(1e9, 3e6, 175)]
@@ -51,19 +52,15 @@ def _hours(cost: Cost) -> float:
 
 
 def arithmetic(workdir: Path) -> list[dict[str, Any]]:
-    costs = _costs(workdir)
-    totals = {
-        "**All**": costs,
-        "All, with `--max-titles 20000`": _costs(workdir, max_titles=20_000),
-    }
-    costs = costs | {
-        name: Cost(*np.sum(list(found.values()), axis=0)) for name, found in totals.items()
-    }
+    columns = {pairs: _costs(workdir, pairs=pairs) for pairs in ("hubs", "all")}
+    for costs in columns.values():
+        costs["**All stages**"] = Cost(*np.sum(list(costs.values()), axis=0))
+        costs["bzip2 alone"] = Cost(BZIP2_SECONDS_PER_BYTE * sum(DUMP_BYTES))
     return [
-        {
-            "Stage": name,
-            f"Hours on {CORES} cores": f"{_hours(cost):.1f}",
-            "Disk": format_bytes(cost.disk_bytes),
+        {"Stage": name}
+        | {
+            f"`--pairs {pairs}`": f"{_hours(costs[name]):.1f} h, {format_bytes(costs[name].disk_bytes)}"
+            for pairs, costs in columns.items()
         }
-        for name, cost in costs.items()
+        for name in columns["all"]
     ]

@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -78,7 +80,13 @@ def growth(folder: Path, real: RealTitles) -> tuple[Rows, Rows]:
             | {"Time": f"{seconds[-1]:.0f} s", "Ratio": f"{seconds[-1] / seconds[0]:.1f}"}
         )
     used = folder_bytes(prepared.work) - before
-    return rows, forecast("Three generated wikis, from vectors", planned, run.seconds, used)
+    forecasts = forecast("Three generated wikis, from vectors", planned, run.seconds, used)
+    for stage in ("hubs", "place", "score", "topics", "tokens", "report"):
+        shutil.rmtree(prepared.work / "artifacts" / stage)
+    line = [*prepared.line, "--pairs", "hubs", "--hubs", "en", "--out", prepared.work / "few"]
+    planned, before = plan(*line), folder_bytes(prepared.work)
+    run, used = measure("secalign", "export", *line), folder_bytes(prepared.work) - before
+    return rows, forecasts + forecast("The same, with `--pairs hubs`", planned, run.seconds, used)
 
 
 def full_size(folder: Path, real: RealTitles) -> Rows:
@@ -86,7 +94,12 @@ def full_size(folder: Path, real: RealTitles) -> Rows:
     print(_sizes(prepared.work), counted(prepared.work, "extract"))
     runs = {"extract": prepared.extraction, "embed, from the store": prepared.embed("hub")}
     runs["hubs, place"] = measure("secalign", "place", *prepared.line, "--targets", "en")
-    runs["score, export"] = prepared.export("hub")
+    runs["score, topics, export, tokens, report"] = prepared.export("hub")
+    for path in sorted((prepared.work / "hub").glob("*.sqlite")):
+        with closing(sqlite3.connect(path)) as db:
+            sql = """SELECT target_language, 1.0 * count(*) / (SELECT count(*) FROM sources)
+                     FROM answers GROUP BY 1"""
+            print("Rows for a title of", path.stem, db.execute(sql).fetchall())
     places = ["--workdir", prepared.work, "--out", prepared.work / "hub"]
     runs["gaps from enwiki"] = measure("secalign", "gaps", "--from", "en", "--to", "fr", *places)
     return [

@@ -18,6 +18,7 @@ FACTS = (
     "It grew in 1204, 1388 and 1517, as [[Zorbex]] and [[Qwxz]] tell.<ref>http://a.example/b</ref>"
 )
 PROSE = "Words that say nothing. " * 20
+OTHER_PROSE = "Le chat dort sur le tapis. " * 18
 
 
 @pytest.fixture
@@ -71,7 +72,9 @@ def test_what_a_translator_would_try(compare, out, source, target, expected, tex
         query(database, f"{rename} WHERE title = ?", new, fold(new), old)
     orwell = "SELECT id FROM _sources WHERE title LIKE '%Orwell'"
     query(database, f"UPDATE _rows SET probability = 0.01 WHERE source IN ({orwell})")
-    assert outcomes(compare(f"== {source} ==\n{text}", f"{target}\n{text}")) == [expected]
+    assert outcomes(compare(f"== {source} ==\n{text}", f"{target}\n{text and OTHER_PROSE}")) == [
+        expected
+    ]
 
 
 def test_a_false_friend_is_no_match(compare):
@@ -82,7 +85,7 @@ def test_a_false_friend_is_no_match(compare):
 
 def test_unknown_titles_are_matched_by_what_their_sections_share(compare):
     compared = compare(
-        f"==Qwxz==\n{FACTS}\n==Plugh==\n{PROSE}", f"==Xyzzy==\n{PROSE}\n==Frob==\n{FACTS}"
+        f"==Qwxz==\n{FACTS}\n==Plugh==\n{PROSE}", f"==Xyzzy==\n{OTHER_PROSE}\n==Frob==\n{FACTS}"
     )
     first, second = compared.sections
     assert (first.target, first.target_position, first.source_size) == ("Frob", 2, len(FACTS))
@@ -91,7 +94,7 @@ def test_unknown_titles_are_matched_by_what_their_sections_share(compare):
 
 
 def test_a_weak_match_is_unsure_and_yields_to_a_better_one(compare):
-    weak, target = f"==Qwxz==\n{PROSE} 1204", f"==Histoire==\n{PROSE} 1204"
+    weak, target = f"==Qwxz==\n{PROSE} 1204", f"==Histoire==\n{OTHER_PROSE} 1204"
     assert outcomes(compare(weak, target)) == [("unsure", "Histoire", None, None)]
     assert [s.state for s in compare(f"{weak}\n==History==\n{PROSE}", target).sections] == [
         "missing",
@@ -118,7 +121,7 @@ def answer(out, wiki, title, **probabilities):
 def test_titles_that_each_mean_something_else_are_no_sure_match(compare, out):
     answer(out, "enwiki", "Climate", Climat=0.99, Géographie=0.78)
     answer(out, "frwiki", "Géographie", Geography=0.99, Climate=0.45)
-    compared = compare(f"==Climate==\n{PROSE}", f"==Géographie==\n{PROSE}")
+    compared = compare(f"==Climate==\n{PROSE}", f"==Géographie==\n{OTHER_PROSE}")
     assert outcomes(compared) == [("unsure", "Géographie", None, None)]
 
 

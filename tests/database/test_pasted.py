@@ -18,7 +18,7 @@ from secalign.wikitext.spelling import search_key
         ("fr", "Vie privée", "https://fr.wikipedia.org/wiki/Ada#Vie_priv%C3%A9e"),
         ("fr", "Vie privée", "#Vie_priv.C3.A9e"),
         ("fr", "Œuvres", "Oeuvres"),
-        ("fr", "Moeurs", "Mœurs"),
+        ("fr", "Ses soeurs", "Ses sœurs"),
         ("fr", "Le « Mur »", 'Le "Mur"'),
         ("ar", "الأعمال الأدبية", "الاعمال الادبية"),
         ("en", "Notes [a]", "Notes [a]"),

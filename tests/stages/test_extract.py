@@ -83,7 +83,7 @@ def test_the_outline_has_every_heading_with_its_own_links_and_marks(tmp_path, ba
         (1, "A", 2, 0, -1),
         (1, "B", 3, 1, 0),
         (1, None, 2, 0, -1),
-        (1, "D", 4, 2, 2),
+        (1, "D", 4, 1, 2),
         (2, "B", 3, 0, -1),
         (2, "E", 4, 1, 0),
     ]
@@ -91,7 +91,7 @@ def test_the_outline_has_every_heading_with_its_own_links_and_marks(tmp_path, ba
         (len("\n==A==\n1944"), 0.125, [], 1),
         (len("\n===B===\n[[Flat]]\n{{Box}}\n1944 1945"), 0.375, [2], 2),
     ]
-    assert (counts, sections) == ({"A": 1}, [(1, "A", 1, 1, [2])])
+    assert (counts, sections) == ({"A": 1, "B": 1}, [(1, "A", 1, 1, [2]), (2, "B", 1, 1, [])])
     assert manifest["dropped"] == {"heading with a template or formula that can't be read": 1}
 
 

@@ -117,6 +117,6 @@ def test_subsections_nest_and_an_untitled_section_still_ends_the_one_before():
     assert scanner.dropped == {"heading with a template or formula that can't be read": 1}
 
 
-def test_an_article_without_level_two_uses_its_top_level():
-    found = Scanner(bundled_site("enwiki")).sections(b"====A====\n===B===\n====C====\n===D===")
-    assert [(section.title, section.level) for section in found] == [("B", 3), ("D", 3)]
+def test_headings_before_the_first_of_level_two_are_at_the_top():
+    found = Scanner(bundled_site("enwiki")).sections(b"====A====\n===B===\n====C====\n==D==")
+    assert [(section.title, section.level) for section in found] == [("A", 4), ("B", 3), ("D", 2)]

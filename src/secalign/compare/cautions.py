@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from secalign.compare.layout import Layout
 from secalign.compare.reading import Article
-from secalign.compare.tokens import MAX_PASSAGES
+from secalign.compare.token_vectors import MAX_PASSAGES
 from secalign.database import title_search
 from secalign.database.finding import find_answers
 from secalign.database.reader import Database

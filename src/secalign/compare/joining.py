@@ -20,6 +20,7 @@ from secalign.database.schema import CONFIDENT
 SURE = 0.8  # the probability from which a match is no longer unsure
 MISSING = 0.6  # and that from which a part is missing
 _SECOND_BEST = 0.7  # at most, for a match on nothing but titles that mean something else
+_ALIKE_PASSAGES = 0.5
 _ESSAY, _NO_PROSE = 500, 50  # bytes of prose
 
 
@@ -56,12 +57,22 @@ def evidence_for(source: Layout, target: Layout, links: Links) -> Iterator[Windo
         )
         is_possible = ~other_numbers(ours, theirs)
         is_possible[:, 0] &= target.lead.prose > 0
-        yield Window(ours, theirs, found, is_possible)
+        yield Window(ours, theirs, found, is_possible & _has_grounds(found))
+
+
+def _has_grounds(found: Evidence) -> np.ndarray:
+    """Order and size alone make no match, unless the text has shown the articles to be alike."""
+    names = "title", "title_words", "subsections", "clues", "both_bare"
+    grounds = sum(found[name] for name in names) > 0
+    if "whole" not in found:
+        return grounds
+    return grounds | (found["whole"] != 0) | (found["best_mutual"].max() > _ALIKE_PASSAGES)
 
 
 def join(source: Layout, target: Layout, candidates: Candidates, networks: Networks) -> list[Join]:
     """In the order of the source's parts."""
-    first, second = networks.with_text if source.text and target.text else networks.without_text
+    has_text = all(side.text and side.text.lengths.any() for side in (source, target))
+    first, second = networks.with_text if has_text else networks.without_text
     links, joins = candidates.links(source.parts, target.parts), []
     for window in evidence_for(source, target, links):
         joins += _Choosing(window, window.after(first).odds(second), candidates, links).joins()

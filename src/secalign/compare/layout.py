@@ -72,7 +72,7 @@ class Text(NamedTuple):
 
 
 class Layout:
-    """A heading is at the top if no titled one above it has a higher level."""
+    """A heading is at the top at levels 1 and 2, or if no titled one above it is higher."""
 
     def __init__(
         self, lead: Heading, headings: Iterable[Heading], key: Callable[[str], str]
@@ -85,7 +85,7 @@ class Layout:
         self.text: Text | None = None
         open_ones: list[Part] = []
         for at, heading in enumerate(self.headings[1:], 1):
-            open_ones = [part for part in open_ones if part.level < heading.level]
+            open_ones = [part for part in open_ones if part.level < heading.level > 2]
             if heading.title:
                 number = open_ones[0].number if open_ones else len(self.tops)
                 named = heading.title, key(heading.title), heading.level

@@ -6,7 +6,7 @@ import numpy as np
 
 from secalign.compare.affinity import Evidence, Side, in_order
 from secalign.compare.layout import Text
-from secalign.compare.tokens import unit
+from secalign.compare.token_vectors import unit
 
 _ANCHOR = 0.5
 

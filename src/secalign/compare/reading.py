@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from secalign.compare.layout import Heading, Layout, Part
-from secalign.compare.tokens import Tokens
+from secalign.compare.token_vectors import Tokens
 from secalign.errors import SecalignError
 from secalign.wikimedia.siteinfo import bundled_site
 from secalign.wikitext.marks import find_marks

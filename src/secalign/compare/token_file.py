@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.compare.network import Networks, shipped_networks
-from secalign.compare.tokens import Tokens
+from secalign.compare.token_vectors import Tokens
 from secalign.database.reader import file_identity
 from secalign.errors import SecalignError
 

@@ -12,7 +12,7 @@ import numpy as np
 from secalign.compare.layout import Layout
 from secalign.compare.network import WEIGHTS, Networks
 from secalign.compare.reading import Reader
-from secalign.compare.tokens import Tokens
+from secalign.compare.token_vectors import Tokens
 from secalign.errors import SecalignError
 from secalign.learning import article_pairs, covering
 from secalign.learning.article_pairs import FIT, TEST, ArticlePair, Covered

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from secalign.compare.candidates import Candidates
 from secalign.compare.joining import Window, evidence_for
 from secalign.compare.network import Network, Networks, stacked
-from secalign.compare.tokens import Tokens
+from secalign.compare.token_vectors import Tokens
 from secalign.database.schema import CONFIDENT
 from secalign.learning.article_pairs import (
     DEMOTED,

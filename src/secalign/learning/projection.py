@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from secalign.compare.layout import Layout
-from secalign.compare.tokens import Tokens, unit
+from secalign.compare.token_vectors import Tokens, unit
 from secalign.runtime.embeddings import Embeddings
 
 WIDTH = 128

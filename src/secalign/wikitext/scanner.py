@@ -123,7 +123,7 @@ class Scanner:
         self.dropped: Counter[str] = Counter()
 
     def sections(self, wikitext: bytes) -> list[Section]:
-        """Those at the top of MediaWiki's contents: no earlier heading has a higher level."""
+        """Those of levels 1 and 2, and those above which no heading has a higher level."""
         found = pieces(wikitext)
         sections: list[Section] = []
         open_ones: list[Section] = []
@@ -131,7 +131,7 @@ class Scanner:
             title, reason = self.read_title(piece.markup)
             self.dropped.update([reason] if reason else [])
             section = Section(title, piece.level, LINK.findall(piece.text))
-            open_ones = [above for above in open_ones if above.level < piece.level]
+            open_ones = [above for above in open_ones if above.level < piece.level > 2]
             for above in open_ones:
                 above.targets += section.targets
             titled = [above for above in open_ones if above.title]

@@ -55,13 +55,13 @@ class Outline:
     @cached_property
     def parent(self) -> np.ndarray:
         parent = np.full(len(self.page), NO_ROW)
-        for level in range(2, _DEEPEST + 1):
+        for level in range(3, _DEEPEST + 1):
             parent = np.where(self.level == level, self._last_up_to(level - 1), parent)
         return parent
 
     @cached_property
     def depth(self) -> np.ndarray:
-        """0 where no heading above has a higher level, as in MediaWiki's table of contents."""
+        """0 at levels 1 and 2, and where no heading above has a higher level."""
         depth = np.zeros(len(self.page), np.int8)
         for _ in range(_DEEPEST - 1):
             depth = np.where(self.parent == NO_ROW, 0, depth[self.parent] + 1).astype(np.int8)

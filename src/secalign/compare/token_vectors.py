@@ -1,5 +1,6 @@
 """A passage's meaning without the encoder: the sum of a vector for each of its tokens."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice
 
@@ -29,6 +30,8 @@ class Tokens:
 
     def text_of(self, headings: Sequence[Heading]) -> Text:
         read = list(islice(chain(*(heading.passages for heading in headings)), MAX_PASSAGES))
+        uses = Counter(read)  # what an article repeats word for word tells no section from another
+        read = [passage if uses[passage] == 1 else "" for passage in read]
         starts = np.cumsum([0, *(len(heading.passages) for heading in headings)])
         ids, lengths = self._ids([*read, *(heading.title for heading in headings)])
         cut = lengths[: len(read)].sum()

@@ -1,0 +1,116 @@
+"""Whether the report's estimate follows judged precision, on real wikis and on spoiled copies.
+
+A copy takes the name of a wiki that the mirror lacks. report.tsv has the verdicts on the samples.
+"""
+
+import csv
+import random
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from benchmarks.mirrors import read_pages
+from secalign.database.reports import HOLD, Entry, read_report
+from secalign.demo.dumps import SamplePage, write_dump
+from secalign.methods.hub.choice import MAX_HUBS, PREFERRED
+from secalign.pipeline.runner import run_to
+from secalign.runtime.context import Context
+from secalign.runtime.downloads import find_dumps
+from secalign.runtime.selection import Selection
+from secalign.wikitext.spelling import fold
+
+Pages = list[SamplePage]
+_LEAST_JUDGED = 8
+
+
+def _cipher(text: str) -> str:
+    """Into Linear A, which the encoder lacks."""
+    return re.sub(r"[^\W\d_]", lambda letter: chr(0x10600 + ord(letter[0].lower()[0]) % 293), text)
+
+
+def _enciphered(pages: Pages) -> Pages:
+    heading = re.compile(r"(?m)^==[^<{\[&\n]*$")
+    return [page._replace(text=heading.sub(lambda m: _cipher(m[0]), page.text)) for page in pages]
+
+
+def _thinned(pages: Pages) -> Pages:
+    return [page for n, page in enumerate(pages) if n % 4 == 0 or not page.text]
+
+
+def _shuffled(pages: Pages) -> Pages:
+    own = [page.item for page in pages if page.text]
+    random.Random(0).shuffle(own)
+    return [page._replace(item=own.pop() if page.text else page.item) for page in pages]
+
+
+SPOILS: dict[str, Callable[[Pages], Pages]] = {
+    "enciphered": _enciphered,
+    "thinned": _thinned,
+    "shuffled items": _shuffled,
+}
+ORIGINALS = "gdwiki", "mwlwiki", "kkwiki", "kawiki"
+_NAMES = [f"{code}wiki" for code in "br co cy eo eu fo fy ga gl ia io lb".split()]
+COPIES = dict(zip(_NAMES, ((wiki, how) for wiki in ORIGINALS for how in SPOILS), strict=True))
+
+
+def reports(context: Context, real: dict[str, Entry]) -> dict[tuple[str, str], Entry]:
+    """By wiki and spoil. An enciphered copy's sample is deciphered."""
+    root, mirror = context.workdir.root / "spoiled", Path(context.settings.dumps or "")
+    hubs, plain = [wiki for wiki in PREFERRED if wiki in real][:MAX_HUBS], {}
+    for dump in find_dumps(context, ORIGINALS):
+        pages = read_pages(dump)
+        titles = (t.strip("= \t") for page in pages for t in re.findall(r"(?m)^==.*", page.text))
+        plain[dump.wiki] = {fold(_cipher(title)): title for title in titles}
+        for name, (original, how) in COPIES.items():
+            if original == dump.wiki and not (root / name).exists():
+                write_dump(root, name, dump.snapshot, SPOILS[how](pages))
+    for path in (path for hub in hubs for path in (hub, f"other/mediawiki_content_current/{hub}")):
+        if (mirror / path).exists() and not (root / path).exists():
+            (root / path).symlink_to(mirror / path)
+    spoiled = context.with_settings(dumps=str(root), out=root / "out", hubs=",".join(hubs))
+    run_to(spoiled, Selection.parse(list(COPIES), hubs[:1]), "report")
+    found = {(wiki, ""): entry for wiki, entry in real.items()}
+    for name, entry in read_report(root / "out").items():
+        if name in COPIES:
+            for row in entry["sample"]:
+                row["target"] = plain[COPIES[name][0]].get(fold(row["target"]), row["target"])
+            found[COPIES[name]] = entry
+    return found
+
+
+def _verdicts() -> dict[tuple[str, str, str], bool]:
+    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8") as file:
+        rows = list(csv.reader(file, delimiter="\t"))[2:]
+    return {(wiki, source, fold(target)): said == "1" for wiki, source, target, said in rows}
+
+
+def figures(entries: dict[tuple[str, str], Entry]) -> Iterator[dict[str, Any]]:
+    """A wiki counts if enough of its sample is among the judged answers."""
+    said, precision = _verdicts(), {}
+    for (wiki, how), entry in entries.items():
+        found = [said.get((wiki, row["source"], fold(row["target"]))) for row in entry["sample"]]
+        if len(found := [one for one in found if one is not None]) >= _LEAST_JUDGED:
+            precision[wiki, how] = np.mean(found)
+    for name, kinds in {
+        "All": {"", *SPOILS},
+        "Real": {""},
+        **{k.capitalize(): {k} for k in SPOILS},
+    }.items():
+        own = [key for key in entries if key[1] in kinds]
+        judged = [key for key in own if key in precision]
+        truth, ours = [precision[key] for key in judged], [entries[k]["estimate"] for k in judged]
+        models = [entries[key]["mean_probability"] for key in judged]
+        yield {
+            "Wikis": name,
+            "Judged": f"{len(judged)} of {len(own)}",
+            "Precision": f"{np.mean(truth):.0%}",
+            "Estimate": f"{np.mean(ours):.0%}",
+            "Rank correlation": f"{spearmanr(truth, ours).statistic:.2f}" * (len(judged) > 9),
+            "Of the model's probability": f"{spearmanr(truth, models).statistic:.2f}"
+            * (len(judged) > 9),
+            "Held": sum(entries[key]["verdict"] == HOLD for key in own),
+        }
