@@ -47,8 +47,9 @@ def _costs(workdir: Path, **given: Any) -> dict[str, Cost]:
         }
 
 
-def _hours(cost: Cost) -> float:
-    return (cost.core_seconds / CORES + cost.waiting_seconds) / 3600
+def _told(cost: Cost) -> str:
+    hours = (cost.core_seconds / CORES + cost.waiting_seconds) / 3600
+    return f"{hours:.1f} h" + f", {format_bytes(cost.disk_bytes)}" * bool(cost.disk_bytes)
 
 
 def arithmetic(workdir: Path) -> list[dict[str, Any]]:
@@ -58,9 +59,6 @@ def arithmetic(workdir: Path) -> list[dict[str, Any]]:
         costs["bzip2 alone"] = Cost(BZIP2_SECONDS_PER_BYTE * sum(DUMP_BYTES))
     return [
         {"Stage": name}
-        | {
-            f"`--pairs {pairs}`": f"{_hours(costs[name]):.1f} h, {format_bytes(costs[name].disk_bytes)}"
-            for pairs, costs in columns.items()
-        }
+        | {f"`--pairs {pairs}`": _told(costs[name]) for pairs, costs in columns.items()}
         for name in columns["all"]
     ]

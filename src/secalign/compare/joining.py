@@ -63,7 +63,7 @@ def evidence_for(source: Layout, target: Layout, links: Links) -> Iterator[Windo
 def _has_grounds(found: Evidence) -> np.ndarray:
     """Order and size alone make no match, unless the text has shown the articles to be alike."""
     names = "title", "title_words", "subsections", "clues", "both_bare"
-    grounds = sum(found[name] for name in names) > 0
+    grounds = np.any([found[name] > 0 for name in names], axis=0)
     if "whole" not in found:
         return grounds
     return grounds | (found["whole"] != 0) | (found["best_mutual"].max() > _ALIKE_PASSAGES)
