@@ -30,6 +30,11 @@ ENGLISH = ["History", "Awards & honours", "''Works''", "Climate", "Death", "Econ
 FRENCH = ["Historique", "Distinctions", "''Œuvres''", "Climat : saisons", "Mort&nbsp;et obsèques"]
 ARTICLES = {"Town": ENGLISH, "Ville": [*FRENCH, "Commerce"], "Stub": ENGLISH, "Ébauche": ["Autre"]}
 IN_FRENCH = {"Town": "Ville", "Stub": "Ébauche"}
+SITE = {
+    "general": {"legaltitlechars": " A-Za-z\\x80-\\xFF", "lang": "en", "case": "first-letter"},
+    "namespaces": {"0": {"id": 0, "name": "", "case": "first-letter"}},
+    "namespacealiases": [],
+}
 PEOPLES_ROWS = """
 CREATE TABLE titles(source_language BLOB, target_language BLOB, source_title BLOB,
                     target_title BLOB, frequency INTEGER);
@@ -46,7 +51,7 @@ class MediaWiki(BaseHTTPRequestHandler):
             reply = {"parse": {"sections": [{"toclevel": 1, "line": line} for line in lines]}}
         else:
             titles = filter(None, asked.get("titles", "").split("|"))
-            reply = {"query": {"general": {}, "pages": list(map(self.page, titles))}}
+            reply = {"query": SITE | {"pages": list(map(self.page, titles))}}
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
@@ -108,8 +113,8 @@ def cxserver(installed, mariadb, tmp_path):
 
         def ask(title):
             address = f"http://127.0.0.1:{port}/v2/suggest/sections"
-            [batch] = requests.get(f"{address}/en/fr?titles={title}").json()["results"]
-            return requests.get(f"{address}/{title}/en/fr").json()["sections"], batch
+            [batch] = requests.get(f"{address}/en/fr?titles={title}", timeout=20).json()["results"]
+            return requests.get(f"{address}/{title}/en/fr", timeout=20).json()["sections"], batch
 
         line = [installed / "node_modules/.bin/node", "server.js", "-c", tmp_path / "conf.yaml"]
         with subprocess.Popen(line, cwd=installed / "cxserver") as server:
