@@ -122,7 +122,7 @@ def test_titles_that_each_mean_something_else_are_no_sure_match(compare, out):
     answer(out, "enwiki", "Climate", Climat=0.99, Géographie=0.78)
     answer(out, "frwiki", "Géographie", Geography=0.99, Climate=0.45)
     compared = compare(f"==Climate==\n{PROSE}", f"==Géographie==\n{OTHER_PROSE}")
-    assert outcomes(compared) == [("unsure", "Géographie", None, None)]
+    assert outcomes(compared) == [("unsure", "Géographie", None, "Climat")]
 
 
 def test_an_essay_is_not_in_a_short_list_whose_title_only_resembles_its_own(compare, out):

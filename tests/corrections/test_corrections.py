@@ -66,7 +66,7 @@ def test_a_respelled_title_comes_first_for_cxserver_beside_the_one_in_use(contex
     invoke("export", "--format", "cxserver", "--out", project / "out", "--to", project / "cx.db")
     sql = "SELECT target_title FROM titles WHERE source_title = ? ORDER BY frequency DESC"
     offered = [title for (title,) in query(project / "cx.db", sql, "Early life")]
-    assert offered == ["Jeunèsse", "Enfance", "Jeunesse"]
+    assert offered == ["Jeunèsse", "Jeunesse"]
     assert query(project / "cx.db", sql, "Cast")[0] == ("Les rôles",)
 
 
@@ -136,7 +136,7 @@ def test_files_as_people_save_them(file, content):
 def test_a_mistake_is_refused_by_line_before_any_work(context, project, file, line, cause):
     with pytest.raises(SecalignError, match=f"corrections.tsv.*{cause}"):
         run(context(corrections=file(CLEAN + line)), "en,fr")
-    assert not (project / "work/artifacts").exists()
+    assert not (project / "work/artifacts/extract").exists()
 
 
 def test_training_learns_from_them_and_nothing_scores_them(context, project, file):

@@ -42,6 +42,8 @@ def test_the_plan_tells_cached_from_missing_and_downloads_nothing(context, proje
         "score": (2, 4),
         "topics": (0, 1),
         "export": (2, 4),
+        "tokens": (1, 0),
+        "report": (0, 1),
     }
     assert found["hubs"] == ["enwiki"]
     run(context(dumps=server.url, hubs="en"), "en,fr,es")

@@ -31,7 +31,7 @@ TOY = 'Entry("census", Scope.WIKI, ("embed",), "Count.", feeds_ranker=True, modu
 READ_DAGS = """
 import json, pkgutil, sys
 from secalign.pipeline.table import STAGES, Entry, Scope
-STAGES[3:3] = [{lines}]
+STAGES[4:4] = [{lines}]
 from airflow.dag_processing.dagbag import DagBag
 sys.path.insert(0, "plugins")
 bag = DagBag("dags")
@@ -59,7 +59,7 @@ def read_dags(tmp_path, lines=""):
 def test_each_stage_is_one_module_of_one_shape_after_those_that_it_needs():
     names = [entry.name for entry in table.STAGES]
     modules = {module.name for module in pkgutil.iter_modules(stages.__path__)}
-    assert modules - set(names) == {"stage", "directions"}
+    assert modules - set(names) == {"stage", "directions", "released", "train_comparing"}
     for number, entry in enumerate(table.STAGES):
         assert isinstance(entry.load(), Stage)
         assert set(table.named(entry.inputs)) <= set(table.STAGES[:number])
@@ -92,7 +92,7 @@ def add_stages(monkeypatch):
     monkeypatch.setattr(table, "STAGES", [*table.STAGES])
 
     def add(*lines):
-        table.STAGES[3:3] = [eval(line, vars(table)) for line in lines]
+        table.STAGES[4:4] = [eval(line, vars(table)) for line in lines]
 
     return add
 

@@ -30,7 +30,7 @@ ARTICLES = {
         ("Hameau", "Un lieu."),
         ("Vide", ""),
     ],
-    "es": [("Ciudad", f"==Economía==\n{PROSE[:700]}")],
+    "es": [("Ciudad", "==Economía==\n" + "La ciudad vive de la pesca. " * 25)],
 }
 
 

@@ -111,7 +111,7 @@ class _Choosing:
     def _choose(self, row: int) -> Join:
         part, odds, theirs = self._ours.parts[row], self._odds[row], self._theirs
         if (nothing := 1 / (1 + odds.sum())) >= MISSING:
-            return Join(part, None, nothing)
+            return Join(part, None, float(nothing))
         of_top = np.bincount(theirs.number + 1, odds)[theirs.number + 1]
         # Of the places that cover it, the one with its title is what a reader calls its match.
         is_named = (self._evidence["title"][row] ** 2 > CONFIDENT) & (odds >= 1)

@@ -158,3 +158,23 @@ def reshaped_source(pair: ArticlePair, draw: random.Random) -> ArticlePair:
         for part in source.parts
     }
     return replace(pair, source=source, right=whole)
+
+
+def excerpt(pair: ArticlePair, draw: random.Random) -> ArticlePair:
+    """Two short articles, whose few sections are as often about different things as not."""
+    tops = draw.sample(pair.source.tops, min(draw.randint(1, 3), len(pair.source.tops)))
+    kept = [0, *sorted(at for top in tops for at in top.headings)]
+    right = {new: pair.right[old] for new, old in enumerate(kept) if old in pair.right}
+    covering = set[int]().union(*right.values())
+    own = [top for top in pair.target.tops if not covering.isdisjoint(top.headings)]
+    others = [top for top in pair.target.tops if top not in own]
+    staying = [top for top in own if draw.random() < 0.5]
+    staying += draw.sample(others, min(draw.randint(0, 2), len(others)))
+    source = pair.source.with_headings([pair.source.headings[at] for at in kept])
+    fates = {top: REMOVED for top in pair.target.tops if top not in staying}
+    short = altered(replace(pair, source=source, right=right), fates, (), draw)
+    lead, *headings = short.target.headings
+    if 0 not in covering and draw.random() < 0.4:
+        text = " ".join(lead.passages)[: draw.randint(10, 200)]
+        lead = Heading("", 0, len(text.encode()), len(text.encode()), passages=[text])
+    return replace(short, target=short.target.with_headings([lead, *headings]))

@@ -22,6 +22,7 @@ from secalign.learning.article_pairs import (
     RUN_IN,
     ArticlePair,
     altered,
+    excerpt,
     reshaped_source,
 )
 
@@ -34,6 +35,8 @@ PARAMETERS = {
     "weight_of_copies": 0.2,
     "weight_of_translations": 1.0,
     "weight_of_siblings": 0.3,
+    "excerpts": 2,  # of each labelled pair and each translation
+    "weight_of_excerpts": 0.5,
 }
 _FATES = {KEPT: 12, RENAMED: 2, RUN_IN: 2, REMOVED: 3, DEMOTED: 1}
 _OF_TRANSLATIONS = {KEPT: 5, RENAMED: 2, RUN_IN: 2, REMOVED: 3, DEMOTED: 1}
@@ -82,6 +85,8 @@ def examples(
     for number, pair in enumerate(translated):
         pair = reshaped_source(pair, draw) if number % 3 == 0 else pair
         yield Example(copy(pair, _OF_TRANSLATIONS), PARAMETERS["weight_of_translations"])
+    for pair in (*labelled, *translated) * int(PARAMETERS["excerpts"]):
+        yield Example(excerpt(pair, draw), PARAMETERS["weight_of_excerpts"])
     for pair in unlabelled:
         if (pair := _by_titles(pair, candidates(pair.wikis))).right:
             yield Example(copy(pair, _OF_SIBLINGS), PARAMETERS["weight_of_siblings"])

@@ -31,11 +31,12 @@ def _unlabelled(run: Run) -> list[Direction]:
 
 @once_per_run
 def _withheld(run: Run) -> set[str]:
-    """The titles of the test labels, if those are known already."""
-    if not (run.method.self_training and run.test_labels_origin):
-        return set()
-    labels = load_labels(run.context, run.test_labels_origin, run.selection.wikis)
-    return {fold(title) for row in labels.translations for title in row[2:]}
+    """Those that the model will be tested on: in the judged sample, and in any test labels."""
+    titles = [one.source for one in judged.judgements(judged.TEST)]
+    if run.method.self_training and run.test_labels_origin:
+        labels = load_labels(run.context, run.test_labels_origin, run.selection.wikis)
+        titles += [title for row in labels.translations for title in row[2:]]
+    return set(map(fold, titles))
 
 
 def _artifact(run: Run) -> Artifact:

@@ -2,9 +2,10 @@
 
 import json
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -109,8 +110,8 @@ def _on_page_titles(way: Direction, model: Model) -> Share:
 
 
 def _siblings_agree(hub: PlacedWiki, wiki: PlacedWiki) -> Share:
-    """How often an article shares more numbers, files and sources with its sibling than with
-    another article, and how often the two differ. Only by chance if items are wrong."""
+    """Of articles with marks that only one of the hub's has: those whose most such marks are
+    their sibling's. With wrong items, that is next to none."""
     shared = np.intersect1d(hub.items, wiki.items)
     items = shared[:: len(shared) // _SHARED_ARTICLES + 1]
     marks = []
@@ -119,12 +120,10 @@ def _siblings_agree(hub: PlacedWiki, wiki: PlacedWiki) -> Share:
         for item, own in zip(rows["item"].to_pylist(), rows["marks"].to_pylist(), strict=True):
             found[item].update(own)
         marks.append([found[item] for item in items.tolist()])
-    others = marks[0][len(items) // 2 :] + marks[0][: len(items) // 2]
-    leads = [
-        len(own & sibling) / (len(sibling) + 1) - len(own & other) / (len(other) + 1)
-        for own, sibling, other in zip(marks[1], marks[0], others, strict=True)
-    ]
-    return _share(np.array([lead > 0 for lead in leads if lead], bool))
+    uses = Counter(chain(*marks[0]))
+    owner = {mark: at for at, own in enumerate(marks[0]) for mark in own if uses[mark] == 1}
+    votes = [Counter(owner[mark] for mark in own & owner.keys()) for own in marks[1]]
+    return _share(np.array([v[at] == max(v.values()) for at, v in enumerate(votes) if v], bool))
 
 
 def _listed(hub: PlacedWiki, wiki: PlacedWiki, there: _Firsts) -> dict[str, Any]:
