@@ -31,6 +31,7 @@ def site(out, translator):
 def page(browser, site):
     with browser.new_context(viewport={"width": 360, "height": 700}) as context:
         page, faults = context.new_page(), []
+        page.set_default_timeout(15_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("request", lambda sent: sent.url.startswith(site) or faults.append(sent.url))

@@ -94,7 +94,7 @@ def status(page):
 
 def test_an_unknown_title_is_not_passed_off_as_known(page, site):
     page.goto(f"{site}/#search?title=Deception&source=en")
-    expect(page.locator(".warning")).to_have_text(
+    expect(page.locator("#search .warning")).to_have_text(
         "“Deception” is not a known title in English (en). Showing “Reception” instead."
     )
     expect(page.locator(".results summary")).to_have_count(5)
@@ -124,16 +124,16 @@ def test_each_state_is_drawn_differently_and_the_address_restores_the_view(page,
         f"==Economy==\n==Climate==\n==Transport==\n==Qwxz==\n{text}"
     )
     page.get_by_label("Target wikitext").fill(
-        f"==Экономика==\n==География==\n===Климат===\n==Ъъ==\n{text}"
+        f"==Экономика==\n==География==\n===Климат===\n==Ъъ==\n{'Город на реке. ' * 20}1204"
     )
     page.get_by_role("button", name="Join sections").click()
-    expect(page.locator(".warning")).to_contain_text(
+    expect(page.locator(".warning:visible")).to_contain_text(
         "seems to be from Russian (ru), not French (fr)"
     )
     page.get_by_label("Target wiki", exact=False).first.select_option("ruwiki")
     for _ in ("chosen", "restored"):
         expect(page.locator(".joint")).to_have_text(["present", "subsection", "missing", "unsure"])
-        expect(page.locator(".warning")).to_have_count(0)
+        expect(page.locator(".warning:visible")).to_have_count(0)
         lines = page.locator(".joint").evaluate_all(
             "all => all.map(one => getComputedStyle(one).borderBottomStyle)"
         )
@@ -205,9 +205,9 @@ def test_a_review_keeps_only_what_was_meant_last(page, site):
     expect(heading).to_have_text(first)
     other_tab = page.context.new_page()
     other_tab.goto(page.url)
+    page.keyboard.type("tNeuf")
     other_tab.get_by_role("button", name="No counterpart").click()
-    for key in ("t", *"Neuf", "Enter"):
-        page.keyboard.press(key)
+    page.keyboard.press("Enter")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download corrections").click()
     assert download.value.path().read_text().splitlines()[1:] == [
@@ -257,7 +257,7 @@ def test_three_reviewed_titles_reach_this_months_export_and_anothers(
     shutil.copy(project / month / "enwiki.sqlite", out / "next")
     (out / "next").replace(out / "enwiki.sqlite")
     page.goto(f"{site}/#search?{urlencode({'title': titles[2]})}")
-    expect(page.locator(".results summary")).to_contain_text("=Neufcorrected")
+    expect(page.locator(".results summary").first).to_contain_text("=Neufcorrected")
     assert "=Neuf  (corrected)" in invoke("lookup", titles[2], "--from", "en", "--out", out).stdout
 
 

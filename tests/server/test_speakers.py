@@ -56,7 +56,7 @@ def test_a_named_topic_is_seen_from_other_languages_and_in_the_gaps(
         expect(page.locator("#search summary")).to_contain_text("Погода")
         expect(page.locator("#search summary .corrected")).to_be_visible()
     page.goto(f"{site}/#gaps")
-    expect(page.locator("#gaps li", has_text="Town")).to_contain_text("add Погодаcorrected")
+    expect(page.locator("#gaps li", has_text=re.compile("Town"))).to_contain_text("add Погодаcorrected")
 
     page.evaluate("localStorage.clear()")  # next month, in another browser
     page.goto(f"{site}/#review?target=ru&languages=en")
@@ -156,7 +156,7 @@ def test_gaps_filter_and_lead_to_the_editor_or_to_a_review(page, site, out, host
     ]
     page.get_by_label("At most").fill("2500")
     expect(rows).to_have_count(2)
-    page.get_by_label("Topic").select_option("Q & A")
+    page.locator("#gaps").get_by_label("Topic").select_option("Q & A")
     page.reload()
     expect(rows).to_contain_text(["Q & A"])
     page.goto(f"{site}/#gaps?source=es")

@@ -73,9 +73,10 @@ def naming(topics: TopicFile, wiki: str, languages: Sequence[str], first: int | 
         for (number,) in list(topics.query(sql, wiki, first))
     )
     return Naming(
-        topics.one("SELECT total(uses) FROM wikis WHERE wiki != ?", wiki),
+        topics.one("SELECT ifnull(sum(uses), 0) FROM wikis WHERE wiki != ?", wiki),
         topics.one(
-            f"SELECT total(uses) FROM titles WHERE wiki != ?1 AND topic IN ({settled})", wiki
+            f"SELECT ifnull(sum(uses), 0) FROM titles WHERE wiki != ?1 AND topic IN ({settled})",
+            wiki,
         ),
         [one for one in found if one.names],
     )

@@ -129,7 +129,7 @@ export function setUpReview(section, wikis) {
 
   function arrange(query) {
     const { mode, source, target, threshold } = form.elements;
-    const usual = query.has("source") || !wikis.hasTopics ? "pair" : "topics";
+    const usual = query.has("source") || query.has("threshold") || !wikis.hasTopics ? "pair" : "topics";
     mode.value = Object.hasOwn(MODES, query.get("mode")) ? query.get("mode") : usual;
     for (const field of [source, threshold]) field.closest("label").hidden = mode.value !== "pair";
     form.querySelector(".reading").hidden = ["pair", "sample"].includes(mode.value);
