@@ -23,7 +23,6 @@ from benchmarks.accuracy.neighbours import BASELINES, neighbour_ranks
 from benchmarks.accuracy.study import CIPHER, CROWD, REMOVED, SMALL, Study, precision
 from benchmarks.mirrors import wikis_of
 from benchmarks.report import Report
-from secalign.database.reports import read_report
 from secalign.database.schema import CONFIDENT
 from secalign.learning import judged, tracking
 from secalign.learning.labels import read_labels
@@ -248,8 +247,7 @@ def main(
             measure_topics(Report(docs / "topics.md"), context, wikis)
         shipped = context.with_settings(out=Path(workdir).resolve() / "out/hub", model="shipped")
         if "report" in parts:
-            run_to(shipped, Selection.parse(wikis))
-            entries = reporting.reports(shipped, read_report(shipped.settings.out))
+            entries = reporting.reports(run_to(shipped, Selection.parse(wikis)))
             Report(docs / "report.md").table("estimate", list(reporting.figures(entries)))
         if "hubs" in parts:
             report.table("through hubs", list(hub_pairs.kept(shipped, wikis)))

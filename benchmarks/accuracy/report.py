@@ -16,15 +16,18 @@ from scipy.stats import spearmanr
 from benchmarks.mirrors import read_pages
 from secalign.database.reports import HOLD, Entry, read_report
 from secalign.demo.dumps import SamplePage, write_dump
+from secalign.learning.wiki_precision import estimate, fit_weights
 from secalign.methods.hub.choice import MAX_HUBS, PREFERRED
 from secalign.pipeline.runner import run_to
-from secalign.runtime.context import Context
 from secalign.runtime.downloads import find_dumps
 from secalign.runtime.selection import Selection
+from secalign.stages.directions import direction
+from secalign.stages.report.measuring import SAMPLED, drawn_answers
+from secalign.stages.stage import Run
 from secalign.wikitext.spelling import fold
 
 Pages = list[SamplePage]
-_LEAST_JUDGED = 8
+_TESTED, _LEAST_JUDGED = 100, 20
 
 
 def _cipher(text: str) -> str:
@@ -57,8 +60,21 @@ _NAMES = [f"{code}wiki" for code in "br co cy eo eu fo fy ga gl ia io lb".split(
 COPIES = dict(zip(_NAMES, ((wiki, how) for wiki in ORIGINALS for how in SPOILS), strict=True))
 
 
-def reports(context: Context, real: dict[str, Entry]) -> dict[tuple[str, str], Entry]:
-    """By wiki and spoil. An enciphered copy's sample is deciphered."""
+def _entries(run: Run) -> dict[str, Entry]:
+    """Each with the answers that follow its sample, on which nothing is fitted."""
+    entries = read_report(run.settings.out)
+    for wiki, entry in entries.items():
+        way, scores = (
+            direction(run, entry["hub"], wiki),
+            run.artifact("score", entry["hub"], wiki).path,
+        )
+        entry["tested"] = drawn_answers(way, scores, SAMPLED + _TESTED)[SAMPLED:]
+    return entries
+
+
+def reports(run: Run) -> dict[tuple[str, str], Entry]:
+    """By wiki and spoil. An enciphered copy's answers are deciphered."""
+    context, real = run.context, _entries(run)
     root, mirror = context.workdir.root / "spoiled", Path(context.settings.dumps or "")
     hubs, plain = [wiki for wiki in PREFERRED if wiki in real][:MAX_HUBS], {}
     for dump in find_dumps(context, ORIGINALS):
@@ -72,11 +88,11 @@ def reports(context: Context, real: dict[str, Entry]) -> dict[tuple[str, str], E
         if (mirror / path).exists() and not (root / path).exists():
             (root / path).symlink_to(mirror / path)
     spoiled = context.with_settings(dumps=str(root), out=root / "out", hubs=",".join(hubs))
-    run_to(spoiled, Selection.parse(list(COPIES), hubs[:1]), "report")
+    copies = run_to(spoiled, Selection.parse(list(COPIES), hubs[:1]), "report")
     found = {(wiki, ""): entry for wiki, entry in real.items()}
-    for name, entry in read_report(root / "out").items():
+    for name, entry in _entries(copies).items():
         if name in COPIES:
-            for row in entry["sample"]:
+            for row in entry["sample"] + entry["tested"]:
                 row["target"] = plain[COPIES[name][0]].get(fold(row["target"]), row["target"])
             found[COPIES[name]] = entry
     return found
@@ -92,9 +108,13 @@ def figures(entries: dict[tuple[str, str], Entry]) -> Iterator[dict[str, Any]]:
     """A wiki counts if enough of its sample is among the judged answers."""
     said, precision = _verdicts(), {}
     for (wiki, how), entry in entries.items():
-        found = [said.get((wiki, row["source"], fold(row["target"]))) for row in entry["sample"]]
+        found = [said.get((wiki, row["source"], fold(row["target"]))) for row in entry["tested"]]
         if len(found := [one for one in found if one is not None]) >= _LEAST_JUDGED:
             precision[wiki, how] = np.mean(found)
+    unseen = {
+        key: estimate(fit_weights(without=key[:1]), entry["mean_probability"], entry["encoder_fit"])
+        for key, entry in entries.items()
+    }
     for name, kinds in {
         "All": {"", *SPOILS},
         "Real": {""},
@@ -102,7 +122,7 @@ def figures(entries: dict[tuple[str, str], Entry]) -> Iterator[dict[str, Any]]:
     }.items():
         own = [key for key in entries if key[1] in kinds]
         judged = [key for key in own if key in precision]
-        truth, ours = [precision[key] for key in judged], [entries[k]["estimate"] for k in judged]
+        truth, ours = [precision[key] for key in judged], [unseen[key] for key in judged]
         models = [entries[key]["mean_probability"] for key in judged]
         yield {
             "Wikis": name,

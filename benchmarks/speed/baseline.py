@@ -149,7 +149,7 @@ def export(spark: SparkSession, folder: Path) -> None:
 
     @F.pandas_udf("double")
     def probability(*columns: pd.Series) -> pd.Series:
-        return pd.Series(1 / (1 + np.exp(-model.log_odds(np.column_stack(columns)))))
+        return pd.Series(1 / (1 + np.exp(-model.scores(np.column_stack(columns)))))
 
     rivals = Window.partitionBy("source_wiki", "target_wiki", "source_title")
     best = (

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
-from secalign.learning import calibration, judged
+from secalign.learning import calibration, judged, wiki_precision
 from secalign.learning.confidence import Confidence
 from secalign.learning.examples import Examples, Query
 from secalign.learning.model import shipped_model, source_hash
@@ -62,6 +62,13 @@ def test_no_source_of_the_test_part_was_fitted_or_trained_on():
     assert len(tested) >= 600
     assert fitted.isdisjoint(fold(one.source) for one in tested)
     assert trained_on.isdisjoint(source_hash(one.source_wiki, fold(one.source)) for one in tested)
+
+
+def test_a_wiki_that_the_encoder_cannot_read_is_estimated_to_be_unfit_to_ship():
+    weights = SHIPPED.card["estimate"]
+    assert weights == pytest.approx(wiki_precision.fit_weights(), abs=0.01)
+    assert wiki_precision.estimate(weights, 0.78, encoder_fit=0.02) < 0.7
+    assert wiki_precision.estimate(weights, 0.86, encoder_fit=0.7) > 0.9
 
 
 def test_the_shipped_model_has_the_topic_weights_that_the_judged_sample_gives():

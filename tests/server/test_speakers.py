@@ -56,7 +56,9 @@ def test_a_named_topic_is_seen_from_other_languages_and_in_the_gaps(
         expect(page.locator("#search summary")).to_contain_text("Погода")
         expect(page.locator("#search summary .corrected")).to_be_visible()
     page.goto(f"{site}/#gaps")
-    expect(page.locator("#gaps li", has_text=re.compile("Town"))).to_contain_text("add Погодаcorrected")
+    expect(page.locator("#gaps li", has_text=re.compile("Town"))).to_contain_text(
+        "add Погодаcorrected"
+    )
 
     page.evaluate("localStorage.clear()")  # next month, in another browser
     page.goto(f"{site}/#review?target=ru&languages=en")

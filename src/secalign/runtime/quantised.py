@@ -26,7 +26,7 @@ SMOOTHING = 0.5
 _WEIGHT_STEPS = 63  # with more, sums of two products overflow on processors without VNNI
 _TRIAL_SHAPES = (24, 1), (16, 3), (8, 7)  # made-up titles, and their tokens
 
-_BATCH_TOKENS, _BATCHES_AT_ONCE, _TITLES_AT_ONCE = 256, 128, 100_000
+_BATCH_TOKENS, _BATCHES_AT_ONCE, _TITLES_AT_ONCE = 768, 48, 100_000
 _FILES = [
     *"modules.json config.json sentence_bert_config.json tokenizer.json".split(),
     *("model.safetensors", "2_Dense/model.safetensors"),
@@ -180,15 +180,14 @@ class _Graph:
 
     def _added(self, x: str, inner: str, block: str) -> str:
         norm = (self._weights[f"{block}.LayerNorm.{name}"] for name in ("weight", "bias"))
-        return self._op(
-            "SkipLayerNormalization",
-            self._linear(inner, f"{block}.dense"),
-            x,
-            *norm,
-            self._bias(f"{block}.dense"),
-            epsilon=self._config["layer_norm_eps"],
-            domain="com.microsoft",
-        )
+        more = self._op("Add", self._linear(inner, f"{block}.dense"), self._bias(f"{block}.dense"))
+        centred = self._op("Add", x, more)
+        centred = self._op("Sub", centred, self._op("ReduceMean", centred, last := np.array([-1])))
+        spread = self._op("ReduceMean", self._op("Mul", centred, centred), last)
+        spread = self._op("Add", spread, np.array(self._config["layer_norm_eps"], np.float32))
+        # Spelled out, this takes a third of the time of the runtime's own layer norm.
+        normed = self._op("Mul", centred, self._op("Reciprocal", self._op("Sqrt", spread)))
+        return self._op("Add", self._op("Mul", normed, next(norm)), next(norm))
 
     def layer(self, x: str, name: str, is_last: bool) -> str:
         parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]

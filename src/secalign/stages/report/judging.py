@@ -12,7 +12,6 @@ _SHOWN_DOUBTFUL = 20
 _LEAST_ANSWERS, _LEAST_VERDICTS, _LEAST_SIBLINGS = 30, 20, 15
 _BY_CHANCE = 0.1  # of articles that point to their sibling
 _ODD_CHANGE, _BAD_LOSS, _ODD_ANSWERS = 0.1, 0.3, 0.1  # from one month to the next
-_PRIOR_TITLES = 10
 
 
 def interval(right: int, count: int) -> list[float]:
@@ -21,14 +20,6 @@ def interval(right: int, count: int) -> list[float]:
     return [
         round(min(max((right + 1.92 + way * spread) / (count + 3.84), 0), 1), 3) for way in (-1, 1)
     ]
-
-
-def estimate(facts: dict[str, Any]) -> float:
-    """The mean of the model's own figure and of three checks. Few cases count for little."""
-    own = facts["mean_probability"]
-    checks = (facts[name] for name in ("there_and_back", "third_wikis", "page_titles"))
-    shrunk = [(right + _PRIOR_TITLES * own) / (count + _PRIOR_TITLES) for right, count in checks]
-    return round((own + sum(shrunk)) / 4, 3)
 
 
 def judged(
@@ -44,7 +35,6 @@ def judged(
     marks = [row["right"] for row in sample if row["right"] is not None]
     still_open = (row for row in facts["doubtful"] if fold(row["source"]) not in said)
     entry = facts | {
-        "estimate": estimate(facts),
         "sample": sample,
         "speaker": {
             "right": sum(marks),

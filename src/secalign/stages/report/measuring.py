@@ -13,7 +13,8 @@ import numpy as np
 
 from secalign.arrays import look_up
 from secalign.database.schema import CONFIDENT
-from secalign.learning.model import Model
+from secalign.learning import wiki_precision
+from secalign.learning.model import Model, shipped_model
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.runtime.direction import Direction
 from secalign.stages.score import best_rows
@@ -61,7 +62,11 @@ def measure(
         around = firsts[other, wiki.name].of(firsts[hub.name, other].of(sources, True), True)
         third = [third[0] + int((around == targets).sum()), third[1] + int((around >= 0).sum())]
     counts = Artifact(wiki.extraction).manifest()["counts"]
+    used, fit = Model(model, model.name), round(float(wiki.placement["encoder_fit"][0]), 2)
+    weights = used.card.get("estimate") or shipped_model("hub").card["estimate"]
+    mean = round(float(there.probability[there.is_confident].sum()) / max(len(sources), 1), 4)
     facts = {
+        "estimate": wiki_precision.estimate(weights, mean, fit),
         "snapshot": way.target.snapshot,
         "hub": hub.name,
         "counts": {
@@ -71,14 +76,12 @@ def measure(
             "items shared with the hub": len(np.intersect1d(hub.items, wiki.items)),
         },
         "coverage": {"into": _covered(hub, there), "from": _covered(wiki, back)},
-        "encoder_fit": round(float(wiki.placement["encoder_fit"][0]), 2),
+        "encoder_fit": fit,
         "confident_answers": len(sources),
-        "mean_probability": round(
-            float(there.probability[there.is_confident].sum()) / max(len(sources), 1), 4
-        ),
+        "mean_probability": mean,
         "there_and_back": _share(there.of(back.of(targets)) == targets),
         "third_wikis": third,
-        "page_titles": _on_page_titles(way, Model(model, model.name)),
+        "page_titles": _on_page_titles(way, used),
         "siblings": _siblings_agree(hub, wiki),
         **_listed(hub, wiki, there),
     }
@@ -126,7 +129,15 @@ def _siblings_agree(hub: PlacedWiki, wiki: PlacedWiki) -> Share:
     return _share(np.array([v[at] == max(v.values()) for at, v in enumerate(votes) if v], bool))
 
 
-def _listed(hub: PlacedWiki, wiki: PlacedWiki, there: _Firsts) -> dict[str, Any]:
+def drawn_answers(way: Direction, scores: Path, count: int) -> list[dict[str, Any]]:
+    """The report's sample, continued."""
+    hub, wiki = cast(tuple[PlacedWiki, PlacedWiki], way.wikis())
+    return _listed(hub, wiki, _Firsts(scores), count)["sample"]
+
+
+def _listed(
+    hub: PlacedWiki, wiki: PlacedWiki, there: _Firsts, sampled: int = SAMPLED
+) -> dict[str, Any]:
     """Ids follow use. The sample goes by a title's hash, so that it lasts from month to month."""
     titles, answers = hub.titles["title"][there.source], wiki.titles["title"][there.target]
 
@@ -145,7 +156,7 @@ def _listed(hub: PlacedWiki, wiki: PlacedWiki, there: _Firsts) -> dict[str, Any]
     drawn = sorted(confident, key=lambda at: zlib.crc32(f"{wiki.name} {titles[at]}".encode()))
     doubtful = np.flatnonzero(~there.is_confident & (there.probability > _DOUBTFUL_FROM))
     return {
-        "sample": rows(drawn[:SAMPLED]),
+        "sample": rows(drawn[:sampled]),
         "doubtful": rows(doubtful[: 10 * _DOUBTFUL]),
         "first_answers": {titles[at]: answers[at] for at in confident[:_WATCHED]},
     }
