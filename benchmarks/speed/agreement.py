@@ -33,7 +33,7 @@ def embedded_titles(work: Path) -> list[str]:
 def sections(work: Path) -> pd.DataFrame:
     tables = []
     for wiki, path in _extractions(work).items():
-        table = SECTIONS.read(path).to_pandas().drop(columns="bulk")
+        table = SECTIONS.read(path).to_pandas()
         titles = TITLES.columns(path, "title")["title"]
         tables.append(table.assign(wiki=wiki, title=titles[table["title"]]))
     return pd.concat(tables)

@@ -50,7 +50,7 @@ def cold_run(real: Path, folder: Path, embed_every: int) -> dict[str, list[dict[
             during("hubs", "place", "features", "score", "topics", "export", "tokens", "report"),
         ),
         row("Whole run", lambda run: run.seconds),
-        row("Peak memory", lambda run: run.peak_gb, "GB"),
+        row("Largest process", lambda run: run.largest_gb, "GB"),
     ]
     found, same_links = agreement.shared_sections(work, plain_folder)
     checks = {
