@@ -17,7 +17,6 @@ _STAGE = re.compile(r"^(\w+) .*\(([\d.]+) s\)$", re.MULTILINE)
 @dataclass
 class Measured:
     seconds: float = 0
-    peak_gb: float = 0  # resident sets added up, so pages that processes share count more than once
     largest_gb: float = 0  # the highest peak of any one process, as the kernel recorded it
     cpu: dict[int, float] = field(default_factory=dict)  # seconds, by process
     stages: dict[str, float] = field(default_factory=dict)  # the seconds that the command reported
@@ -31,15 +30,12 @@ class Measured:
         return sum(self.stages.get(stage, 0) for stage in stages)
 
     def sample(self, process: psutil.Process) -> None:
-        resident = 0
         for member in [process, *process.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess, OSError):
-                resident += member.memory_info().rss
                 self.cpu[member.pid] = sum(member.cpu_times()[:2])
                 status = Path(f"/proc/{member.pid}/status").read_text()
                 for peak in re.findall(r"VmHWM:\s*(\d+)", status):
                     self.largest_gb = max(self.largest_gb, int(peak) * 1024 / 1e9)
-        self.peak_gb = max(self.peak_gb, resident / 1e9)
 
 
 def measure(module: str, *arguments: object, env: dict[str, str] | None = None) -> Measured:

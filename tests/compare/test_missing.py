@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from itertools import groupby
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -93,13 +94,15 @@ def test_unknown_titles_are_matched_by_what_their_sections_share(compare):
     assert second.state == "missing"
 
 
-def test_a_weak_match_is_unsure_and_yields_to_a_better_one(compare):
-    weak, target = f"==Qwxz==\n{PROSE} 1204", f"==Histoire==\n{OTHER_PROSE} 1204"
-    assert outcomes(compare(weak, target)) == [("unsure", "Histoire", None, None)]
-    assert [s.state for s in compare(f"{weak}\n==History==\n{PROSE}", target).sections] == [
-        "missing",
-        "present",
+def test_a_weak_match_is_unsure_and_makes_no_section_of_that_title_missing(compare):
+    shared = [" ".join(map(str, range(1204, 1204 + count))) for count in range(12)]
+    pairs = [
+        (f"==Qwxz==\n{PROSE} {some}", f"==Histoire==\n{OTHER_PROSE} {some}") for some in shared
     ]
+    states = [compare(*pair).sections[0].state for pair in pairs]
+    assert [state for state, _ in groupby(states)] == ["missing", "unsure", "present"]
+    for weak, target in pairs:
+        assert compare(f"{weak}\n==History==\n{PROSE}", target).sections[1].target == "Histoire"
 
 
 def answer(out, wiki, title, **probabilities):

@@ -20,7 +20,7 @@ from secalign.database.schema import CONFIDENT
 SURE = 0.8  # the probability from which a match is no longer unsure
 MISSING = 0.6  # and that from which a part is missing
 _SECOND_BEST = 0.7  # at most, for a match on nothing but titles that mean something else
-_ALIKE_PASSAGES = 0.5
+_ALIKE_PASSAGES, _SAME_SUBJECT = 0.5, 0.9
 _ESSAY, _NO_PROSE = 500, 50  # bytes of prose
 
 
@@ -110,11 +110,14 @@ class _Choosing:
 
     def _choose(self, row: int) -> Join:
         part, odds, theirs = self._ours.parts[row], self._odds[row], self._theirs
-        if (nothing := 1 / (1 + odds.sum())) >= MISSING:
-            return Join(part, None, float(nothing))
+        titles, is_absent = self._evidence["title"][row] ** 2, 1 / (1 + odds.sum()) >= MISSING
+        # Nobody should be told to add a section under a title that the target has already.
+        has_title = (titles > _SAME_SUBJECT) & (odds > 0) & ~theirs.is_sub & (not part.above)
+        if is_absent and not has_title.any():
+            return Join(part, None, float(1 / (1 + odds.sum())))
         of_top = np.bincount(theirs.number + 1, odds)[theirs.number + 1]
         # Of the places that cover it, the one with its title is what a reader calls its match.
-        is_named = (self._evidence["title"][row] ** 2 > CONFIDENT) & (odds >= 1)
+        is_named = has_title if is_absent else (titles > CONFIDENT) & (odds >= 1)
         column = int(np.lexsort((odds, of_top, is_named))[-1])
         place = theirs.parts[column]
         # A rival that covers another piece of the part casts no doubt on this one.
