@@ -7,6 +7,7 @@ import pytest
 from support import invoke, query
 
 from secalign import Alignments, SecalignError
+from secalign.wikitext.scanner import prose_bytes
 from secalign.wikitext.spelling import fold
 
 ENGLISH = (
@@ -132,6 +133,17 @@ def test_an_essay_is_not_in_a_short_list_whose_title_only_resembles_its_own(comp
     answer(out, "frwiki", "Climat", History=0.7)
     compared = compare(f"==History==\n{PROSE * 2}", "==Climat==\n* [[A]]\n* [[B]]")
     assert outcomes(compared) == [("missing", None, None, "Histoire")]
+
+
+def test_an_essay_may_be_in_a_short_list_whose_title_holds_its_own(compare):
+    listed = "==Brève histoire==\n* Fondée en 1204.\n* Détruite en 1388."
+    [section] = compare(f"==History==\n{PROSE * 2} 1204 1388", listed).sections
+    assert (section.target, section.thin) == ("Brève histoire", True)
+
+
+def test_a_paragraph_that_follows_an_image_on_its_line_is_prose():
+    image = b"\n[[File:A.jpg|thumb|The [[old]] town]]"
+    assert prose_bytes(image + b"Some words." + image) == prose_bytes(b"\nSome words.") > 0
 
 
 def test_numbered_headings_go_by_their_numbers(compare):

@@ -134,7 +134,8 @@ class _Choosing:
         part, place = one.part, one.place
         assert place
         is_list = part.prose >= max(_ESSAY, 3 * place.size) and place.prose < _NO_PROSE
-        return is_list and not (_rests_on_content(one) or self._candidates.vouches_for(part, place))
+        is_named = _holds_the_title(one) or self._candidates.vouches_for(part, place)
+        return is_list and not (is_named or _rests_on_content(one))
 
     def _share_out(self, joins: list[Join]) -> None:
         """A top-level section that none chose goes to the one that it surely covers a part of."""
@@ -156,8 +157,12 @@ def _rests_on_content(one: Join) -> bool:
 def _rests_on_titles(one: Join) -> bool:
     """Not if one title holds the other, nor for lists of sources, which go by many names."""
     is_list = one.part.has_content and not one.part.prose
-    holds_it = one.link is not None and one.link.of_words > 0.9
-    return not (_rests_on_content(one) or is_list or holds_it)
+    return not (_rests_on_content(one) or is_list or _holds_the_title(one))
+
+
+def _holds_the_title(one: Join) -> bool:
+    """As "Short history" holds "History"."""
+    return one.link is not None and one.link.of_words > _SAME_SUBJECT
 
 
 def _agree_with_subsections(joins: list[Join]) -> None:

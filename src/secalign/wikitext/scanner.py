@@ -28,8 +28,11 @@ _HEADING_OR_TEMPLATE_LINE = re.compile(
 LINK = re.compile(
     rb"\[\[(?<!\[{3})([^\[\]|\n]{1,2000}+)(?:\]\]|\|(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+\]\])"
 )
-# A line that is no list item, table row, template, tag, file or category.
-_PROSE_LINE = re.compile(rb"\n(?![\s*#:;|!{}<=]|\[\[[^\]|:\n]{1,40}:|\[http)[^\n]++")
+# A line that is no list item, table row, template, tag, file or category. Files may come before it.
+_PROSE_LINE = re.compile(
+    rb"\n(?:\[\[[^\]|:\n]{1,40}:(?:[^\[\]\n]++|\[\[[^\[\]\n]*+\]\])*+\]\] *+)*+"
+    rb"(?![\s*#:;|!{}<=]|\[\[[^\]|:\n]{1,40}:|\[http)([^\n]++)"
+)
 _HEADING_WITH_TAG = re.compile(rb"\n(==[^\n<]*+<[^\n]*==)")
 
 
@@ -94,7 +97,7 @@ def _split(text: bytes, template_lines: bool) -> list[Piece]:
 
 def prose_bytes(text: bytes) -> int:
     """How much of a piece's text is paragraphs, with their footnotes."""
-    return sum(map(len, _PROSE_LINE.findall(text)))
+    return sum(len(line) + 1 for line in _PROSE_LINE.findall(text))
 
 
 def typed_markups(wikitext: bytes) -> dict[bytes, bytes]:
