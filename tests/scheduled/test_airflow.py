@@ -183,7 +183,7 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
         assert requests.get(f"{airflow.url}/secalign/{route}").status_code == 401
     page.goto(f"{airflow.url}/plugin/alignments")
     explorer = page.frame_locator("iframe")
-    explorer.get_by_label("Section title").fill("Climate")
+    explorer.get_by_role("search").get_by_label("Section title").fill("Climate")
     explorer.get_by_role("button", name="Look up").click()
     expect(explorer.locator("summary strong bdi[lang=es]")).to_have_text("Clima")
     explorer.get_by_role("link", name="Gaps").click()
@@ -200,12 +200,16 @@ def assert_the_explorer_works_in_its_frame(page, airflow, explorer):
     gap = Gap("Oban", "Oban", "Q1", "History", None, None, False, 900, 800, 3, 4, 0.95, 1)
     save_gaps(airflow.home / "out", GapList("enwiki", "eswiki", {"enwiki": "2026-11"}, [gap]))
     page.context.route("https://*.wikipedia.org/**", lambda route: route.fulfill(body="Oban"))
-    explorer.get_by_role("button", name="Show gaps").click()
+    page.reload()
+    explorer.get_by_role("link", name="Gaps").click()
+    explorer.locator("#gaps select[name=target]").select_option("eswiki")
+    expect(explorer.locator("#gaps li")).to_contain_text(["Oban"])
     with page.context.expect_page() as opened:
         explorer.locator("#gaps li a").first.click()
     opened.value.wait_for_url("https://en.wikipedia.org/wiki/Oban#History")
     opened.value.close()
     explorer.get_by_role("link", name="Review").click()
+    explorer.locator("#review select[name=mode]").select_option("pair")
     explorer.get_by_label("With no answer above").select_option("1")
     for button in ("No counterpart", "Forget my verdicts", "Yes, forget them"):
         explorer.get_by_role("button", name=button).click()
