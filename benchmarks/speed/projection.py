@@ -15,7 +15,7 @@ from secalign.store.disk import format_bytes
 from secalign.wikimedia.wikis import wikis_in
 
 CORES = 32
-BZIP2_SECONDS_PER_BYTE = 1e-7  # on one core, from `cold`
+BZIP2_SECONDS_PER_BYTE = 1.2e-7  # on one core, from `cold`
 ENWIKI_BYTES = 46.6e9  # its export of October 2026
 # Assumed: 29 more large wikis, and 175 others, each evenly spread on a log scale.
 DUMP_BYTES = [ENWIKI_BYTES, *np.geomspace(12e9, 1e9, 29), *np.geomspace(1e9, 3e6, 175)]

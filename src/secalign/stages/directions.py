@@ -1,10 +1,13 @@
 """Name the inputs of a direction from the stages before it, without computing any."""
 
+import numpy as np
+
 from secalign.runtime.direction import Direction
 from secalign.stages import hubs
 from secalign.stages.stage import Run, once_per_run
 
-_ROWS_ABOVE_FLOOR = 1.6  # for a source title, on average over the sample of real articles
+# For a source title, by the titles of the smaller wiki. From the benchmark with a wiki of full size.
+_ROWS_ABOVE_FLOOR = {36_000: 1.25, 100_000: 2.1}
 _SECTION_PAIRS_PER_SECTION = 3  # of the smaller of two wikis
 
 
@@ -60,5 +63,7 @@ def expected_candidates(run: Run, source: str, target: str) -> int:
 
 def expected_rows(run: Run, source: str, target: str) -> int:
     floored = run.method.has_floor and run.settings.floor > 0
-    each = min(run.settings.top, _ROWS_ABOVE_FLOOR) if floored else run.settings.top
+    titles = min(run.size(source).titles, run.size(target).titles)
+    above = np.interp(titles, [*_ROWS_ABOVE_FLOOR], [*_ROWS_ABOVE_FLOOR.values()])
+    each = min(run.settings.top, above) if floored else run.settings.top
     return min(int(run.size(source).titles * each), expected_candidates(run, source, target))

@@ -186,8 +186,11 @@ def describe(run: Run) -> Iterator[str]:
 
 
 def cost(run: Run) -> Cost:
-    ways = (_ways(run, wiki)[0] for wiki in _wikis(run))
-    return Cost(sum(0.2 + score.cost(run, *way).core_seconds for way in ways), 1e5 * len(run.wikis))
+    """One direction is scored again for each wiki, and its two wikis' outlines are streamed."""
+    ways = [_ways(run, wiki)[0] for wiki in _wikis(run)]
+    sections = sum(run.size(wiki).sections for way in ways for wiki in way)
+    seconds = sum(0.1 + score.cost(run, *way).core_seconds for way in ways) + 5e-7 * sections
+    return Cost(seconds, 1e5 * len(run.wikis))
 
 
 STAGE = Stage(job, cost, reads=lambda run: (), build=build, conclude=conclude, describe=describe)
