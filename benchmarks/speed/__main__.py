@@ -8,7 +8,7 @@ from benchmarks.report import Report
 from benchmarks.speed import cold, matching, parts, projection, scale, wide
 from benchmarks.speed.large import RealTitles
 
-PARTS = ("cold", "match", "search", "pair", "growth", "full-size", "wide", "projection")
+PARTS = ("cold", "match", "search", "growth", "forecast", "full-size", "wide", "projection")
 
 
 @click.command()
@@ -39,11 +39,10 @@ def main(chosen: tuple[str, ...], dumps: Path, folder: Path, docs: Path, embed_e
             ("search", "scorer"), parts.search_and_scorer(dumps, folder / "real"), strict=True
         ):
             report.table(name, rows)
-    if "pair" in chosen:
-        report.table("pair", scale.pair(folder, real()))
     if "growth" in chosen:
-        for name, rows in zip(("growth", "forecast"), scale.growth(folder, real()), strict=True):
-            report.table(name, rows)
+        report.table("growth", scale.growth(folder, real()))
+    if "forecast" in chosen:
+        report.table("forecast", scale.forecasts(folder, real()))
     if "full-size" in chosen:
         report.table("full size", scale.full_size(folder, real()))
     if "wide" in chosen:

@@ -13,7 +13,6 @@ import pandas as pd
 from benchmarks.mirrors import dump_of, read_pages, wikis_of
 from benchmarks.speed import agreement
 from benchmarks.speed.measure import CORES, Measured, measure
-from benchmarks.speed.scale import forecast, plan
 from secalign.demo.dumps import write_dump
 from secalign.store.disk import folder_bytes, format_bytes
 from secalign.wikimedia.bzip2 import read_blocks
@@ -25,9 +24,8 @@ def cold_run(real: Path, folder: Path, embed_every: int) -> dict[str, list[dict[
     """The tables of timings, of sizes and of checks."""
     work, out, plain_folder = folder / "work", folder / "out", folder / "baseline"
     line = ["--wikis", ",".join(wikis_of(real)), "--dumps", real, "--workdir", work, "--out", out]
-    planned, ours = plan(*line), measure("secalign", "run", *line)
+    ours = measure("secalign", "run", *line)
     sizes = _sizes(work, out)
-    forecasts = forecast("The sample, from dumps", planned, ours.seconds, _bytes(work, out))
     stages = ("extract", "embed", "features", "export")
     plain = measure(
         "benchmarks.speed.baseline", real, plain_folder, *stages, "--embed-every", embed_every
@@ -67,12 +65,7 @@ def cold_run(real: Path, folder: Path, embed_every: int) -> dict[str, list[dict[
         "sizes": sizes,
         "checks": rows,
         "months": months,
-        "sample forecast": forecasts,
     }
-
-
-def _bytes(*folders: Path) -> int:
-    return sum(map(folder_bytes, folders))
 
 
 def _sizes(work: Path, out: Path) -> list[dict[str, Any]]:

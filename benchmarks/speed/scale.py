@@ -1,4 +1,4 @@
-"""Generated wikis: one large pair, growth, and a wiki with enwiki's counts."""
+"""Generated wikis: growth, a forecast, and a wiki with enwiki's counts."""
 
 import json
 import shutil
@@ -16,8 +16,8 @@ from secalign.store.disk import folder_bytes, format_bytes
 
 Rows = list[dict[str, Any]]
 
-PAIR = {"enwiki": 90_000, "frwiki": 90_000}  # articles
-GROWN = {"enwiki": 200_000, "frwiki": 60_000, "ruwiki": 10_000}
+GROWN = {"enwiki": 200_000, "frwiki": 60_000, "ruwiki": 10_000}  # articles
+UNSEEN = {"enwiki": 120_000, "frwiki": 25_000, "ruwiki": 15_000}
 FULL_SIZE = {"enwiki": 7_000_000, "frwiki": 200_000, "ruwiki": 20_000}
 
 
@@ -47,46 +47,32 @@ def prepare(folder: Path, articles: dict[str, int], real: RealTitles) -> Prepare
     return Prepared(work, line, extraction)
 
 
-def pair(folder: Path, real: RealTitles) -> Rows:
-    prepared = prepare(folder / "pair", PAIR, real)
-    prepared.embed("hub")
-    before = folder_bytes(prepared.work / "artifacts")
-    run = prepared.export("hub")
-    return [
-        {
-            "Core-seconds": f"{run.core_seconds:.0f}",
-            "Largest process": f"{run.largest_gb:.1f} GB",
-            "Artifacts": format_bytes(folder_bytes(prepared.work / "artifacts") - before),
-            "Databases": format_bytes(folder_bytes(prepared.work / "hub")),
-        }
-    ]
-
-
-def growth(folder: Path, real: RealTitles) -> tuple[Rows, Rows]:
-    """Also how well `plan` foretells the larger run, to which no rate was fitted."""
+def growth(folder: Path, real: RealTitles) -> Rows:
     rows, seconds = [], []
     for part in (10, 1):
         articles = {wiki: count // part for wiki, count in GROWN.items()}
         prepared = prepare(folder / f"growth-{part}", articles, real)
-        embedded = prepared.embed("hub")
-        planned, before = (
-            plan(*prepared.line, "--out", prepared.work / "hub"),
-            folder_bytes(prepared.work),
-        )
-        run = prepared.export("hub")
-        seconds.append(prepared.extraction.seconds + embedded.seconds + run.seconds)
+        runs = prepared.extraction, prepared.embed("hub"), prepared.export("hub")
+        seconds.append(sum(run.seconds for run in runs))
         rows.append(
             _sizes(prepared.work)
             | {"Time": f"{seconds[-1]:.0f} s", "Ratio": f"{seconds[-1] / seconds[0]:.1f}"}
         )
-    used = folder_bytes(prepared.work) - before
-    forecasts = forecast("Three generated wikis, from vectors", planned, run.seconds, used)
-    for stage in ("hubs", "place", "score", "topics", "tokens", "report"):
-        shutil.rmtree(prepared.work / "artifacts" / stage)
-    line = [*prepared.line, "--pairs", "hubs", "--hubs", "en", "--out", prepared.work / "few"]
-    planned, before = plan(*line), folder_bytes(prepared.work)
-    run, used = measure("secalign", "export", *line), folder_bytes(prepared.work) - before
-    return rows, forecasts + forecast("The same, with `--pairs hubs`", planned, run.seconds, used)
+    return rows
+
+
+def forecasts(folder: Path, real: RealTitles) -> Rows:
+    """How well `plan` foretells a run to which no rate was fitted."""
+    prepared, rows = prepare(folder / "forecast", UNSEEN, real), []
+    prepared.embed("hub")
+    for pairs, hubs in {"all": [], "hubs": ["--hubs", "en"]}.items():
+        line = [*prepared.line, "--pairs", pairs, *hubs, "--out", prepared.work / pairs]
+        planned, before = plan(*line), folder_bytes(prepared.work)
+        run, used = measure("secalign", "export", *line), folder_bytes(prepared.work) - before
+        rows += _forecast(f"`--pairs {pairs}`", planned, run.seconds, used)
+        for stage in ("hubs", "place", "score", "topics", "tokens", "report"):
+            shutil.rmtree(prepared.work / "artifacts" / stage)
+    return rows
 
 
 def full_size(folder: Path, real: RealTitles) -> Rows:
@@ -119,7 +105,7 @@ def plan(*line: Any) -> tuple[int, int]:
     return sum(stage["seconds"] for stage in stages), sum(stage["disk_bytes"] for stage in stages)
 
 
-def forecast(name: str, planned: tuple[int, int], seconds: float, used: int) -> Rows:
+def _forecast(name: str, planned: tuple[int, int], seconds: float, used: int) -> Rows:
     return [
         {
             "Run": name,

@@ -6,7 +6,7 @@ from secalign.runtime.direction import Direction
 from secalign.stages import hubs
 from secalign.stages.stage import Run, once_per_run
 
-# For a source title, by the titles of the smaller wiki. From the benchmark with a wiki of full size.
+# For a source title, by the titles of the smaller wiki. From the full-size benchmark.
 _ROWS_ABOVE_FLOOR = {36_000: 1.25, 100_000: 2.1}
 _SECTION_PAIRS_PER_SECTION = 3  # of the smaller of two wikis
 

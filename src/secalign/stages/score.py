@@ -159,7 +159,7 @@ def _load(folder: Path) -> Model:
 def cost(run: Run, source: str, target: str) -> Cost:
     rows = expected_rows(run, source, target)
     # Without a features stage, a candidate is also found and measured here.
-    each = 3e-6 if run.method.pairwise.table else 1.1e-5
+    each = 3e-6 if run.method.pairwise.table else 1e-5
     seconds = 0.01 + each * expected_candidates(run, source, target) + 3e-6 * rows
     return Cost(seconds, 8000 + 15 * rows)
 

@@ -232,7 +232,7 @@ def _target_counts(run: Run) -> Counter[str]:
 def cost(run: Run, source: str, target: str) -> Cost:
     rows = expected_rows(run, source, target)
     titles = run.size(source).titles / _target_counts(run)[source]  # stored once for all
-    return Cost(8e-6 * rows + 5e-5 * titles, 59 * rows + 250 * titles)
+    return Cost(8e-6 * rows + 3.5e-5 * titles, 59 * rows + 250 * titles)
 
 
 STAGE = Stage(job, cost, build=build, conclude=conclude)

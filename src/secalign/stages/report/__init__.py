@@ -189,7 +189,7 @@ def cost(run: Run) -> Cost:
     """One direction is scored again for each wiki, and its two wikis' outlines are streamed."""
     ways = [_ways(run, wiki)[0] for wiki in _wikis(run)]
     sections = sum(run.size(wiki).sections for way in ways for wiki in way)
-    seconds = sum(0.1 + score.cost(run, *way).core_seconds for way in ways) + 5e-7 * sections
+    seconds = sum(0.6 * score.cost(run, *way).core_seconds for way in ways) + 8e-7 * sections
     return Cost(seconds, 1e5 * len(run.wikis))
 
 

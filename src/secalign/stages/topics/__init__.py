@@ -178,10 +178,10 @@ def cost(run: Run) -> Cost:
     sizes = [run.size(wiki) for wiki in _wikis(run)]
     titles, sections = sum(size.titles for size in sizes), sum(size.sections for size in sizes)
     seconds = (
-        sum(score.cost(run, *way).core_seconds for way in ways) + 2e-5 * titles + 1e-6 * sections
+        sum(score.cost(run, *way).core_seconds for way in ways) + 1e-5 * titles + 2e-6 * sections
     )
     hub_titles = sum(run.size(hub).titles for hub in hubs.expected(run))
-    return Cost(seconds, 130 * titles + 15 * sections, 1e-4 * hub_titles + 2e-5 * titles)
+    return Cost(seconds, 130 * titles + 15 * sections, 1e-5 * hub_titles + 2e-5 * titles)
 
 
 STAGE = Stage(job, cost, reads=lambda run: (), build=build, conclude=conclude, describe=describe)
