@@ -197,7 +197,8 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
 
 
 def assert_the_explorer_works_in_its_frame(page, airflow, explorer):
-    gap = Gap("Oban", "Oban", "Q1", "History", None, None, False, 900, 800, 3, 4, 0.95, 1)
+    facts = None, None, False, 900, 800, 3, 4, 0.95, 1, "enwiki", ["enwiki"]
+    gap = Gap("Oban", "Oban", "Q1", "History", *facts)
     save_gaps(airflow.home / "out", GapList("enwiki", "eswiki", {"enwiki": "2026-11"}, [gap]))
     page.context.route("https://*.wikipedia.org/**", lambda route: route.fulfill(body="Oban"))
     page.reload()
@@ -309,6 +310,7 @@ def backfill(page, airflow, again=False, **fields):
     )
 
 
+@pytest.mark.slow
 def test_a_backfill_from_the_form_fails_for_a_month_without_dumps(page, airflow):
     def write(month, *languages):
         for language in languages:
