@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
+from statistics import fmean
 from typing import NamedTuple
 
 from secalign.compare.layout import Part
@@ -116,11 +117,15 @@ class Candidates:
                         yield source, target, candidate.probability
 
 
-def _false_friends(pairs: Iterable[tuple[str, str, Candidate]]) -> set[str]:
+def _false_friends(pairs: Sequence[tuple[str, str, Candidate]]) -> set[str]:
     """Titles of both articles that are known to mean something else in each."""
     sure = {(source, target) for source, target, one in pairs if one.probability > CONFIDENT}
     sources, targets = ({pair[side] for pair in sure} for side in (0, 1))
-    return {key for key in sources & targets if (key, key) not in sure}
+    itself = defaultdict(list)  # a probability for each direction that offers it
+    for source, target, one in pairs:
+        if source == target:
+            itself[source].append(one.probability)
+    return {key for key in sources & targets if fmean(itself[key] or [0]) <= CONFIDENT}
 
 
 def _words(titles: dict[str, str], wiki: str) -> dict[str, tuple[str, list[str]]]:
