@@ -21,6 +21,8 @@ from urllib.request import Request, urlopen
 HERE = Path(__file__).resolve().parent
 PLACEHOLDER = "/RELEASE"  # stands for the folder in which the files were written
 UNNEEDED = ("work/tmp", "work/locks", "work/checksums", "work/*.log", "out*/.secalign/*.lock")
+UNNEEDED += ("work/artifacts/tokens", "out-*/text")  # 76 MB each
+UNNEEDED += ("work/artifacts/logged",)  # a receipt, under a key that holds the path
 ROUTES = {
     "pairs": None,
     "lookup?title=Economy&source=en": None,
@@ -64,6 +66,22 @@ def write_untuned_translator(folder):
     M2M100ForConditionalGeneration(config).save_pretrained(folder)
 
 
+def shorten_token_file(path):
+    """The release's own writer, given the vectors of a few words only."""
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    from secalign.compare.token_file import weights_in, write_token_file
+
+    networks, tokens, _ = weights_in(path.parents[1])
+    words = ["[UNK]", *"History Climate Economy Histoire Oban port harbour".split()]
+    rows = [tokens._tokenizer.encode(word, add_special_tokens=False).ids[0] for word in words]
+    short = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, words[0]))
+    short.pre_tokenizer = pre_tokenizers.Whitespace()
+    vectors = tokens.directions[rows], tokens.scales[rows]
+    path.unlink()
+    write_token_file(path, networks, short.to_str().encode(), *vectors)
+
+
 def route_answers():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
@@ -100,6 +118,11 @@ def write_files(checkout):
         secalign("models", "promote", "1", *chosen, "--force")
         corrections = ["--corrections", "corrections.tsv"] * (method == "hub")
         secalign("run", *chosen, "--out", folders[method], *corrections)
+    if "topics" in surface.commands():
+        more = ["--corrections", "topics.tsv", "--match-from", "en", "--gaps-from", "all"]
+        secalign("run", *sample, "--out", "out-hub", *more)
+        secalign("run", *sample, "--out", "out")
+        shorten_token_file(Path("out/text/tokens.arrow"))
     if "gaps" in surface.commands():
         secalign("gaps", "--from", "en", "--to", "fr", "--out", "out-hub", "--save")
     secalign(*surface.ANSWERS["tune"], "--save", "translator")
@@ -122,7 +145,11 @@ def replace_text(folder, old, new):
                 db.execute(f'{sql} WHERE instr("{name}", ?1)', [old, new])
         db.commit()
         db.execute("VACUUM")
-    for path in [*folder.rglob("MLmodel"), folder / "surface.json"]:
+    for path in [
+        *folder.rglob("MLmodel"),
+        *folder.glob("work/releases/*"),
+        folder / "surface.json",
+    ]:
         path.write_text(path.read_text().replace(old, new))
 
 

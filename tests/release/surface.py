@@ -105,4 +105,8 @@ def write_inputs(folder: Path):
         "en,fr,External links,Sur la Toile,right\nen,fr,Cast,Distribution,wrong\n"
         "en,es,Diet,,wrong\n"
     )
+    (folder / "topics.tsv").write_text(
+        "source_language,target_language,source,target,verdict,scope\n"
+        "en,fr,Climate,Le temps,right,topic\n"
+    )
     (folder / "fr.wiki").write_text("==Histoire==\n==Jumelages==\n", "utf-8")
