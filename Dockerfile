@@ -24,6 +24,9 @@ WORKDIR /data
 ENV AIRFLOW_HOME=/airflow \
     AIRFLOW__CORE__DAGS_FOLDER=/opt/secalign/dags \
     AIRFLOW__CORE__PLUGINS_FOLDER=/opt/secalign/plugins \
+    HF_HUB_DISABLE_TELEMETRY=1 \
+    MLFLOW_DISABLE_TELEMETRY=true \
+    ORT_DISABLE_TELEMETRY=1 \
     HF_HOME=/data/huggingface \
     SPARK_HOME=/usr/local/lib/python3.11/site-packages/pyspark
 ENTRYPOINT ["tini", "--"]

@@ -21,6 +21,7 @@ from pathlib import Path
 import psutil
 import requests
 
+from secalign import telemetry
 from secalign.demo.sample import LANGUAGES, write_sample
 from secalign.learning.tracking import UI_MODE
 
@@ -40,7 +41,7 @@ def environment(home: Path, airflow_port: int, mlflow_port: int) -> dict[str, st
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
         "AIRFLOW__CORE__PARALLELISM": "3",
         "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "600",
-        "MLFLOW_DISABLE_TELEMETRY": "true",
+        **telemetry.OFF,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "SECALIGN_WORKDIR": str(home / "work"),
         "SECALIGN_OUT": str(home / "out"),

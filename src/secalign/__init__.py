@@ -3,6 +3,7 @@
 The names in `__all__` and the command line are the supported interface. Submodules are internal.
 """
 
+from secalign import telemetry
 from secalign.api import Alignments
 from secalign.database.records import (
     Alignment,
@@ -20,6 +21,8 @@ from secalign.database.records import (
 )
 from secalign.errors import SecalignError
 from secalign.translation.translator import Translator
+
+telemetry.turn_off()
 
 __version__ = "0.1.0"
 __all__ = [

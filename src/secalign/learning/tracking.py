@@ -28,7 +28,6 @@ EXPERIMENT = "secalign"
 UI_MODE = "?workflowType=machine_learning"  # without it, the UI shows its pages for GenAI traces
 
 _QUIET_AND_QUICK = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
