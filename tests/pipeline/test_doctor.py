@@ -22,7 +22,7 @@ def examine(project, server, monkeypatch):
             *more,
         )
         lines = re.findall(r"(?m)^(\w+) +(\w+) +(.*)", result.stdout)
-        assert len(lines) == 12
+        assert len(lines) == 13
         assert result.exit_code == any(state == "FAILED" for state, _, _ in lines)
         return {check: f"{state}: {said}" for state, check, said in lines if state != "ok"}
 
@@ -66,3 +66,9 @@ def test_a_mirror_that_refuses_fails_once(examine, server):
     found = examine()
     assert "403" in found["listing"]
     assert found["pages"] == "warning: Not checked, since the listing failed."
+
+
+def test_a_missing_openmp_is_named(examine, tmp_path, monkeypatch):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('Library not loaded: libomp\\n  Reason')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert re.match("FAILED: .*not loaded: libomp.*brew install libomp", examine()["LightGBM"])

@@ -20,7 +20,7 @@ def test_batches_by_length_give_the_vectors_of_plain_encoding():
     from sentence_transformers import SentenceTransformer
 
     titles = ["Life", "Early life and education", "生い立ち", "Works", "Ранние годы"]
-    model = load_encoder(LABSE)
+    model = load_encoder(LABSE, "float32", "cpu", 2)
     batches = list(encode(model, titles))
     vectors = {title: vector for batch in batches for title, vector in zip(*batch, strict=True)}
     plain = SentenceTransformer(LABSE).encode(titles, normalize_embeddings=True)
@@ -30,11 +30,11 @@ def test_batches_by_length_give_the_vectors_of_plain_encoding():
 
 def test_integers_give_nearly_the_same_vectors_whatever_the_batch():
     titles = ["Life", "Early life and education", "生い立ち", "Works", "Ранние годы", "المناخ"]
-    probe, in_integers = encoder_process.load(LABSE, may_quantise=True, threads=2)
+    probe, in_integers = encoder_process.load(LABSE, "int8", "cpu", 2)
     [(order, vectors)], [(_, [alone])] = in_integers(titles), in_integers(["Works"])
     plain = {
         t: v
-        for batch in encode(load_encoder(LABSE), [PROBE, *titles])
+        for batch in encode(load_encoder(LABSE, "float32", "cpu", 2), [PROBE, *titles])
         for t, v in zip(*batch, strict=True)
     }
     assert np.sum([plain[title] for title in order] * vectors, axis=1).min() > 0.98
@@ -85,3 +85,19 @@ def test_a_new_revision_is_examined_even_if_no_title_is_new(context, monkeypatch
         usable_model(context(), None)
     monkeypatch.setattr(encoder, "downloaded_revision", lambda name: "a later one")
     assert encoder.encoder_id(context()) == f"{LABSE}#2"
+
+
+def test_float_takes_no_stored_vector_of_a_rougher_arithmetic(context, monkeypatch):
+    asked, english = [], Selection(["enwiki"], [])
+
+    def encode_ones(context, store, titles):
+        asked.extend(titles)
+        store.add(sorted(titles), np.ones((len(titles), 4)))
+
+    monkeypatch.setattr(encoder, "_run_encoder", encode_ones)
+    assert run_to(context(), english, "embed").context.reports["embed"].cached
+    for outcome in ("computed", "cached"):
+        done = run_to(context(precision="float"), english, "embed").context.reports["embed"]
+        assert getattr(done, outcome) == ["enwiki"]
+    assert asked.count("History") == 1
+    assert run_to(context(), english, "embed").context.reports["embed"].cached

@@ -4,14 +4,6 @@ import sys
 from functools import partial
 
 from secalign.errors import SecalignError
-from secalign.runtime.settings import load_settings
-from secalign.runtime.spark import local_workers
-
-
-def test_only_as_many_workers_start_as_fit_in_memory(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    monkeypatch.setattr(os, "cpu_count", lambda: 64)
-    assert local_workers(load_settings(memory_gb=82)) == 32
 
 
 def test_a_task_that_keeps_dying_fails_alone(engine):

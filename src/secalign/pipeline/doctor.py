@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from secalign.errors import DumpError, NotFoundError, SecalignError, TransientError
 from secalign.learning import registry
-from secalign.runtime import downloads, encoder, spark
+from secalign.runtime import downloads, encoder, machine, spark
 from secalign.runtime.context import Context
 from secalign.store.disk import format_bytes, free_bytes
 from secalign.wikimedia import cx
@@ -52,6 +52,7 @@ def examine(context: Context, wiki: str | None) -> Iterator[Finding]:
         "memory": _memory,
         "disk": _disk,
         "encoder": _encoder,
+        "LightGBM": _lightgbm,
         "registry": _registry,
     }
     remote = {
@@ -94,9 +95,7 @@ def _java(context: Context) -> str:
 
 
 def _memory(context: Context) -> str:
-    import psutil
-
-    total, least = psutil.virtual_memory().total / 2**30, spark.DRIVER_GB + spark.WORKER_GB
+    total, least = machine.memory_gb(), spark.DRIVER_GB + spark.WORKER_GB
     if total < least:
         raise SecalignError(f"{total:.1f} GB, but a run needs {least}. Use a larger machine.")
     return f"{total:.0f} GB, for {spark.local_workers(context.settings)} workers"
@@ -117,15 +116,14 @@ def _encoder(context: Context) -> str:
     from huggingface_hub import hf_hub_url
 
     name = context.settings.encoder
-    tried = subprocess.run([sys.executable, "-c", _IMPORTS], capture_output=True, text=True)
-    if tried.returncode:
-        cause = (tried.stderr.strip().splitlines() or ["killed"])[-1]
+    if cause := _failure_of(_IMPORTS):
         raise SecalignError(f"{cause}. Install the pipeline extra, with constraints.txt.")
     folder = Path(name).expanduser()
+    runs = "and will run in {} on {}".format(*encoder.arithmetic(context.settings))
     if folder.is_dir() and not any((folder / n).exists() for n in ("modules.json", "config.json")):
         raise SecalignError(f"{folder} holds no model. Give --encoder a saved one, or a name.")
     if folder.is_dir() or encoder.downloaded_revision(name):
-        return f"{name} is on this machine"
+        return f"{name} is on this machine, {runs}"
     try:
         Client(tries=1, timeout=10).read(hf_hub_url(name, "modules.json"))
     except (SecalignError, ValueError) as error:
@@ -133,7 +131,23 @@ def _encoder(context: Context) -> str:
             f"{name} is not on this machine, and can't be downloaded. Check --encoder and the "
             "way to Hugging Face, or give a folder that holds it."
         ) from error
-    return f"{name} can be downloaded"
+    return f"{name} can be downloaded, {runs}"
+
+
+def _lightgbm(context: Context) -> str:
+    if cause := _failure_of("import lightgbm"):
+        raise SecalignError(
+            f"{cause[:200]}. It needs OpenMP: brew install libomp, or apt install libgomp1."
+        )
+    return "it loads"
+
+
+def _failure_of(script: str) -> str | None:
+    """In a process of its own, since torch and LightGBM can crash together."""
+    tried = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    lines = tried.stderr.strip().splitlines() or ["killed"]
+    errors = (line for line in reversed(lines) if not line.startswith(" "))
+    return next(errors, lines[-1]) if tried.returncode else None
 
 
 def _registry(context: Context) -> str:

@@ -1,5 +1,6 @@
 """What the stages of one run share, and the record of what they did."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from secalign.errors import SecalignError
 from secalign.progress import log
+from secalign.runtime import machine
 from secalign.runtime.settings import Settings
 from secalign.runtime.spark import Engine, system_fault
 from secalign.scratch import scratch_folder
@@ -77,6 +79,8 @@ def require_space(settings: Settings, needs: Mapping[Path, float]) -> None:
 
 @contextmanager
 def open_context(settings: Settings) -> Iterator[Context]:
+    # OpenMP would start a thread for each of the host's cores.
+    os.environ.setdefault("OMP_NUM_THREADS", str(machine.cores()))
     try:
         workdir = Workdir.open(settings.workdir)
         with scratch_folder(workdir.root / "tmp") as scratch:

@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from secalign.errors import SecalignError, TransientError
+from secalign.hardware import usable_hardware
 from secalign.progress import log, progress_bar
 from secalign.runtime.context import Context
 from secalign.runtime.embeddings import encoder_file
-from secalign.runtime.encoder_process import ANOTHER_ENCODER, is_slow_at_floats
+from secalign.runtime.encoder_process import ANOTHER_ENCODER
+from secalign.runtime.machine import cores
 from secalign.runtime.settings import LABSE, Settings
-from secalign.runtime.spark import cores
 from secalign.store.artifact import fingerprint
 from secalign.store.vectors import FORMAT_VERSION, PROBE, VectorStore
 
@@ -36,7 +37,9 @@ def encoder_id(context: Context) -> str:
 
 
 def store_path(context: Context) -> Path:
-    name = fingerprint([_recorded_id(context), FORMAT_VERSION])
+    name = fingerprint(
+        [_recorded_id(context), FORMAT_VERSION, *exactness(context.settings).values()]
+    )
     return context.workdir.root / "vectors" / f"{name}.sqlite"
 
 
@@ -64,17 +67,27 @@ def probe_vector(context: Context) -> np.ndarray:
         return store.matrix([PROBE])[0].astype(float).round(4)
 
 
-def precision(settings: Settings) -> str:
-    """Only LaBSE is known to lose nothing in integers."""
-    wanted = settings.precision or ("int8" if is_slow_at_floats() else "float")
-    return wanted if settings.encoder == LABSE else "float"
+def arithmetic(settings: Settings) -> tuple[str, str]:
+    """The precision and the device. Only LaBSE is known to lose nothing in integers."""
+    if settings.encoder == LABSE and (
+        settings.precision == "int8"
+        or not (settings.precision or usable_hardware().is_fast_at_floats)
+    ):
+        return "int8", "cpu"
+    device, has_bfloat16 = usable_hardware()
+    return "bfloat16" if has_bfloat16 and not exactness(settings) else "float32", device
+
+
+def exactness(settings: Settings) -> dict[str, str]:
+    """A part of the keys of vectors that must not be taken from a rougher arithmetic."""
+    return {"precision": "float32"} if settings.precision == "float" else {}
 
 
 def _run_encoder(context: Context, store: VectorStore, titles: set[str]) -> None:
     """In a process of its own: torch and LightGBM can crash together, and its memory comes back."""
     name, log_path = context.settings.encoder, context.workdir.root / "encoder.log"
     command = [sys.executable, "-m", "secalign.runtime.encoder_process", name, str(store.path)]
-    command += [precision(context.settings), str(cores())]
+    command += [*arithmetic(context.settings), str(cores())]
     with (
         log_path.open("wb") as errors,
         subprocess.Popen(

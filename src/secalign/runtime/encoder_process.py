@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,31 +13,24 @@ import numpy as np
 from secalign.store.vectors import PROBE, VectorStore, is_same_encoder
 
 ANOTHER_ENCODER = 3  # the exit status, if the store's vectors are not this encoder's
-_GPUS = "/dev/nvidiactl", "/dev/kfd", "/dev/dxg"
 
 Batches = Iterator[tuple[list[str], np.ndarray]]  # titles, and their unit vectors
 
 
-@cache
-def is_slow_at_floats() -> bool:
-    """No GPU, and no bfloat16. Only Linux tells without torch, which takes seconds to import."""
-    processors = Path("/proc/cpuinfo")
-    has_gpu = any(Path(device).exists() for device in _GPUS)
-    return processors.exists() and not has_gpu and b"bf16" not in processors.read_bytes()
-
-
 def load(
-    name: str, may_quantise: bool, threads: int
+    name: str, precision: str, device: str, threads: int
 ) -> tuple[np.ndarray, Callable[[Sequence[str]], Batches]]:
     """The probe's vector, and what encodes titles."""
-    if may_quantise:
+    if precision == "int8":
         from secalign.runtime import quantised
 
         labse = quantised.QuantisedLabse(quantised.labse_folder(name), threads)
         return labse.exact_vector(PROBE), labse.batches
     from secalign.runtime import torch_encoder
 
-    encode = partial(torch_encoder.encode, torch_encoder.load_encoder(name))
+    encode = partial(
+        torch_encoder.encode, torch_encoder.load_encoder(name, precision, device, threads)
+    )
     [(_, [probe])] = encode([PROBE])
     return probe, encode
 
@@ -47,11 +40,11 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def main(name: str, store_path: str, precision: str, threads: str) -> None:
+def main(name: str, store_path: str, precision: str, device: str, threads: str) -> None:
     titles = set(json.loads(sys.stdin.readline()))
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with VectorStore(Path(store_path)) as store:
-        probe, encode = load(name, precision == "int8", int(threads))
+        probe, encode = load(name, precision, device, int(threads))
         if store.lacking([PROBE]):
             store.add([PROBE], probe[None])
         elif not is_same_encoder(probe, store.matrix([PROBE])[0]):

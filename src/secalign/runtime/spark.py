@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 from secalign.errors import SecalignError, TransientError
 from secalign.packing import pack
 from secalign.progress import progress_bar
+from secalign.runtime import machine
 from secalign.runtime.settings import Settings
 
 DRIVER_GB, WORKER_GB = 2.0, 2.5
@@ -41,15 +42,9 @@ def check_java() -> None:
         raise SecalignError(JAVA_REMEDY)
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def local_workers(settings: Settings) -> int:
-    import psutil
-
-    memory = settings.memory_gb or psutil.virtual_memory().total / 2**30
-    return max(1, min(cores(), int((memory - DRIVER_GB) / WORKER_GB)))
+    memory = settings.memory_gb or machine.memory_gb()
+    return max(1, min(machine.cores(), int((memory - DRIVER_GB) / WORKER_GB)))
 
 
 class Engine:

@@ -10,24 +10,20 @@ import numpy as np
 _FLOAT32_BATCH_TOKENS, _BFLOAT16_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2**10, 2**11, 2**15
 
 
-def load_encoder(name: str) -> Any:
-    """On a GPU if there is one, and in bfloat16 where the hardware has instructions for it."""
+def load_encoder(name: str, precision: str, device: str, threads: int) -> Any:
     import torch
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(str(Path(name).expanduser()) if name.startswith("~") else name)
-    if model.device.type == "cuda":
-        fast = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        abilities = torch.cpu.get_capabilities()
-        fast = model.device.type == "cpu" and any(map(abilities.get, ("avx512_bf16", "amx_bf16")))
+    torch.set_num_threads(threads)
+    location = str(Path(name).expanduser()) if name.startswith("~") else name
+    model = SentenceTransformer(location, device=device)
     bert = getattr(model[0], "auto_model", None)
     if bert is not None and bert.config.model_type == "bert":
         _skip_unread_tokens(model)
-        if fast and model.device.type == "cpu":
+        if (precision, device) == ("bfloat16", "cpu"):
             # The fused kernel is made for long texts, and is the slower for a few tokens.
             bert.set_attn_implementation("eager")
-    return model.to(torch.bfloat16) if fast else model
+    return model.to(getattr(torch, precision))
 
 
 def _skip_unread_tokens(model: Any) -> None:

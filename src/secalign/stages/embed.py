@@ -30,6 +30,7 @@ def limit(run: Run, wiki: str) -> int:
 
 def recipe(run: Run, wiki: str) -> Recipe:
     settings = {"max_titles": limit(run, wiki), "encoder": run.encoder}
+    settings |= encoder.exactness(run.settings)
     if run.method.reads_outlines:
         settings["method"] = run.method.name
     return Recipe(VERSION, settings, inputs=run.ref(wiki).key, covers=("extract",))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from secalign.errors import NotFoundError, SecalignError
+from secalign.hardware import usable_hardware
 from secalign.translation.languages import Prompt, prompt_for
 
 FORMAT_VERSION = 1
@@ -99,7 +100,7 @@ class Seq2Seq:
         import torch
 
         model = self._load("AutoModelForSeq2SeqLM", attn_implementation="eager", dtype="float32")
-        return model.to("cuda" if torch.cuda.is_available() else "cpu")
+        return model.to(usable_hardware().device if torch.cuda.is_available() else "cpu")
 
     def _load(self, kind: str, **options: Any) -> Any:
         import transformers
