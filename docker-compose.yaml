@@ -13,6 +13,9 @@ x-health: &health
   retries: 5
   start_period: 90s
 
+# Files of the host, under the same paths in the containers.
+x-inputs: &inputs ${SECALIGN_INPUTS:-./inputs}:${SECALIGN_INPUTS:-/inputs}:ro
+
 x-airflow-environment: &airflow-environment
   AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://secalign:${POSTGRES_PASSWORD:?}@postgres/airflow
   AIRFLOW__CORE__EXECUTOR: LocalExecutor
@@ -37,7 +40,7 @@ x-airflow-environment: &airflow-environment
 x-airflow: &airflow
   <<: *service
   environment: *airflow-environment
-  volumes: [data:/data, airflow:/airflow]
+  volumes: [data:/data, airflow:/airflow, *inputs]
   depends_on:
     airflow-init: {condition: service_completed_successfully}
 
@@ -87,7 +90,7 @@ services:
       --cores ${SPARK_WORKER_CORES:-4} --work-dir /tmp/spark --webui-port 8081
     environment:
       SPARK_WORKER_OPTS: -Dspark.worker.cleanup.enabled=true
-    volumes: [data:/data]
+    volumes: [data:/data, *inputs]
     deploy:
       replicas: ${SPARK_WORKERS:-2}
     depends_on:

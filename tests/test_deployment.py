@@ -1,6 +1,8 @@
 """What can be checked of the containers without Docker, and of the declared versions."""
 
+import os
 import re
+import subprocess
 import tomllib
 
 import yaml
@@ -43,3 +45,22 @@ def test_the_pipeline_declares_a_torch_with_get_capabilities():
         line.removeprefix("torch>=") for line in extras["pipeline"] if line.startswith("torch")
     )
     assert tuple(map(int, least.split("."))) >= (2, 13)
+
+
+def test_the_hosts_inputs_are_mounted_wherever_they_are_read():
+    services = yaml.safe_load((ROOT / "docker-compose.yaml").read_text())["services"]
+    for name in (name for name in services if name.startswith(("airflow", "spark-worker"))):
+        mounts = [re.sub(r"\$\{(\w+):-.*?\}", r"\1", one) for one in services[name]["volumes"]]
+        assert "SECALIGN_INPUTS:SECALIGN_INPUTS:ro" in mounts, name
+
+
+def test_a_path_that_the_containers_cannot_see_stops_their_start(tmp_path):
+    def start(**given):
+        env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"} | given
+        line = ["bash", ROOT / "scripts/compose_init.sh"]
+        return subprocess.run(line, env=env, capture_output=True, text=True)
+
+    (tmp_path / "airflow").write_text("#!/bin/sh\nexit 7")
+    (tmp_path / "airflow").chmod(0o755)
+    assert start(SECALIGN_DUMPS="https://a.example", SECALIGN_CORRECTIONS=tmp_path).returncode == 7
+    assert "set SECALIGN_INPUTS" in start(SECALIGN_DUMPS=tmp_path / "absent").stderr
