@@ -260,3 +260,13 @@ main({line})"""
     assert len(list((tmp_path / "to").iterdir())) == (how == "SIGKILL")
     invoke(*line)
     assert [path.name for path in (tmp_path / "to").iterdir()] == ["rows"]
+
+
+@pytest.mark.parametrize("kind", ["cxserver", "cxserver-mysql", "parquet", "tsv"])
+def test_a_conversion_without_rows_fails_and_writes_nothing(out, tmp_path, kind):
+    query(out / "enwiki.sqlite", "UPDATE _rows SET probability = min(probability, 0.9)")
+    (earlier := tmp_path / "converted").write_text("last month's")
+    line = "--format", kind, "--out", out, "--to", earlier, "--wikis", "en", "--threshold", 0.95
+    result = invoke("export", *line)
+    assert result.exit_code == 1 and "was not written" in result.stderr
+    assert earlier.read_text() == "last month's"

@@ -1,5 +1,7 @@
 import json
 import random
+import re
+from contextlib import suppress
 
 import pytest
 from support import invoke, query, run
@@ -7,8 +9,10 @@ from support import invoke, query, run
 from secalign.database.reports import PAGE, REPORT, read_report
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
+from secalign.errors import SecalignError
 from secalign.learning import tracking
 from secalign.stages.report.judging import interval
+from secalign.store.artifact import file_digest
 
 
 def with_years(language, shuffled=False):
@@ -86,3 +90,57 @@ def test_a_report_that_is_not_there_is_named(out, content, said):
 
 def test_wilsons_interval():
     assert (interval(50, 50), interval(0, 0)) == ([0.929, 1], [0, 1])
+
+
+def held(project):
+    return {wiki for wiki, one in read_report(project / "out").items() if one["verdict"] == "hold"}
+
+
+def test_a_lone_hub_of_long_articles_is_judged_fairly(context, project):
+    """Each of them also has the marks of several of the other wiki's short ones."""
+    others = (" ".join(f"{n + k}" for n in (3000, 4000, 5000)) for k in range(65))
+    marks = dict(enumerate(others))
+    long, short = (
+        [p._replace(text=f"{p.text} {more(p.item)}") if p.text else p for p in with_years(language)]
+        for language, more in (
+            ("en", lambda n: " ".join(map(marks.get, (1, 2, 3)))),
+            ("fr", marks.get),
+        )
+    )
+    for wiki, pages in {"enwiki": long, "frwiki": short}.items():
+        write_dump(project / "dumps", wiki, "2026-11", pages)
+    run(context(hubs="en"), "en,fr")
+    assert held(project) == set()
+
+
+def test_a_hub_is_not_blamed_for_the_next_hubs_items(context, project):
+    for language in ("en", "fr", "es"):
+        pages = with_years(language, shuffled=language == "fr")
+        write_dump(project / "dumps", f"{language}wiki", "2026-11", pages)
+    run(context(hubs="en,fr"), "en,fr,es")
+    assert held(project) == {"frwiki"}
+
+
+def test_a_month_is_not_compared_with_what_another_hub_gave(context, project):
+    write_dump(project / "dumps", "eswiki", "2026-11", sample_pages("es", 30))
+    run(context(snapshot="2026-10", hubs="en"), "fr,ru")
+    run(context(hubs="es"), "fr,ru")
+    french = read_report(project / "out")["frwiki"]
+    assert (french["hub"], french["before"]["hub"]) == ("eswiki", "enwiki")
+    assert "since" not in " ".join(french["reasons"]) and "pages" in french["before"]["counts"]
+
+
+@pytest.mark.parametrize(
+    ("wikis", "broken"),
+    [(wikis, one) for wikis in ("en,fr", "en,es,fr") for one in wikis.split(",")],
+)
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_whichever_wiki_fails_its_file_is_named(context, project, wikis, broken, is_listed):
+    [path] = project.glob(f"dumps/other/*/{broken}wiki/2026-11-01/xml/bzip2/*.bz2")
+    path.write_bytes(path.read_bytes()[:-200])
+    if is_listed:
+        (path.parent / "SHA256SUMS").write_text(f"{file_digest(path)}  {path.name}\n")
+    with suppress(SecalignError):
+        run(failing := context(hubs="en"), wikis)
+    assert list(failing.failures) == [f"{broken}wiki"]
+    assert re.search(path.name, str(failing.failures[f"{broken}wiki"]))

@@ -102,10 +102,23 @@ def convert(
                 for row in found:
                     count += 1
                     yield row
+            if not count:
+                raise _no_rows(location, destination, threshold, held)
 
         columns = [*COLUMNS, *compress(marks, marks.values())]
         _write_whole(kind, destination, columns, rows(), provenance)
     return count, threshold
+
+
+def _no_rows(
+    location: Path, destination: Path, threshold: float, held: Collection[str] = ()
+) -> SecalignError:
+    """An empty table would replace a good one wherever it is imported."""
+    remedy = f"see `secalign report` on {', '.join(sorted(held))}" if held else "check --wikis"
+    return SecalignError(
+        f"No row of {location} is left to convert at {threshold} or more, so {destination} was "
+        f"not written. Lower --threshold, or {remedy}."
+    )
 
 
 def _held(folder: Path) -> set[str]:
@@ -154,9 +167,11 @@ def convert_topics(
             "secalign_version": __version__,
             "topics": manifest.read_all(folder).get(TOPICS),
         }
+        if not (count := topics.one(f"SELECT count(*) {rows}", *values)):
+            raise _no_rows(folder, destination, threshold)
         found = ((*row[:7], *map(bool, row[7:])) for row in topics.query(sql, *values))
         _write_whole(kind, destination, list(_TOPIC_COLUMNS), found, provenance)
-        return topics.one(f"SELECT count(*) {rows}", *values)
+        return count
 
 
 def _write_whole(kind: str, destination: Path, *table: Any) -> None:

@@ -29,39 +29,53 @@ from secalign.learning import tracking
 from secalign.progress import log
 from secalign.runtime.context import Context
 from secalign.scratch import replacing
-from secalign.stages import hubs, score
+from secalign.stages import embed, hubs, score
 from secalign.stages.directions import direction
 from secalign.stages.export import release
 from secalign.stages.report import judging
-from secalign.stages.report.measuring import FACTS, measure
+from secalign.stages.report.measuring import FACTS, SHARED_ITEMS, measure
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact, fingerprint
+from secalign.store.vocabulary import OutlinedWiki
 from secalign.wikimedia.wikis import language_name
 
-VERSION = 1
+VERSION = 2
 _HUBS = 3  # the first gives the answers, and the others are third wikis
-_REMEMBERED = "snapshot", "counts", "first_answers"
+_REMEMBERED = "snapshot", "hub", "counts", "first_answers"
 
 
-def _hubs_of(run: Run, wiki: str) -> list[str]:
-    """A lone hub is held against another wiki of the run."""
-    others = [hub for hub in hubs.expected(run) if hub != wiki]
-    return others[:_HUBS] or [other for other in run.wikis if other != wiki][:1]
+def _other_hubs(run: Run, wiki: str) -> list[str]:
+    return [hub for hub in hubs.expected(run) if hub != wiki][:_HUBS]
+
+
+def _partners(run: Run, wiki: str) -> list[str]:
+    """Those that it is held against. A hub with too few others gets the run's largest wikis."""
+    others = _other_hubs(run, wiki)
+    if wiki in hubs.expected(run):
+        rest = (one for one in _aligned(run) if one not in hubs.expected(run))
+        others += sorted(rest, key=lambda one: (-run.size(one).sections, one))
+    return others[:_HUBS]
 
 
 def _ways(run: Run, wiki: str) -> list[tuple[str, str]]:
-    first, *others = _hubs_of(run, wiki)
+    first, others = _partners(run, wiki)[0], _other_hubs(run, wiki)[1:]
     around = (way for other in others for way in ((first, other), (other, wiki)))
     return [(first, wiki), (wiki, first), *around]
 
 
-def _wikis(run: Run) -> list[str]:
+def _aligned(run: Run) -> list[str]:
     return [wiki for wiki in run.selection.wikis if wiki in run.wikis and wiki not in run.held]
+
+
+def _wikis(run: Run) -> list[str]:
+    """One whose partners have all failed has nothing to be judged by."""
+    return [wiki for wiki in _aligned(run) if _partners(run, wiki)]
 
 
 @once_per_run
 def _facts(run: Run, wiki: str) -> Artifact:
     inputs = {"score": [run.artifact("score", *way).key for way in _ways(run, wiki)]}
+    inputs["extract"] = [run.ref(other).key for other in _partners(run, wiki)]
     return run.context.workdir.artifact("report", wiki, VERSION, inputs)
 
 
@@ -79,21 +93,29 @@ def _entries(run: Run) -> dict[str, Entry]:
     for wiki in (wiki for wiki in _wikis(run) if _facts(run, wiki).is_ready()):
         facts = json.loads((_facts(run, wiki).path / FACTS).read_bytes())
         if run.settings.force or entries.get(wiki, facts)["snapshot"] <= facts["snapshot"]:
-            before = _month_before(run, wiki, [entries.get(wiki), earlier.get(wiki)])
+            before = _month_before(run, wiki, facts["hub"], [entries.get(wiki), earlier.get(wiki)])
             entry = judging.judged(facts, before, verdicts.get((facts["hub"], wiki), ()))
             entries[wiki] = entry | {"model": run.require_model().version}
     return dict(sorted(entries.items()))
 
 
-def _month_before(run: Run, wiki: str, stored: list[Entry | None]) -> dict[str, Any] | None:
+def _month_before(
+    run: Run, wiki: str, hub: str, stored: list[Entry | None]
+) -> dict[str, Any] | None:
     """From the folder's report, or else from the work directory."""
     known = [one for entry in stored if entry for one in (entry["before"], entry) if one]
     for path in sorted(_facts(run, wiki).path.parent.glob(f"*/{FACTS}")):
         with suppress(OSError, ValueError):
             known.append(json.loads(path.read_bytes()))
     earlier = [one for one in known if one["snapshot"] < run.ref(wiki).snapshot]
-    latest = max(earlier, key=lambda one: one["snapshot"], default=None)
-    return latest and {name: latest[name] for name in _REMEMBERED}
+    if not earlier:
+        return None
+    latest = max(earlier, key=lambda one: (one["snapshot"], one.get("hub") == hub))
+    before = {name: latest.get(name) for name in _REMEMBERED}
+    if before["hub"] != hub:  # what was measured against another hub says nothing of this wiki
+        own = {name: count for name, count in latest["counts"].items() if name != SHARED_ITEMS}
+        before |= {"counts": own, "first_answers": {}}
+    return before
 
 
 @dataclass(frozen=True)
@@ -126,9 +148,9 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
         scores = {way: run.artifact("score", *way) for way in _ways(run, wiki)}
         if all(map(Artifact.is_ready, scores.values())):
             way, paths = direction(run, *next(iter(scores))), {w: a.path for w, a in scores.items()}
-            make = partial(
-                measure, way, paths, score.shared_model(run), _facts(run, wiki), run.context.scratch
-            )
+            partners = [embed.opened(run, other, OutlinedWiki) for other in _partners(run, wiki)]
+            given = way, paths, partners, score.shared_model(run)
+            make = partial(measure, *given, _facts(run, wiki), run.context.scratch)
             tasks.append(Job(wiki, _facts(run, wiki), make, way.weight))
     failed = on_spark(run, tasks)
     (out / PRIVATE).mkdir(parents=True, exist_ok=True)

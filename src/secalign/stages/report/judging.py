@@ -9,7 +9,7 @@ from secalign.wikitext.spelling import fold
 
 SHIP_FROM, HOLD_BELOW = 0.85, 0.7  # precision
 _SHOWN_DOUBTFUL = 20
-_LEAST_ANSWERS, _LEAST_VERDICTS, _LEAST_SIBLINGS = 30, 20, 15
+_LEAST_ANSWERS, _LEAST_VERDICTS, LEAST_SIBLINGS = 30, 20, 15
 _BY_CHANCE = 0.1  # of articles that point to their sibling
 _ODD_CHANGE, _BAD_LOSS, _ODD_ANSWERS = 0.1, 0.3, 0.1  # from one month to the next
 
@@ -71,7 +71,7 @@ def _changed(facts: dict[str, Any], before: dict[str, Any] | None) -> list[int] 
 
 def _reasons(entry: Entry) -> Iterator[tuple[str, str]]:
     agree, pointing = entry["siblings"]
-    if pointing >= _LEAST_SIBLINGS and agree < _BY_CHANCE * pointing:
+    if pointing >= LEAST_SIBLINGS and agree < _BY_CHANCE * pointing:
         yield HOLD, (
             "Its articles share no more with their siblings than with other articles, so its "
             "Wikidata items seem to be wrong."

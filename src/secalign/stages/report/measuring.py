@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -17,11 +17,13 @@ from secalign.learning import wiki_precision
 from secalign.learning.model import Model, shipped_model
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.runtime.direction import Direction
+from secalign.stages.report.judging import LEAST_SIBLINGS
 from secalign.stages.score import best_rows
 from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES
+from secalign.store.vocabulary import OutlinedWiki
 
-FACTS = "facts.json"
+FACTS, SHARED_ITEMS = "facts.json", "items shared with the hub"
 SAMPLED, _DOUBTFUL, _WATCHED, _SHARED_ARTICLES = 50, 20, 200, 1_000
 _DOUBTFUL_FROM = 0.2
 
@@ -48,6 +50,7 @@ class _Firsts:
 def measure(
     way: Direction,
     scores: Mapping[tuple[str, str], Path],
+    partners: Sequence[OutlinedWiki],
     model: Path,
     output: Artifact,
     scratch: Path,
@@ -73,7 +76,7 @@ def measure(
             "pages": counts["pages"],
             "articles": counts["articles"],
             "headings": counts["headings"],
-            "items shared with the hub": len(np.intersect1d(hub.items, wiki.items)),
+            SHARED_ITEMS: len(np.intersect1d(hub.items, wiki.items)),
         },
         "coverage": {"into": _covered(hub, there), "from": _covered(wiki, back)},
         "encoder_fit": fit,
@@ -82,7 +85,7 @@ def measure(
         "there_and_back": _share(there.of(back.of(targets)) == targets),
         "third_wikis": third,
         "page_titles": _on_page_titles(way, used),
-        "siblings": _siblings_agree(hub, wiki),
+        "siblings": _siblings_agree(wiki, partners),
         **_listed(hub, wiki, there),
     }
     with output.build(scratch) as draft:
@@ -112,21 +115,31 @@ def _on_page_titles(way: Direction, model: Model) -> Share:
     return _share(ours[rows["source"]] == theirs[rows["target"]])
 
 
-def _siblings_agree(hub: PlacedWiki, wiki: PlacedWiki) -> Share:
-    """Of articles with marks that only one of the hub's has: those whose most such marks are
-    their sibling's. With wrong items, that is next to none."""
-    shared = np.intersect1d(hub.items, wiki.items)
+def _siblings_agree(wiki: OutlinedWiki, partners: Sequence[OutlinedWiki]) -> Share:
+    """The best of any partner, either way. With wrong items, a wiki agrees with none.
+
+    A long article holds the marks of many short ones, and a partner's own items may be wrong.
+    """
+    shares = [share for other in partners for share in _pointing_to_siblings(replace(other), wiki)]
+    return max(shares, key=lambda one: (one[1] >= LEAST_SIBLINGS, one[0] / max(one[1], 1)))
+
+
+def _pointing_to_siblings(first: OutlinedWiki, second: OutlinedWiki) -> Iterator[Share]:
+    """Of articles with marks that only one of the other wiki's has: those whose most such marks
+    are their sibling's."""
+    shared = np.intersect1d(first.items, second.items)
     items = shared[:: len(shared) // _SHARED_ARTICLES + 1]
     marks = []
-    for side in (hub, wiki):
+    for side in (first, second):
         rows, found = replace(side).outlines(items), defaultdict[int, set[int]](set)
         for item, own in zip(rows["item"].to_pylist(), rows["marks"].to_pylist(), strict=True):
             found[item].update(own)
         marks.append([found[item] for item in items.tolist()])
-    uses = Counter(chain(*marks[0]))
-    owner = {mark: at for at, own in enumerate(marks[0]) for mark in own if uses[mark] == 1}
-    votes = [Counter(owner[mark] for mark in own & owner.keys()) for own in marks[1]]
-    return _share(np.array([v[at] == max(v.values()) for at, v in enumerate(votes) if v], bool))
+    for known, asked in (marks, marks[::-1]):
+        uses = Counter(chain(*known))
+        owner = {mark: at for at, own in enumerate(known) for mark in own if uses[mark] == 1}
+        votes = [Counter(owner[mark] for mark in own & owner.keys()) for own in asked]
+        yield _share(np.array([v[at] == max(v.values()) for at, v in enumerate(votes) if v], bool))
 
 
 def drawn_answers(way: Direction, scores: Path, count: int) -> list[dict[str, Any]]:
