@@ -36,8 +36,9 @@ FORM = {
         None,
         type=["null", "string"],
         enum=["all", "hubs", None],
+        values_display=shared.UNCHOSEN,
         title="Pairs",
-        description="With hubs, other pairs are answered through those. If empty, all.",
+        description="With hubs, other pairs are answered through those. The default is all.",
     ),
     "floor": Param(
         None,

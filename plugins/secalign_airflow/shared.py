@@ -31,6 +31,7 @@ DEFAULT_ARGS = {
     "retry_exponential_backoff": 2,
     "weight_rule": "secalign_airflow.operator.OldestRunFirst",
 }
+UNCHOSEN = {"null": "default"}  # what a picker shows for None
 LABELLED: dict[str, Any] = {"map_index_template": "{{ label | default('') }}"}
 
 
@@ -63,8 +64,9 @@ def common_fields() -> dict[str, Param]:
             None,
             type=["null", "string"],
             enum=["hub", "published", None],
+            values_display=UNCHOSEN,
             title="Method",
-            description="If empty, SECALIGN_METHOD, else hub. That replaces extended.",
+            description="The default is SECALIGN_METHOD, else hub.",
         ),
         "hubs": wikis_field(
             "Hubs", "If empty, those of the output folder, or up to 8 large wikis."

@@ -110,6 +110,8 @@ def trigger(page, airflow, dag, **fields):
     form = page.get_by_role("dialog")
     for name, value in fields.items():
         form.locator(f"#element_{name}").fill(value)
+    expect(form.get_by_text("default", exact=True).first).to_be_attached()
+    expect(form.get_by_text("null", exact=True)).to_have_count(0)
     deadline = time.monotonic() + 60
     submit(page, form.get_by_role("button", name="Trigger").last, "/dagRuns")
     while airflow.api(f"dags/{dag}").json()["is_paused"]:
@@ -138,7 +140,10 @@ def test_training_from_its_form_ends_with_a_champion(page, airflow, training_run
     expect(page.get_by_text(re.compile("^train hub")).first).to_be_visible()
     page.goto(f"{airflow.env['SECALIGN_MLFLOW_UI']}/#/experiments/1{tracking.UI_MODE}")
     expect(page).to_have_url(re.compile(r"experiments/1/runs"))
-    for task, told in {"train": "open precision", "promote": "now use secalign-hub/1"}.items():
+    for task, told in {
+        "train": "open precision",
+        "promote": "Alignments use secalign-hub/1",
+    }.items():
         follow(page, airflow, training_run, task, "Output")
         expect(page.locator("body")).to_contain_text(told)
 

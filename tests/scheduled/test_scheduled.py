@@ -175,6 +175,7 @@ def test_an_older_month_goes_into_its_own_folder_alone(plan, align, project):
     align("2026-11", keep_month=True)
     summary = align("2026-10", keep_month=True)["summary_0"]
     assert summary.stopped_by is None and "2 left at a later month" in summary.note
+    assert summary.label == "2 of 2 databases" and "0 of 2" not in summary.note
     for folder, month in {"2026-10": "2026-10", "2026-11": "2026-11", ".": "2026-11"}.items():
         path = project / "out" / folder / "enwiki.sqlite"
         assert query(path, "SELECT source_snapshot, target_snapshot FROM targets") == [
@@ -299,3 +300,30 @@ def test_a_months_folder_gets_the_corrections_that_are_kept(plan, align, project
     database = project / "out/2026-11/enwiki.sqlite"
     assert query(database, "SELECT target FROM answers WHERE corrected") == [("Sources",)]
     assert database.samefile(project / "out/enwiki.sqlite")
+
+
+def test_a_source_that_is_the_only_target_needs_no_database(plan, align):
+    summary = align("2026-11", sources=["en", "es"], targets=["es"])["summary_0"]
+    assert (summary.stopped_by, summary.label) == (None, "1 of 1 databases")
+
+
+def test_every_mistyped_wiki_is_named():
+    with pytest.raises(SecalignError) as refusal:
+        draft_request({"sources": "en, frnch, xxwiki", "hubs": ["jp"]}, None)
+    assert re.findall("“(.*?)”: '(.*?)'", str(refusal.value)) == [
+        ("Source wikis", "frnch"),
+        ("Source wikis", "xxwiki"),
+        ("Hubs", "jp"),
+    ]
+
+
+def test_promote_says_what_each_method_uses(plan, context, monkeypatch, tmp_path):
+    champion = SimpleNamespace(version="secalign-hub/4", card={"method": "hub"})
+    monkeypatch.setattr(
+        training.registry, "champion", lambda c: champion if c.settings.method == "hub" else None
+    )
+    monkeypatch.setattr(training.promotion, "apply", lambda *_: "rejected")
+    step = Step(resume(context(method="published"), plan, {}), plan, tmp_path)
+    training.promote(step, {"version": "1", "accepted": False, "reason": ""})
+    assert step.label == "alignments use secalign-hub/4"
+    assert "ask for the published method use shipped-published" in step.note

@@ -37,11 +37,8 @@ def plan(step: Step) -> Request:
 
 def summarise(step: Step) -> None:
     """Says what the run did. Fails it if anything is missing, and names each such wiki."""
-    reports, settings, sources = (
-        read_reports(step.reports),
-        step.run.settings,
-        step.run.selection.sources,
-    )
+    reports, settings, selection = read_reports(step.reports), step.run.settings, step.run.selection
+    sources = {source for source, _ in selection.directions(selection.wikis)}
     failed = _causes(reports)
     step.databases = [database for report in reports for database in report.databases]
     step.diffs = {wiki: text for report in reports for wiki, text in report.diffs.items()}
@@ -52,17 +49,20 @@ def summarise(step: Step) -> None:
         for found in step.databases
         if Path(found["path"]).parent == settings.out
     }
-    monthly = sum(Path(d["path"]).parent != settings.out for d in step.databases)
-    tally = Counter(states.values())
+    monthly = {d["wiki"] for d in step.databases if Path(d["path"]).parent != settings.out}
+    live = {wiki for wiki, state in states.items() if state in (WRITTEN, UNCHANGED)}
+    tally, month = Counter(states.values()), settings.out / str(settings.snapshot)
     step.about = next((r.about for r in reports if r.databases), "")
-    step.label = f"{tally[WRITTEN] + tally[UNCHANGED]} of {len(sources)} databases"
-    step.note = f"{step.label} in {settings.out} are this run's"
-    step.note += "".join(f"; {count} {state}" for state, count in tally.items()) + "."
-    if monthly:
-        step.note += f" {monthly} are in {settings.out / str(settings.snapshot)}."
+    step.label = f"{len(live | monthly)} of {len(sources)} databases"
+    if monthly and tally.keys() == {KEPT_LATER}:
+        step.note = f"{step.label} are in {month}. In {settings.out}: {len(states)} {KEPT_LATER}."
+    else:
+        step.note = f"{len(live)} of {len(sources)} databases in {settings.out} are this run's"
+        step.note += "".join(f"; {count} {state}" for state, count in tally.items()) + "."
+        step.note += f" {len(monthly)} are in {month}." * bool(monthly)
     lines = [f"{name}: {cause}" for name, cause in failed.items()]
     if not any(report.stopped_by and "hubs" in report.stages for report in reports):
-        lines += _without_a_cause(step, reports, failed, set(sources) - states.keys())
+        lines += _without_a_cause(step, reports, failed, sources - states.keys())
     done = {name for report in reports for name in report.stages}
     for entry in table.leading_to(None, settings.method) if states else ():
         if entry.when and step.request.get(entry.when) and entry.name not in done:

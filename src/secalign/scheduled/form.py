@@ -9,7 +9,7 @@ from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import Settings, load_settings
-from secalign.wikimedia.wikis import not_a_wiki, parse_wikis, wikis_in
+from secalign.wikimedia.wikis import parse_wikis
 
 Request = dict[str, Any]  # sources, targets, settings, and what else its DAG's form asked for
 
@@ -87,7 +87,7 @@ def refuse_an_unchosen_backfill(sent: dict[str, Any] | None) -> None:
 
 def draft_request(form: dict[str, Any], month: str | None) -> Request:
     """`month` is the one that a scheduled or backfilled run stands for; the form's comes first."""
-    form = form | {name: _open_wikis(name, form[name]) for name in _WIKI_FIELDS if form.get(name)}
+    form = form | _open_wikis(form)
     selection = Selection.parse(form["sources"], form.get("targets"))
     for name in ("gaps_from", "match_from"):
         if others := [
@@ -109,16 +109,17 @@ def draft_request(form: dict[str, Any], month: str | None) -> Request:
     return form | {"sources": selection.sources, "targets": selection.targets, "settings": settings}
 
 
-def _open_wikis(field: str, typed: Any) -> list[str]:
+def _open_wikis(form: dict[str, Any]) -> dict[str, list[str]]:
     """The command line takes an unknown name on trust. Here a run would wait days for its dump."""
-    if field == "gaps_from" and "".join(typed).strip().lower() == ALL:
-        return [ALL]
-    try:
-        wikis = parse_wikis(typed)
-        for wiki in set(wikis) - set(wikis_in("all")):
-            raise not_a_wiki(wiki)
-    except SecalignError as error:
-        raise SecalignError(f"In “{_WIKI_FIELDS[field]}”: {error}") from error
+    wikis, mistakes = {}, []
+    for field in filter(form.get, _WIKI_FIELDS):
+        is_all = field == "gaps_from" and "".join(form[field]).strip().lower() == ALL
+        try:
+            wikis[field] = [ALL] if is_all else parse_wikis(form[field], only_known=True)
+        except SecalignError as error:
+            mistakes += [f"In “{_WIKI_FIELDS[field]}”: {line}" for line in str(error).split("\n")]
+    if mistakes:
+        raise SecalignError("\n".join(mistakes))
     return wikis
 
 

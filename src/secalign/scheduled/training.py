@@ -8,6 +8,7 @@ from secalign.learning import promotion, registry
 from secalign.learning.label_sources import load_test_labels
 from secalign.learning.labels import Labels
 from secalign.runtime.selection import Selection
+from secalign.runtime.settings import load_settings
 from secalign.scheduled.common import announce
 from secalign.scheduled.form import Request
 from secalign.scheduled.step import Step, read_reports
@@ -59,9 +60,15 @@ def evaluate(step: Step) -> dict[str, object]:
 def promote(step: Step, verdict: dict[str, Any]) -> None:
     judged = promotion.Verdict(**verdict)
     outcome = promotion.apply(step.run.settings, judged)
-    in_use = registry.resolve_model(step.run.context, None).version
-    step.run.mlflow_path, step.label = judged.run, f"alignments use {in_use}"
-    step.note = "\n".join([f"{outcome}.", *judged.figures, f"Alignments will now use {in_use}."])
+    context, usual = step.run.context, load_settings().method
+    uses = {
+        method: registry.resolve_model(context.with_settings(method=method), None).version
+        for method in (usual, context.settings.method)
+    }
+    step.run.mlflow_path, step.label = judged.run, f"alignments use {uses[usual]}"
+    lines = [f"Alignments use {uses.pop(usual)}."]
+    lines += [f"Those that ask for the {method} method use {one}." for method, one in uses.items()]
+    step.note = "\n".join([f"{outcome}.", *judged.figures, *lines])
 
 
 def translation_selection(step: Step) -> Selection:

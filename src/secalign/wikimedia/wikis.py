@@ -30,6 +30,7 @@ _COUNTRY_CODES = {
     for pair in """al=sq by=be cn=zh cz=cs dk=da gb=en ge=ka gr=el il=he in=hi ir=fa jp=ja kr=ko
     kz=kk mx=es rs=sr ua=uk us=en vn=vi""".split()
 }
+_NAMED_MISTAKES = 20
 _DATABASE_NAME = re.compile(r"[a-z][a-z0-9_]{1,30}wiki")
 
 
@@ -85,13 +86,23 @@ def language_name(wiki: str) -> str:
     return bundled("names").get(wiki, wiki)
 
 
-def parse_wikis(names: str | Iterable[str]) -> list[str]:
+def parse_wikis(names: str | Iterable[str], only_known: bool = False) -> list[str]:
     """Distinct wikis, by code or language, from a list or a string; `default` and `all` expand."""
     entries = re.split(r"[,;\n]", (names if isinstance(names, str) else ",".join(names)).lower())
     words = (word for e in entries for word in ([e] if e.strip() in _by_language() else e.split()))
     wikis: list[str] = []
-    for name in words:
-        wikis += wikis_in(name) if name in {"default", "all"} else [parse_wiki(name)]
+    wrong = []
+    for name in dict.fromkeys(words):
+        wiki = database_name(name) or _by_language().get(name.strip())
+        if name in {"default", "all"}:
+            wikis += wikis_in(name)
+        elif wiki and (wiki in _known_wikis() or not only_known):
+            wikis.append(wiki)
+        else:
+            wrong.append(name)
+    if wrong:
+        more = [f"Nor are {len(wrong) - _NAMED_MISTAKES} more."] * (len(wrong) > _NAMED_MISTAKES)
+        raise SecalignError("\n".join([*map(str, map(not_a_wiki, wrong[:_NAMED_MISTAKES])), *more]))
     return list(dict.fromkeys(wikis))
 
 
