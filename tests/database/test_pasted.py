@@ -17,6 +17,8 @@ from secalign.wikitext.spelling import search_key
         ("fr", "Vie privée", "Vie privée [modifier | modifier le code]"),
         ("fr", "Vie privée", "https://fr.wikipedia.org/wiki/Ada#Vie_priv%C3%A9e"),
         ("fr", "Vie privée", "#Vie_priv.C3.A9e"),
+        ("fr", "Vie privée", "Vie_priv%C3%A9e"),
+        ("en", "Early life", "Early%20life"),
         ("fr", "Œuvres", "Oeuvres"),
         ("fr", "Ses soeurs", "Ses sœurs"),
         ("fr", "Le « Mur »", 'Le "Mur"'),
@@ -31,3 +33,9 @@ def test_a_title_is_found_as_people_paste_and_type_it(out, wiki, title, typed):
         query(out / f"{wiki}wiki.sqlite", sql, title, search_key(title, f"{wiki}wiki"))
     first, *_ = Alignments(out).lookup(typed, wiki, "es")
     assert (first.source, first.guessed) == (title, False)
+
+
+@pytest.mark.parametrize("start", ["", "https://en.wikipedia.org/wiki/"])
+def test_an_article_is_found_as_it_stands_in_an_address(out, start):
+    [(item, title)] = query(out / "enwiki.sqlite", "SELECT * FROM articles LIMIT 1")
+    assert Alignments(out).coverage(start + title.replace(" ", "%20"), "en").item == f"Q{item}"

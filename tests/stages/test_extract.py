@@ -4,7 +4,7 @@ from support import extraction
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
 from secalign.stages import extract
-from secalign.store.tables import HEADINGS, OUTLINES, TITLES
+from secalign.store.tables import DICTIONARY, HEADINGS, OUTLINES, TITLES
 
 PAGES = [
     SamplePage(
@@ -124,3 +124,18 @@ def test_a_month_from_the_legacy_dump_is_kept_when_its_export_appears(bare_conte
     write_dump(tmp_path / "dumps", "gdwiki", "2026-11", pages)
     assert extraction(again := bare_context(), "gdwiki")[0] == before
     assert again.reports["extract"].cached == ["gdwiki"]
+
+
+def test_a_redirect_to_a_section_names_no_page_but_links_follow_it(tmp_path, bare_context):
+    pages = [
+        SamplePage("Skye", "==Weather==\n[[Weather]]\n==Rain==\n==Isle==\n==Eilean==", 1),
+        SamplePage("Weather", "#REDIRECT [[Skye#Climate]]", redirect="Skye"),
+        SamplePage("Rain", redirect="Weather"),
+        SamplePage("Isle", "#REDIRECT [[Sky&#101;]] {{R|[[A#b]]}}", redirect="Skye"),
+        SamplePage("Eilean", "#REDIRECT [[Skye#]]", redirect="Skye"),
+    ]
+    write_dump(tmp_path / "dumps", "gdwiki", "2026-11", pages)
+    assert extraction(bare_context(), "gdwiki")[2][-1] == (1, "Weather", 1, 4, [1])
+    [folder] = (tmp_path / "work/artifacts/extract/gdwiki").glob("*/*")
+    named = HEADINGS.columns(folder)["title"][DICTIONARY.columns(folder)["main_spelling"]]
+    assert sorted(named) == ["Eilean", "Isle"]

@@ -16,7 +16,8 @@ ARTICLES = {
     "en": [
         (
             "=Town|",
-            f"==Climate==\n{PROSE}\n==Economy==\n{PROSE}\n==History==\n{PROSE}\n==Transport==\nShort."
+            f"==Climate==\n{PROSE}\n==''Economy''==\n{PROSE}\n==History==\n{PROSE}"
+            "\n==Transport==\nShort."
             "\n==See also==\n"
             + "* [[Topic 1]], which tells more\n" * 100
             + "==References==\n"
@@ -109,3 +110,9 @@ def test_a_run_lists_them_once_and_again_when_a_database_changes(context, projec
     assert run(context(gaps_from="en"), "en,fr") == {}
     assert (project / "out/gaps/enwiki-frwiki.json").exists()
     assert "gaps" in run(context(gaps_from="en", top=1), "en,fr")
+
+
+def test_a_gap_has_its_rendered_heading_and_no_more_prose_than_text(ask):
+    found = json.loads(ask("--json").stdout)
+    assert {gap["section"]: gap["rendered_section"] for gap in found}["Economy"] == "<i>Economy</i>"
+    assert all(0 < gap["prose"] <= gap["size"] for gap in found)

@@ -1,7 +1,8 @@
 import pytest
 
-from secalign.wikitext.prose import images, passages
-from secalign.wikitext.rendering import rendered_lines
+from secalign.wikitext.prose import passages
+from secalign.wikitext.rendering import rendered_line, rendered_lines
+from secalign.wikitext.scanner import prose_bytes
 
 
 def test_passages_hold_only_what_a_reader_sees():
@@ -16,22 +17,25 @@ def test_passages_hold_only_what_a_reader_sees():
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    "before",
     [
-        (
-            "[[File:Old_town.jpg|thumb|250px|The ''old'' [[Town|town]]]]",
-            {"Old town.jpg": "The old town"},
-        ),
-        ("[[Fichier:a.jpg|vignette|alt=Un quai|Quai|gauche]]", {"A.jpg": "Quai"}),
-        ("[[File:A.jpg|thumb|upright=1.2]] and more", {"A.jpg": ""}),
-        ("[[File:Flag.svg|20px]] [[File:Medal.png|x16px|Gold]]", {}),
-        ("<gallery>\nFile:A.jpg|A quay\nB.png\n</gallery>", {"A.jpg": "A quay", "B.png": ""}),
-        ("{{Box|image=A.jpg|name=Not a caption}}", {"A.jpg": ""}),
-        ("http://a.example/c.jpg", {}),
+        b"{{Nihongo|A|{{lang|ja|B}}}} ",
+        b"{{As of|2020}}, ",
+        b"{{Infobox\n| a = b\n}}",
+        b"[[File:A.jpg|thumb|The [[old]] town]]{{clear}}",
+        b"<br />",
     ],
 )
-def test_images_come_with_captions_and_without_icons(text, expected):
-    assert images(text) == expected
+def test_a_paragraph_is_prose_whatever_it_starts_with(before):
+    assert prose_bytes(b"\n%bSome words.  \n%b\n" % (before, before)) == len("Some words.")
+
+
+@pytest.mark.parametrize(
+    ("typed", "line"),
+    [("''Dune'' & after", "<i>Dune</i> &amp; after"), ("Quoi ?", None), ("{{lang|en|A}}", None)],
+)
+def test_a_heading_has_one_rendered_line_only_where_that_is_certain(typed, line):
+    assert rendered_line(typed) == line
 
 
 @pytest.mark.parametrize(

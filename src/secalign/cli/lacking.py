@@ -17,6 +17,7 @@ from secalign.errors import SecalignError
 from secalign.pipeline import table
 from secalign.translation.translator import Translator
 from secalign.wikimedia.wikis import parse_wiki, parse_wikis
+from secalign.wikitext.links import pasted_article
 
 if TYPE_CHECKING:
     from secalign.runtime.context import Context
@@ -56,11 +57,13 @@ def missing(
 
     def wikitext(article: str, wiki: str) -> str:
         if not titles:
-            return options.read_text(options.text_file(article, None, click.get_current_context()))
+            return options.read_as_stored(article)
         from secalign.wikimedia.api import API, read_article
         from secalign.wikimedia.http import Client
 
-        return read_article(Client(contact, tries=3), parse_wiki(wiki), article, api or API)
+        return read_article(
+            Client(contact, tries=3), parse_wiki(wiki), pasted_article(article), api or API
+        )
 
     writer = Translator(translator) if translator else None
     if writer:

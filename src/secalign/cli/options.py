@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -134,6 +135,12 @@ def read_text(file: IO[str]) -> str:
             f"{file.name} is longer than {MAX_TEXT_CHARACTERS:,} characters. Split it."
         )
     return text
+
+
+def read_as_stored(path: str) -> str:
+    """With its line ends and any BOM, so that offsets into the text hold for the file."""
+    file = click.File("rb")(path, None, click.get_current_context())
+    return read_text(TextIOWrapper(file, "utf-8", newline=""))
 
 
 def read_titles(title: str | None, file: IO[str] | None) -> list[str]:

@@ -6,10 +6,11 @@ Each kind of evidence is a matrix, with a row for each part and a column for eac
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from heapq import nsmallest
 
 import numpy as np
 
-from secalign.compare.candidates import Links
+from secalign.compare.candidates import NO_LINK, Links
 from secalign.compare.layout import Layout, Part
 from secalign.wikitext.numbers import exclude_each_other
 
@@ -54,13 +55,23 @@ class Side:
         return (relation[:, :, None] * matrix).max(axis=1, initial=0)
 
 
-def windows(source: Layout, target: Layout) -> Iterator[tuple[Side, Side]]:
-    """The source's parts in turn, each time with the lead and the places nearest to them."""
+def windows(source: Layout, target: Layout, links: Links) -> Iterator[tuple[Side, Side]]:
+    """The source's parts in turn, each time with the lead and the likeliest places.
+
+    Those are the ones with their titles, then those with their clues, and then the nearest.
+    """
     for at in range(0, len(source.parts), _PARTS):
-        middle = (at + _PARTS // 2) * len(target.parts) // len(source.parts)
-        start = max(min(middle - _PLACES // 2, len(target.parts) - _PLACES), 0)
-        places = [target.lead, *target.parts[start : start + _PLACES]]
-        yield Side(source, source.parts[at : at + _PARTS]), Side(target, places)
+        parts, places = source.parts[at : at + _PARTS], target.parts
+        if len(places) > _PLACES:
+            keys = {key for part in parts for key in links.get(part.key, ())}
+            clues = set[Hashable]().union(*(part.clues for part in parts))
+            middle = (at + len(parts) // 2) * len(places) // len(source.parts)
+            remoteness = [
+                (place.key not in keys, clues.isdisjoint(place.clues), abs(nth - middle), nth)
+                for nth, place in enumerate(places)
+            ]
+            places = [places[nth] for nth in sorted(r[-1] for r in nsmallest(_PLACES, remoteness))]
+        yield Side(source, parts), Side(target, [target.lead, *places])
 
 
 def affinity(ours: Side, theirs: Side, links: Links) -> Evidence:
@@ -117,13 +128,13 @@ def _numbered(ours: Side, theirs: Side) -> Iterator[tuple[int, int]]:
     return ((row, column) for row in rows for column in columns)
 
 
-def other_numbers(ours: Side, theirs: Side) -> np.ndarray:
+def other_numbers(ours: Side, theirs: Side, links: Links) -> np.ndarray:
     """Where titles name separate things, like "Season 1" and "Saison 2"."""
     found = np.zeros((len(ours.parts), len(theirs.parts)), bool)
     for row, column in _numbered(ours, theirs):
-        found[row, column] = exclude_each_other(
-            ours.parts[row].numbers, theirs.parts[column].numbers
-        )
+        part, place = ours.parts[row], theirs.parts[column]
+        is_vouched = links.get(part.key, {}).get(place.key, NO_LINK).corrected
+        found[row, column] = exclude_each_other(part.numbers, place.numbers) and not is_vouched
     return found
 
 

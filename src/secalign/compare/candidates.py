@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
-from statistics import fmean
 from typing import NamedTuple
 
 from secalign.compare.layout import Part
@@ -16,6 +15,7 @@ from secalign.wikitext.spelling import spelling_key
 # The older methods estimate the rarer event that labels list an answer: their 0.05 is hub's 0.3.
 _LISTED_ODDS = 8
 _SAME_TITLE = 0.7
+SETTLED = 0.9  # the probability from which two titles name one subject
 _FAR_LIKELIER = 5  # times less doubt
 _WORD, _MAX_TITLES_WITH_A_WORD = re.compile(r"\w{4,}"), 6
 
@@ -33,8 +33,15 @@ class TitleLink(NamedTuple):
     of_words: float = (
         0  # the probability between a word of one title and the other, or a word of it
     )
+    of_whole: float = 0  # and that between one whole title and a word of the other
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the titles mean the same, or one holds the other, as in "Short history"."""
+        return max(self.strength, self.of_whole) >= SETTLED
 
 
+NO_LINK = TitleLink(0, None)
 Links = dict[str, dict[str, TitleLink]]  # by the keys of the source title and the target title
 
 
@@ -54,8 +61,11 @@ class Candidates:
         self.of = _candidates(forwards)
         self._back = _candidates(backwards) if backwards else lambda _: []
 
-    def links(self, sources: Iterable[Part], targets: Iterable[Part]) -> Links:
-        ours, theirs = ({part.title: part.key for part in side} for side in (sources, targets))
+    def links(self, sources: Iterable[Part], targets: Sequence[Part]) -> Links:
+        """A further answer for a pair of titles can only make their link stronger."""
+        ours = {part.title: part.key for part in sources}
+        theirs = {part.title: part.key for part in targets}
+        theirs |= {t: spelling_key(t, self._wikis[1]) for part in targets for t in part.holds}
         our_keys, their_keys = set(ours.values()), set(theirs.values())
         found: Links = defaultdict(dict)
         pairs = [(key, o.key, o) for title, key in ours.items() for o in self.of(title)]
@@ -64,12 +74,16 @@ class Candidates:
         for key in our_keys & their_keys:
             found[key][key] = TitleLink(_SAME_TITLE, None)
         for source, target, (_, probability, answer) in pairs:
-            known = found[source].get(target, TitleLink(0, None))
-            if source in our_keys and target in their_keys and probability > known.strength:
+            known = found[source].get(target, NO_LINK)
+            is_stronger = (answer.corrected, probability) > (known.corrected, known.strength)
+            if source in our_keys and target in their_keys and is_stronger:
                 found[source][target] = TitleLink(probability, answer.probability, answer.corrected)
-        for source, target, probability in self._word_pairs(ours, theirs):
-            known = found[source].get(target, TitleLink(0, None))
-            found[source][target] = known._replace(of_words=max(probability, known.of_words))
+        for source, target, probability, is_whole in self._word_pairs(ours, theirs):
+            known = found[source].get(target, NO_LINK)
+            found[source][target] = known._replace(
+                of_words=max(probability, known.of_words),
+                of_whole=max(probability * is_whole, known.of_whole),
+            )
         for key in _false_friends(pairs):
             found[key].pop(key, None)
         for title, key in ours.items():
@@ -78,54 +92,51 @@ class Candidates:
                     found[key].pop(spelling_key(wrong, self._wikis[1]), None)
                 else:
                     found[key].clear()
+        for box, linked in product((part for part in targets if part.holds), found.values()):
+            held = (linked[key] for key in map(theirs.__getitem__, box.holds) if key in linked)
+            if link := max(held, key=lambda link: link.strength, default=None):
+                linked[box.key] = link
         return found
 
-    def vouches_for(self, section: Part, part: Part) -> bool:
-        """Whether the part's title is the section's own, its first answer, or a confident one."""
-        answers = (
-            o.key for o in self.of(section.title) if o.probability > CONFIDENT or o.answer.rank == 1
-        )
-        return part.key in (section.key, *answers)
-
-    def is_second_best(self, section: Part, part: Part) -> bool:
-        """Whether each title has a far likelier answer, as World War I and II have."""
-        sides = (self.of(section.title), part.key), (self._back(part.title), section.key)
-        doubts = [
-            (
-                1 - max((o.probability for o in found if o.key == key), default=0),
-                1 - found[0].probability,
-            )
-            for found, key in sides
-            if found
-        ]
-        is_offered = any(own < 1 for own, _ in doubts)
-        return is_offered and all(own > _FAR_LIKELIER * least for own, least in doubts)
+    def is_second_best(self, section: Part, part: Part, link: TitleLink) -> bool:
+        """Whether either title has a far likelier answer than the other."""
+        rivals = [o.probability for o in self.of(section.title) if o.key != part.key]
+        rivals += [o.probability for o in self._back(part.title) if o.key != section.key]
+        is_beaten = 1 - link.strength > _FAR_LIKELIER * (1 - max(rivals, default=0))
+        return is_beaten and not link.is_settled
 
     def _word_pairs(
         self, ours: dict[str, str], theirs: dict[str, str]
-    ) -> Iterator[tuple[str, str, float]]:
-        """ "History of the town" has no answer, but "History" has."""
+    ) -> Iterator[tuple[str, str, float, bool]]:
+        """ "History of the town" has no answer, but "History" has. Last: whether one is whole."""
         sources, targets = map(_words, (ours, theirs), self._wikis)
         for candidates, asked, others in (
             (self.of, sources, targets),
             (self._back, targets, sources),
         ):
-            for word, owners in asked.values():
+            for key, (word, owners) in asked.items():
                 for candidate in candidates(word):
                     for both in product(owners, others.get(candidate.key, ("", []))[1]):
                         source, target = both if asked is sources else both[::-1]
-                        yield source, target, candidate.probability
+                        is_whole = key == both[0] or candidate.key == both[1]
+                        yield source, target, candidate.probability, is_whole
 
 
 def _false_friends(pairs: Sequence[tuple[str, str, Candidate]]) -> set[str]:
-    """Titles of both articles that are known to mean something else in each."""
-    sure = {(source, target) for source, target, one in pairs if one.probability > CONFIDENT}
-    sources, targets = ({pair[side] for pair in sure} for side in (0, 1))
-    itself = defaultdict(list)  # a probability for each direction that offers it
-    for source, target, one in pairs:
-        if source == target:
-            itself[source].append(one.probability)
-    return {key for key in sources & targets if fmean(itself[key] or [0]) <= CONFIDENT}
+    """Titles of both articles that more likely mean something else in each than each other."""
+    itself, in_source, in_target = (defaultdict[str, float](float) for _ in range(3))
+    for source, target, (_, probability, _) in pairs:
+        sides = (
+            [(itself, source)] if source == target else [(in_source, source), (in_target, target)]
+        )
+        for best, key in sides:
+            best[key] = max(best[key], probability)
+    return {
+        key
+        for key in in_source.keys() & in_target
+        if itself[key] < SETTLED
+        and min(in_source[key], in_target[key]) > max(itself[key], CONFIDENT)
+    }
 
 
 def _words(titles: dict[str, str], wiki: str) -> dict[str, tuple[str, list[str]]]:

@@ -32,7 +32,7 @@ class Comparer(ExitStack):
         back = _answering(backwards, wikis[0]) if backwards else None
         self.candidates = Candidates(wikis, _answering(forwards, target), back)
         self.readers = [
-            Reader(wiki, self._items(folder, wiki, database), self.weights.tokens)
+            Reader(wiki, self._items(folder, wiki, database), self.weights.tokens, wiki == target)
             for wiki, database in zip(wikis, self._databases, strict=True)
         ]
 

@@ -10,9 +10,10 @@ from secalign.compare.network import Networks
 from secalign.compare.reading import Article
 from secalign.compare.suggesting import suggest
 from secalign.database.records import Alignment, Comparison, SectionMatch
-from secalign.wikitext.prose import image_names, reading_length
+from secalign.wikitext.prose import reading_length
 
 _WORTH_A_NOTICE = 200  # bytes of prose, beside which a lone template says "to be written"
+_WORTH_TELLING = 0.1  # a probability between titles
 _THIN_SHARE, _LEAST_FOR_THIN = 1 / 3, 500  # characters of the source
 
 
@@ -21,7 +22,7 @@ def compare(
 ) -> Comparison:
     joins = join(source.layout, target.layout, candidates, networks)
     titles = {} if target.redirect else suggest(joins, target.layout, candidates)
-    describing = _Describing(source, target, image_names(target.wikitext), titles)
+    describing = _Describing(source, target, target.image_names(), titles)
     below: dict[Part | None, list[SectionMatch]] = {}
     for one in reversed(joins):
         match = describing.match(one, tuple(reversed(below.get(one.part, ()))))
@@ -30,7 +31,7 @@ def compare(
     used = {top for one in sure if one.place for top in (one.place.top, *one.also_in)}
     return Comparison(
         tuple(reversed(below.get(None, ()))),
-        tuple(top.title for top in target.layout.tops if top not in used),
+        tuple(top.title for top in target.layout.tops if top not in used and not top.holds),
     )
 
 
@@ -79,10 +80,11 @@ class _Describing:
         return self._placed(match, one, one.place) if one.place else match
 
     def _placed(self, match: SectionMatch, one: Join, place: Part) -> SectionMatch:
-        if not match.suggestion and one.link:
+        if not match.suggestion:
             match = replace(match, probability=one.link.probability, corrected=one.link.corrected)
         ours = _length(self.source.layout, one.part)
         theirs = sum(_length(self.target.layout, some) for some in (place, *one.also_in))
+        is_long = one.part.prose >= _LEAST_FOR_THIN <= ours
         is_notice = place.only_notices and one.part.prose >= _WORTH_A_NOTICE
         return replace(
             match,
@@ -96,7 +98,7 @@ class _Describing:
             target_empty=not place.has_content or is_notice,
             target_level=place.level or None,
             target_span=self.target.layout.span(place),
-            thin=one.part.prose >= _LEAST_FOR_THIN <= ours and theirs < _THIN_SHARE * ours,
+            thin=is_long and theirs < _THIN_SHARE * ours and not place.is_transcluded,
         )
 
 
@@ -107,7 +109,7 @@ def _length(layout: Layout, part: Part) -> int:
 
 def _reasons(one: Join) -> Iterator[str]:
     link, found = one.link, one.evidence
-    if link and link.strength:
+    if link.strength >= _WORTH_TELLING:
         yield "same title" if link.probability is None else f"titles align ({link.probability:.2f})"
     if found["title_words"] > 0.25:
         yield "words or numbers of the titles align"

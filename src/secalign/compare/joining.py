@@ -3,25 +3,25 @@
 A part chooses among the places and "nothing", with the odds that a fitted network gives.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from secalign.compare.affinity import Evidence, Side, affinity, other_numbers, windows
-from secalign.compare.candidates import Candidates, Links, TitleLink
+from secalign.compare.candidates import NO_LINK, SETTLED, Candidates, Links, TitleLink
 from secalign.compare.layout import Layout, Part
 from secalign.compare.likeness import Likeness
 from secalign.compare.network import Network, Networks, stacked
 from secalign.compare.rivalry import rivalry
-from secalign.database.schema import CONFIDENT
 
 SURE = 0.8  # the probability from which a match is no longer unsure
 MISSING = 0.6  # and that from which a part is missing
-_SECOND_BEST = 0.7  # at most, for a match on nothing but titles that mean something else
-_ALIKE_PASSAGES, _SAME_SUBJECT = 0.5, 0.9
-_ESSAY, _NO_PROSE = 500, 50  # bytes of prose
+_DOUBTED = 0.7  # at most, for a match that nothing but a lesser title speaks for
+_FAINT = 0.25  # odds, below which the text ties two sections together no more
+_SHORT = 500  # bytes
 
 
 class Window(NamedTuple):
@@ -39,45 +39,84 @@ class Window(NamedTuple):
         return self._replace(evidence=self.evidence | more)
 
 
+Judged = list[tuple[Window, np.ndarray]]  # each with its odds
+
+
 @dataclass
 class Join:
     part: Part
     place: Part | None  # None if the part is missing
     probability: float  # that the place's top-level section covers it, or that nothing does
-    link: TitleLink | None = None
+    link: TitleLink = NO_LINK
     evidence: dict[str, float] = field(default_factory=dict)
     also_in: list[Part] = field(default_factory=list)
 
 
 def evidence_for(source: Layout, target: Layout, links: Links) -> Iterator[Window]:
     likeness = source.text and target.text and Likeness(source.text, target.text)
-    for ours, theirs in windows(source, target):
+    for ours, theirs in windows(source, target, links):
         found = affinity(ours, theirs, links) | (
             likeness.evidence(ours, theirs) if likeness else {}
         )
-        is_possible = ~other_numbers(ours, theirs)
+        is_possible = ~other_numbers(ours, theirs, links)
         is_possible[:, 0] &= target.lead.prose > 0
         yield Window(ours, theirs, found, is_possible & _has_grounds(found))
 
 
 def _has_grounds(found: Evidence) -> np.ndarray:
-    """Order and size alone make no match, unless the text has shown the articles to be alike."""
-    names = "title", "title_words", "subsections", "clues", "both_bare"
-    grounds = np.any([found[name] > 0 for name in names], axis=0)
-    if "whole" not in found:
-        return grounds
-    return grounds | (found["whole"] != 0) | (found["best_mutual"].max() > _ALIKE_PASSAGES)
+    """Order and size alone make no match, unless both sides have a text to go by."""
+    names = "title", "title_words", "subsections", "clues", "both_bare", "whole"
+    return np.any([found[name] != 0 for name in names if name in found], axis=0)
 
 
 def join(source: Layout, target: Layout, candidates: Candidates, networks: Networks) -> list[Join]:
-    """In the order of the source's parts."""
+    """In the order of the source's parts.
+
+    Sections that nothing ties to the other article are set aside, and the rest compared again. So
+    they change nothing, though the network goes by each article's length, order and usual words.
+    """
+    links = candidates.links(source.parts, target.parts)
+    judged = _judged(source, target, links, networks)
+    unrelated = _unrelated(source, target, links, judged)
+    joins = [one for some in judged for one in _Choosing(*some, candidates, links).joins()]
+    if not any(unrelated):
+        return joins
+    (ours, parts), (theirs, places) = map(Layout.without, (source, target), unrelated)
+    again = {
+        parts[one.part]: replace(
+            one,
+            part=parts[one.part],
+            place=one.place and places[one.place],
+            also_in=[places[top] for top in one.also_in],
+        )
+        for some in _judged(ours, theirs, links, networks)
+        for one in _Choosing(*some, candidates, links).joins()
+    }
+    return [again.get(one.part, one) for one in joins]
+
+
+def _unrelated(source: Layout, target: Layout, links: Links, judged: Judged) -> list[list[Part]]:
+    """Of each side, the top-level sections without a chance, a title's link or a shared clue."""
+    matched = set()
+    for window, odds in judged:
+        for row, column in np.argwhere(odds >= _FAINT).tolist():
+            matched |= {window.ours.parts[row].top, window.theirs.parts[column].top}
+    keys = (
+        {part.key for part in source.parts if links.get(part.key)},
+        {key for part in source.parts for key in links.get(part.key, ())},
+    )
+    found = []
+    for side, other, linked in zip((source, target), (target, source), keys, strict=True):
+        clues = other.lead.clues.union(*(top.clues for top in other.tops))
+        tied = {p.top for p in side.parts if p.key in linked or not clues.isdisjoint(p.clues)}
+        found.append([top for top in side.tops if top not in matched and top not in tied])
+    return found
+
+
+def _judged(source: Layout, target: Layout, links: Links, networks: Networks) -> Judged:
     has_text = all(side.text and side.text.lengths.any() for side in (source, target))
     first, second = networks.with_text if has_text else networks.without_text
-    links, joins = candidates.links(source.parts, target.parts), []
-    for window in evidence_for(source, target, links):
-        joins += _Choosing(window, window.after(first).odds(second), candidates, links).joins()
-    _agree_with_subsections(joins)
-    return joins
+    return [(one, one.after(first).odds(second)) for one in evidence_for(source, target, links)]
 
 
 class _Choosing:
@@ -99,43 +138,40 @@ class _Choosing:
             name = part.key, part.above[-1:]
             one = self._choose(row)
             # A repeated heading is a further section, so it can't share with its namesake.
-            while one.place and ((one.place, name) in takers or self._is_lopsided(one)):
+            while one.place and (one.place, name) in takers:
                 self._odds[row, self._theirs.parts.index(one.place)] = 0
                 one = self._choose(row)
             takers.add((one.place, name))
             chosen[row] = one
         joins = [chosen[row] for row in sorted(chosen)]
         self._share_out(joins)
+        _doubt_those_side_by_side(joins)
         return joins
 
     def _choose(self, row: int) -> Join:
         part, odds, theirs = self._ours.parts[row], self._odds[row], self._theirs
-        titles, is_absent = self._evidence["title"][row] ** 2, 1 / (1 + odds.sum()) >= MISSING
+        links = [self._links.get(part.key, {}).get(place.key, NO_LINK) for place in theirs.parts]
+        titles, absence = np.array([link.strength for link in links]), float(1 / (1 + odds.sum()))
         # Nobody should be told to add a section under a title that the target has already.
-        has_title = (titles > _SAME_SUBJECT) & (odds > 0) & ~theirs.is_sub & (not part.above)
-        if is_absent and not has_title.any():
-            return Join(part, None, float(1 / (1 + odds.sum())))
+        is_vouched = np.array([link.corrected for link in links])
+        is_level = ~theirs.is_sub | is_vouched
+        has_title = (titles >= SETTLED) & is_level & (odds > 0) & (not part.above)
+        if absence >= MISSING and not has_title.any():
+            return Join(part, None, absence)
         of_top = np.bincount(theirs.number + 1, odds)[theirs.number + 1]
-        # Of the places that cover it, the one with its title is what a reader calls its match.
-        is_named = has_title if is_absent else (titles > CONFIDENT) & (odds >= 1)
-        column = int(np.lexsort((odds, of_top, is_named))[-1])
-        place = theirs.parts[column]
+        # The place with its title is its match, unless its text is surely in another instead.
+        is_elsewhere = (odds < 1) & (of_top.max() >= SURE / (1 - SURE)) & ~is_vouched
+        column = int(np.lexsort((odds, of_top, has_title & ~is_elsewhere))[-1])
+        place, link = theirs.parts[column], links[column]
         # A rival that covers another piece of the part casts no doubt on this one.
-        one = Join(part, place, float(of_top[column] / (1 + of_top[column])))
-        one.link = self._links.get(part.key, {}).get(place.key)
+        one = Join(part, place, float(of_top[column] / (1 + of_top[column])), link)
         one.evidence = {name: float(matrix[row, column]) for name, matrix in self._evidence.items()}
         one.evidence["clues"] = len(part.clues & place.clues)
-        if _rests_on_titles(one) and self._candidates.is_second_best(part, place):
-            one.probability = min(one.probability, _SECOND_BEST)
+        if has_title[column]:
+            one.probability = max(one.probability, link.strength if link.corrected else SURE)
+        elif _rests_on_titles(one) and self._candidates.is_second_best(part, place, link):
+            one.probability = min(one.probability, _DOUBTED)
         return one
-
-    def _is_lopsided(self, one: Join) -> bool:
-        """An essay is not in a short list of another name. That is too rare to be learnt."""
-        part, place = one.part, one.place
-        assert place
-        is_list = part.prose >= max(_ESSAY, 3 * place.size) and place.prose < _NO_PROSE
-        is_named = _holds_the_title(one) or self._candidates.vouches_for(part, place)
-        return is_list and not (is_named or _rests_on_content(one))
 
     def _share_out(self, joins: list[Join]) -> None:
         """A top-level section that none chose goes to the one that it surely covers a part of."""
@@ -149,27 +185,26 @@ class _Choosing:
                 joins[claims[:, column].argmax()].also_in.append(place)
 
 
-def _rests_on_content(one: Join) -> bool:
-    found = one.evidence
-    return found["clues"] >= 5 or found["subsections"] > 0.25 or found["text"] > 0.6
+def _are_footnotes(one: Join) -> bool:
+    """Their lists go by many names, and one may hold notes and references alike."""
+    assert one.place
+    return bool(one.evidence["both_bare"]) and not (one.part.has_words or one.place.has_words)
 
 
 def _rests_on_titles(one: Join) -> bool:
-    """Not if one title holds the other, nor for lists of sources, which go by many names."""
-    is_list = one.part.has_content and not one.part.prose
-    return not (_rests_on_content(one) or is_list or _holds_the_title(one))
+    found = one.evidence
+    is_alike = found["text"] > 0.6 and one.part.prose > 0
+    has_content = found["clues"] >= 5 or found["subsections"] > 0.25 or is_alike
+    return not (has_content or _are_footnotes(one))
 
 
-def _holds_the_title(one: Join) -> bool:
-    """As "Short history" holds "History"."""
-    return one.link is not None and one.link.of_words > _SAME_SUBJECT
-
-
-def _agree_with_subsections(joins: list[Join]) -> None:
-    """A section is not missing if one of its subsections is surely there."""
-    by_part = {one.part: one for one in joins}
+def _doubt_those_side_by_side(joins: list[Join]) -> None:
+    """One short section is surely about one subject only: that whose title fits it best."""
+    sharing = defaultdict(list)
     for one in joins:
-        for holder in map(by_part.__getitem__, one.part.above):
-            if one.place and one.probability >= SURE and not holder.place:
-                holder.place, holder.probability = one.place, 1 - holder.probability
-                holder.evidence = dict.fromkeys(one.evidence, 0.0) | {"subsections": 1}
+        if one.place and one.place.size < _SHORT and one.probability >= SURE:
+            sharing[one.place, one.part.above].append(one)
+    for rivals in sharing.values():
+        for one in sorted(rivals, key=lambda one: (one.link.strength, one.probability))[:-1]:
+            if not one.link.is_settled and not _are_footnotes(one):
+                one.probability = _DOUBTED

@@ -22,6 +22,9 @@ class Heading(NamedTuple):
     is_notice: bool = False  # a short template and nothing else, like {{Empty section}}
     passages: Sequence[str] = ()
     span: tuple[int, int] = (0, 0)  # in the wikitext, from the heading's line on
+    markup: str = ""  # the title as it was typed
+    is_transcluded: bool = False  # some of its text is on another page, so its length is unknown
+    holds: Sequence[str] = ()  # of a template's box: the titles that it stands in for
 
 
 @dataclass(eq=False)
@@ -38,7 +41,11 @@ class Part:
     prose: int = 0
     clues: set[Hashable] = field(default_factory=set)
     has_content: bool = False
+    has_words: bool = False
     only_notices: bool = True
+    is_transcluded: bool = False
+    markup: str = ""
+    holds: Sequence[str] = ()
 
     @cached_property
     def numbers(self) -> list[int]:
@@ -58,6 +65,8 @@ class Part:
         self.prose += heading.prose
         self.clues.update(heading.clues)
         self.has_content |= heading.has_content
+        self.has_words |= bool(heading.passages)
+        self.is_transcluded |= heading.is_transcluded
         self.only_notices &= heading.is_notice or not heading.has_content
 
 
@@ -69,6 +78,7 @@ class Text(NamedTuple):
     lengths: np.ndarray  # in tokens
     starts: np.ndarray  # each heading's first passage, and then their number
     titles: np.ndarray  # a unit vector for each heading
+    read_again: Callable[[Sequence[Heading]], "Text"]
 
 
 class Layout:
@@ -90,6 +100,7 @@ class Layout:
                 number = open_ones[0].number if open_ones else len(self.tops)
                 named = heading.title, key(heading.title), heading.level
                 part = Part(*named, number, tuple(open_ones), range(at, at))
+                part.markup, part.holds = heading.markup, heading.holds
                 self.parts.append(part)
                 self.tops += [] if open_ones else [part]
                 open_ones.append(part)
@@ -98,6 +109,14 @@ class Layout:
 
     def with_headings(self, headings: Sequence[Heading]) -> "Layout":
         return Layout(headings[0], headings[1:], self._key)
+
+    def without(self, tops: Collection[Part]) -> tuple["Layout", dict[Part, Part]]:
+        """As if the article had never had these sections; and which part each of its own is."""
+        gone = {at for top in tops for at in top.headings}
+        rest = self.with_headings([one for at, one in enumerate(self.headings) if at not in gone])
+        rest.text = self.text.read_again(rest.headings) if self.text and gone else self.text
+        kept = (part for part in (self.lead, *self.parts) if part.headings.start not in gone)
+        return rest, dict(zip((rest.lead, *rest.parts), kept, strict=True))
 
     def span(self, part: Part) -> tuple[int, int]:
         return self.headings[part.headings[0]].span[0], self.headings[part.headings[-1]].span[1]

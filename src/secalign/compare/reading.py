@@ -1,8 +1,10 @@
 """Read an article's wikitext."""
 
 import re
+from bisect import bisect_left
+from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Hashable, Mapping
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,10 +12,21 @@ from secalign.compare.layout import Heading, Layout, Part
 from secalign.compare.token_vectors import Tokens
 from secalign.errors import SecalignError
 from secalign.wikimedia.siteinfo import bundled_site
+from secalign.wikitext.calls import calls
+from secalign.wikitext.images import image_names, images
+from secalign.wikitext.links import Site
 from secalign.wikitext.marks import find_marks
-from secalign.wikitext.prose import images, passages
-from secalign.wikitext.scanner import LINK, PastLimitError, Scanner, placed_pieces, prose_bytes
+from secalign.wikitext.prose import passages
+from secalign.wikitext.scanner import (
+    LINK,
+    PastLimitError,
+    Piece,
+    Scanner,
+    placed_pieces,
+    prose_bytes,
+)
 from secalign.wikitext.spelling import spelling_key
+from secalign.wikitext.templates import bundled_templates, template_key
 
 # The magic word differs from wiki to wiki. An item of a numbered list has more on its line.
 _REDIRECT = re.compile(r"\s*[#＃][^\s\[]{2,40}(?: [^\s\[]{2,20})?\s*:?\s*\[\[([^\]|\n]{1,255})")
@@ -25,56 +38,77 @@ Items = Callable[[Collection[str]], Mapping[str, int]]  # of those article title
 
 class Article(NamedTuple):
     layout: Layout
-    wikitext: str
-    bodies: list[str]  # for each of the layout's headings, without comments
+    site: Site
+    texts: list[str]  # for each of the layout's headings, as typed
     redirect: str | None = None
 
     def images(self, part: Part) -> dict[str, str]:
-        return images("\n".join(self.bodies[part.headings.start : part.headings.stop]))
+        return images("".join(self.texts[part.headings.start : part.headings.stop]), self.site)
+
+    def image_names(self) -> set[str]:
+        return {name for text in self.texts for name in image_names(text, self.site)}
 
 
 class Reader:
-    """Of one wiki. Without `tokens` the text's meaning is not read."""
+    """Of one wiki. Without `tokens` the text's meaning is not read.
 
-    def __init__(self, wiki: str, items: Items, tokens: Tokens | None = None) -> None:
-        self._wiki, self._items, self._tokens = wiki, items, tokens
-        scanner, cached = Scanner(bundled_site(wiki)), lru_cache(maxsize=2**16)
+    `with_boxes` takes a template that stands in for a section as one, as befits a target.
+    """
+
+    def __init__(
+        self, wiki: str, items: Items, tokens: Tokens | None = None, with_boxes: bool = False
+    ) -> None:
+        self._site, self._items, self._tokens = bundled_site(wiki), items, tokens
+        scanner, cached = Scanner(self._site), lru_cache(maxsize=2**16)
         self._title, self._linked = cached(scanner.read_title), cached(scanner.linked_title)
         self._key = cached(partial(spelling_key, wiki=wiki))
+        self._boxes = bundled_templates()["boxes"].get(wiki, {}) if with_boxes else {}
 
     def read(self, wikitext: str) -> Article:
-        wikitext = wikitext.removeprefix("\ufeff")
-        typed = wikitext.encode(errors="replace")
+        typed, as_given = _normalised(wikitext.encode(errors="replace"))
         try:
             found, starts = placed_pieces(typed)
         except PastLimitError as limit:
             raise SecalignError(
-                f"The {self._wiki} article has {limit}. Give one article at a time."
+                f"The {self._site.wiki} article has {limit}. Give one article at a time."
             ) from limit
+        texts = [typed[start:end].decode(errors="replace") for start, end in pairwise(starts)]
         bodies = [found[0].text, *(piece.text[1:].partition(b"\n")[2] for piece in found[1:])]
-        texts, headings = [body.decode(errors="replace") for body in bodies], []
-        for piece, body, text, clues, span in zip(
-            found, bodies, texts, self._clues(bodies), pairwise(starts),
-            strict=True,
-        ):  # fmt: skip
-            shown = _PREFIXED_LINK.sub(b"", body).strip()
-            headings.append(
-                Heading(
-                    self._title(piece.markup)[0],
-                    piece.level,
-                    len(body.strip()),
-                    prose_bytes(piece.text),
-                    clues,
-                    bool(shown or images(text)),
-                    bool(_PLACEHOLDER.fullmatch(shown)),
-                    passages(text),
-                    span,
-                )
-            )
+        spans = list(pairwise(map(as_given, starts)))
+        headings = list(map(self._heading, found, bodies, texts, self._clues(bodies), spans))
+        headings += self._box(headings[-1], bodies[-1].decode(errors="replace"))
         layout = Layout(headings[0], headings[1:], self._key)
         layout.text = self._tokens.text_of(headings) if self._tokens else None
-        redirect = None if found[1:] else _REDIRECT.match(wikitext)
-        return Article(layout, wikitext, texts, redirect[1] if redirect else None)
+        redirect = None if found[1:] else _REDIRECT.match(texts[0])
+        return Article(layout, self._site, texts, redirect[1] if redirect else None)
+
+    def _heading(
+        self, piece: Piece, body: bytes, typed: str, clues: set[Hashable], span: tuple[int, int]
+    ) -> Heading:
+        shown, text = _PREFIXED_LINK.sub(b"", body).strip(), body.decode(errors="replace")
+        is_transcluded = _transclusion().search(text) is not None
+        return Heading(
+            self._title(piece.markup)[0],
+            piece.level,
+            len(body.strip()),
+            prose_bytes(piece.text),
+            clues,
+            bool(shown or images(typed, self._site)),
+            bool(_PLACEHOLDER.fullmatch(shown)) and not is_transcluded,
+            passages(text),
+            span,
+            piece.markup.decode(errors="replace"),
+            is_transcluded,
+        )
+
+    def _box(self, last: Heading, text: str) -> list[Heading]:
+        """Unless it is all that the last heading has, and so is that heading's."""
+        for call in calls(text) if self._boxes else ():
+            names = None if call.is_link else self._boxes.get(template_key(call.parts[0]).lower())
+            if names and (not last.title or text[: call.start].strip()):
+                size = len(text[call.start : call.end].encode())
+                return [Heading(names[0], 2, size, span=last.span, holds=names[1:])]
+        return []
 
     def _clues(self, bodies: list[bytes]) -> list[set[Hashable]]:
         links = [set(filter(None, map(self._linked, LINK.findall(body)))) for body in bodies]
@@ -86,3 +120,18 @@ class Reader:
         for owner, mark in zip(*(column.tolist() for column in find_marks(bodies)), strict=True):
             clues[owner].add(mark)
         return clues
+
+
+def _normalised(given: bytes) -> tuple[bytes, Callable[[int], int]]:
+    """As MediaWiki would store it; and where each of its offsets lies in what was given."""
+    text = given.removeprefix(BOM_UTF8)
+    ends = [found.start() - nth for nth, found in enumerate(re.finditer(b"\r\n", text))]
+    skipped = len(given) - len(text)
+    normal = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return normal, lambda offset: skipped + offset + bisect_left(ends, offset)
+
+
+@cache
+def _transclusion() -> re.Pattern[str]:
+    names = "|".join(map(re.escape, sorted(bundled_templates()["transclusions"])))
+    return re.compile(rf"\{{\{{\s*(?::|(?i:{names})\s*[:|}}])")

@@ -44,7 +44,8 @@ class Tokens:
                 vectors.sum(axis=0) / (norms.sum() * (1 + 1 / len(read)) + 1e-9)
             )
         titles = unit(self._sums(ids[cut:], lengths[len(read) :], favours_rare=False))
-        return Text(vectors, plain, lengths[: len(read)], np.minimum(starts, len(read)), titles)
+        starts = np.minimum(starts, len(read))
+        return Text(vectors, plain, lengths[: len(read)], starts, titles, self.text_of)
 
     def _ids(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Word by word, since most words have been seen and the tokenizer is most of the cost."""

@@ -11,6 +11,7 @@ from secalign.database.reader import SqliteFile
 from secalign.database.records import Coverage, CoveredTopic
 from secalign.database.topic_file import TopicFile
 from secalign.errors import NotFoundError
+from secalign.wikitext.links import pasted_article
 
 FORMAT_VERSION = 1
 # `headings` holds the ids of an article's titles, in order, as 32-bit integers. A blank page,
@@ -67,7 +68,7 @@ def article_items(outlines: SqliteFile, titles: Collection[str]) -> dict[str, in
 
 
 def _item(folder: Path, article: str, source: str) -> int:
-    title = " ".join(article.replace("_", " ").split())
+    title = pasted_article(article)
     number = (
         int(title[1:]) if title[:1] in "Qq" and title[1:].isdecimal() and len(title) < 15 else None
     )

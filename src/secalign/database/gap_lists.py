@@ -12,7 +12,7 @@ from secalign.scratch import replacing
 from secalign.sheets import write_table
 from secalign.wikimedia.wikis import subdomain
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ALL = "all"  # in place of a list's sources
 DEFAULT_GAPS, MAX_GAPS = 100, 5_000
 _NO_ANCHOR = re.compile(r"[<>\[\]{}|]")  # would make a link invalid, even as entities
@@ -37,6 +37,7 @@ class Gap:
     sources: list[str]  # those of the list's whose article has the topic
     topic: int | None = None
     suggested_by: str | None = None  # pair, topic, hubs or page title
+    rendered_section: str | None = None  # as Section Translation takes it, where that is certain
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from secalign.wikitext.scanner import Scanner
 
 _INVISIBLE = re.compile("[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _FRAGMENT = re.compile(r"(?:https?://|\[\[|/wiki/)[^#]*#([^|\]]+).*|#(\S+)")
+_ESCAPED = re.compile(r"%[0-9A-Fa-f]{2}")
 _OLD_ESCAPE = re.compile(r"\.(?=[0-9A-F]{2})")
 _HEADING = re.compile(r"={1,6}(.+?)={1,6}")
 _EDIT_LINK = re.compile(r"(?<!\[)\[(?!\[)[^\[\]]{1,80}\]$")
@@ -45,6 +46,8 @@ def _readings(typed: str, wiki: str) -> Iterator[str]:
             if "\ufffd" not in old_style and old_style.isprintable()
             else unquote(fragment)
         )
+    elif _ESCAPED.search(text):
+        yield (text := unquote(text).replace("_", " "))
     yield (text := _EDIT_LINK.sub("", text).strip())
     heading = _HEADING.fullmatch(text)
     yield Scanner(bundled_site(wiki)).read_title((heading[1] if heading else text).encode())[0]

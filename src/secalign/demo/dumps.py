@@ -115,14 +115,13 @@ def write_cx_corpus(
 
 
 def page_xml(page_id: int, page: SamplePage) -> str:
+    text = page.text or (f"#REDIRECT [[{page.redirect}]]" if page.redirect else "")
     return _PAGE.format(
         id=page_id,
         title=escape(page.title),
         namespace=page.namespace,
         redirect=f"\n    <redirect title={quoteattr(page.redirect)} />" if page.redirect else "",
-        text=escape(
-            f"#REDIRECT [[{page.redirect}]]" if page.redirect else page.text, {'"': "&quot;"}
-        ),
+        text=escape(text, {'"': "&quot;"}),
     )
 
 

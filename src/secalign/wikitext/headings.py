@@ -39,16 +39,24 @@ def heading_title(markup: str, site: Site, templates: Mapping[str, str] = {}) ->
 
     `templates` holds the wiki's own definitions.
     """
+    title = shown_text(markup, site, templates)
+    # Such a template is named for its title, unless the name is a code, like USA or PAGENAME.
+    bare = _BARE_TEMPLATE.fullmatch(markup) if title is None else None
+    if bare and not bare[1].isupper() and bare[1].strip()[:1].isalpha():
+        return _tidied(bare[1].replace("_", " "), site)
+    return title
+
+
+def shown_text(markup: str, site: Site, templates: Mapping[str, str] = {}) -> str | None:
+    """Of any one line of wikitext, such as a caption."""
     text = conversion.set_aside(markup) if site.converts_script else markup
     if _MARKUP.search(text):
         text = _keep_apostrophe(Expansion(site.wiki, templates).of(text))
         text = _shown(mwparserfromhell.parse(text, skip_style_tags=True), site)
-    if _UNREADABLE in text:
-        # Such a template is named for its title, unless the name is a code, like USA or PAGENAME.
-        bare = _BARE_TEMPLATE.fullmatch(markup)
-        if not bare or bare[1].isupper() or not bare[1].strip()[:1].isalpha():
-            return None
-        text = bare[1].replace("_", " ")
+    return None if _UNREADABLE in text else _tidied(text, site)
+
+
+def _tidied(text: str, site: Site) -> str:
     text = conversion.resolve(text, site.wiki) if site.converts_script else text
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
 

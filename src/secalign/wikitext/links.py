@@ -15,6 +15,7 @@ _SPACES = re.compile("[ _\xa0\u1680\u180e\u2000-\u200a\u2028\u2029\u202f\u205f\u
 _ILLEGAL = re.compile(r"[<>\[\]{}|\x00-\x1f\x7f\ufffd]|%[0-9A-Fa-f]{2}|&[A-Za-z0-9]+;")
 # Most targets hold none of these, and need only their first letter changed.
 _NEEDS_CARE = re.compile(r"[%&_:#<>\[\]{}|\ufffd]|  ")
+_ADDRESS = re.compile(r"https?://[^/]+/wiki/([^?#]+)")
 _URL = re.compile(r"(?:(?:https?|ftps?):)?//", re.IGNORECASE)
 
 
@@ -43,6 +44,12 @@ class Site:
 def decode_entities(text: str) -> str:
     """Unlike a browser, MediaWiki decodes an entity only if it ends in a semicolon."""
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
+def pasted_article(typed: str) -> str:
+    """A title, which may have been copied from an address, or be a whole one."""
+    address = _ADDRESS.match(typed.strip())
+    return " ".join(unquote(address[1] if address else typed).replace("_", " ").split())
 
 
 def article_title(target: str, site: Site) -> str | None:

@@ -28,10 +28,13 @@ _HEADING_OR_TEMPLATE_LINE = re.compile(
 LINK = re.compile(
     rb"\[\[(?<!\[{3})([^\[\]|\n]{1,2000}+)(?:\]\]|\|(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+\]\])"
 )
-# A line that is no list item, table row, template, tag, file or category. Files may come before it.
+_FILE = rb"\[\[[^\]|:\n]{1,40}:(?:[^\[\]\n]++|\[\[[^\[\]\n]*+\]\])*+\]\]"
+_TEMPLATE = rb"\{\{(?:[^{}\n]++|\{\{(?:[^{}\n]++|\{\{[^{}\n]*+\}\})*+\}\})*+\}\}"
+# The words of a line that is no list item, table row, tag or category. Files, templates, the end
+# of an infobox and inline tags may come before them.
 _PROSE_LINE = re.compile(
-    rb"\n(?:\[\[[^\]|:\n]{1,40}:(?:[^\[\]\n]++|\[\[[^\[\]\n]*+\]\])*+\]\] *+)*+"
-    rb"(?![\s*#:;|!{}<=]|\[\[[^\]|:\n]{1,40}:|\[http)([^\n]++)"
+    rb"\n(?:(?:%b|%b|\}\}|</?(?:p|br|b|i|span)\b[^<>\n]*+>) *+[,.:;]?+ *+)*+" % (_FILE, _TEMPLATE)
+    + rb"(?![\s*#:;|!{}<=]|\[\[[^\]|:\n]{1,40}:|\[http|__[A-Z])([^\n]++)"
 )
 _HEADING_WITH_TAG = re.compile(rb"\n(==[^\n<]*+<[^\n]*==)")
 
@@ -97,7 +100,7 @@ def _split(text: bytes, template_lines: bool) -> list[Piece]:
 
 def prose_bytes(text: bytes) -> int:
     """How much of a piece's text is paragraphs, with their footnotes."""
-    return sum(len(line) + 1 for line in _PROSE_LINE.findall(text))
+    return sum(map(len, map(bytes.rstrip, _PROSE_LINE.findall(text))))
 
 
 def typed_markups(wikitext: bytes) -> dict[bytes, bytes]:

@@ -83,7 +83,7 @@ class Expansion:
         if name.startswith("#") or name.lower().startswith("formatnum:"):
             return self._function(name, call, outer, depth)
         name = template_key(re.sub(r"(?i)^(?:template|(?:safe)?subst):", "", name))
-        if name.lower() in _bundled()["silent"]:
+        if name.lower() in bundled_templates()["silent"]:
             return ""
         arguments = {}
         for given in call.params:
@@ -94,7 +94,7 @@ class Expansion:
         return own if known is None else known
 
     def _by_bundled(self, name: str, arguments: Mapping[str, str], depth: int) -> str | None:
-        table, key = _bundled(), re.sub(r"^lang-[a-z-]+$", "lang-*", name.lower())
+        table, key = bundled_templates(), re.sub(r"^lang-[a-z-]+$", "lang-*", name.lower())
         if self._wiki == "frwiki" and (numeral := _FRENCH_NUMERAL.fullmatch(name)):
             return name + "iècle" * (numeral[1] == "s")
         if (
@@ -125,13 +125,18 @@ class Expansion:
 
 
 @cache
-def _bundled() -> dict[str, Any]:
+def bundled_templates() -> dict[str, Any]:
     def by_name(group: dict[str, Any]) -> dict[str, Any]:
         return {name: value for names, value in group.items() for name in names.split("|")}
 
     table = tomllib.loads(files(__package__).joinpath("data/templates.toml").read_text("utf-8"))
     return {
         "silent": frozenset(table["silent"].split("|")),
+        "galleries": frozenset(table["galleries"].split("|")),
+        "transclusions": frozenset(table["transclusions"].split("|")),
+        "arguments": table["arguments"],
+        "captions": by_name(table["captions"]),
+        "boxes": {wiki: by_name(boxes) for wiki, boxes in table["boxes"].items()},
         "wrappers": by_name(table["wrappers"]),
         "texts": by_name(table["texts"]),
         "wikis": {wiki: by_name(texts) for wiki, texts in table["wikis"].items()},

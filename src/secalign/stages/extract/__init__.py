@@ -19,10 +19,8 @@ from secalign.store.wikitexts import wikitexts_of
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
-VERSION = 5
-_WITHOUT_STRAY_SECTIONS = 4  # those above an article's first level-2 heading
-_WITHOUT_DICTIONARY = 3
-_WITHOUT_SPELLINGS = 2  # nor stubs and sizes of prose
+VERSION = 6
+_WITH_SECTION_REDIRECTS = 5  # taken for pages, in the dictionary
 _WITHOUT_OUTLINES = 1  # the version that holds level-2 sections only
 SECONDS_PER_BYTE, TEXT_PER_BYTE = 5e-7, 1.5  # of a compressed dump
 KEPT_TEXT_BYTES = 50e6  # a smaller dump's wikitext is kept without being asked for
@@ -51,7 +49,7 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
         wiki: run.extraction(wiki).manifest()["version"] for wiki in wikis if wiki in run.refs
     }
     fault, last = (
-        ("without the page titles that make answers surer", _WITHOUT_DICTIONARY)
+        ("with wrong page titles or none", _WITH_SECTION_REDIRECTS)
         if run.method.reads_outlines
         else ("and read some headings wrongly", _WITHOUT_OUTLINES)
     )
@@ -71,8 +69,7 @@ def _versions(run: Run) -> list[int]:
     """Those that will do, best first. A dump is too dear to fetch again unless that is needed."""
     if run.renews:
         return [VERSION]
-    with_outlines = [VERSION, _WITHOUT_STRAY_SECTIONS, _WITHOUT_DICTIONARY, _WITHOUT_SPELLINGS]
-    return with_outlines + [_WITHOUT_OUTLINES] * (not run.needs_outlines)
+    return list(range(VERSION, _WITHOUT_OUTLINES if run.needs_outlines else 0, -1))
 
 
 def _artifact(context: Context, dump: Dump, version: int = VERSION) -> Artifact:

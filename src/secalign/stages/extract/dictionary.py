@@ -16,7 +16,7 @@ def dictionary(headings: Tally, index: PageIndex, site: Site) -> Columns:
         return "" if "#" in title else article_title(title, site) or ""
 
     titles: pa.Array = headings.columns["title"]
-    items = index.resolve(hashes_of(titles, as_linked))
+    items = index.named_by(hashes_of(titles, as_linked))
     named = np.flatnonzero((items != NO_ITEM) & ~np.isin(items, index.ambiguous))
     main, first = np.unique(headings.columns["main_spelling"][named], return_index=True)
     return {"main_spelling": main, "item": items[named[first]]}

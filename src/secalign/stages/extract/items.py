@@ -17,16 +17,22 @@ MAX_REDIRECT_HOPS = 5
 
 @dataclass(frozen=True)
 class PageIndex:
-    """25 bytes a page, and about twice that while it is built."""
+    """26 bytes a page, and about twice that while it is built."""
 
     names: np.ndarray  # sorted title hashes
     linked_items: np.ndarray  # for each name, the item that a link to it means
+    names_a_page: np.ndarray  # for each name; not if it redirects to a section
     is_article: np.ndarray  # for each page, in the order of the parts
     article_items: np.ndarray  # likewise; NO_ITEM unless the page is its item's one article
     ambiguous: np.ndarray  # the items of disambiguation pages
 
     def resolve(self, names: np.ndarray) -> np.ndarray:
         return look_up(self.names, self.linked_items, names, NO_ITEM)
+
+    def named_by(self, names: np.ndarray) -> np.ndarray:
+        """As `resolve`, but a section's name is not its article's."""
+        is_whole = look_up(self.names, self.names_a_page, names, False)
+        return np.where(is_whole, self.resolve(names), NO_ITEM)
 
 
 def index_pages(
@@ -48,7 +54,9 @@ def index_pages(
     order = np.argsort(names, kind="stable").astype(np.int32)
     names, by_name = names[order], by_id[order]
     del order
-    linked_items = _through_redirects(parts, names, by_name, is_redirect, own_items, dropped)
+    linked_items, names_a_page = _through_redirects(
+        parts, names, by_name, is_redirect, own_items, dropped
+    )
     del by_name
 
     own_items[~is_article] = NO_ITEM
@@ -57,7 +65,7 @@ def index_pages(
     later = by_item[~is_first(own_items[by_item])]
     own_items[later] = NO_ITEM
     dropped["second article on one item"] += len(later)
-    return PageIndex(names, linked_items, is_article, own_items, ambiguous)
+    return PageIndex(names, linked_items, names_a_page, is_article, own_items, ambiguous)
 
 
 def _through_redirects(
@@ -67,18 +75,20 @@ def _through_redirects(
     is_redirect: np.ndarray,
     own_items: np.ndarray,
     dropped: Counter[str],
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     redirects = (PAGES.columns(part, "redirect")["redirect"] for part in parts)
     target = np.concatenate([look_up(names, by_name, some, -1) for some in redirects])
-    reached = by_name.copy()
+    reached, to_section = by_name.copy(), _column(PAGES, parts, "to_section")
+    names_a_page = np.ones(len(names), bool)
     for _ in range(MAX_REDIRECT_HOPS):
+        names_a_page &= ~to_section[reached]
         moves = is_redirect[reached] & (target[reached] >= 0)
         reached[moves] = target[reached[moves]]
     stuck = is_redirect[reached]
     dropped["redirect loop"] += int((target[reached[stuck]] >= 0).sum())
     items = own_items[reached]
     items[stuck] = NO_ITEM
-    return items
+    return items, names_a_page
 
 
 def _items_of(ids: np.ndarray, item_parts: Sequence[Path]) -> np.ndarray:

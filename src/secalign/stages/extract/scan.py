@@ -35,6 +35,8 @@ NO_TITLE = 0
 _IS_NORMAL = re.compile(
     rb"[A-Z0-9][A-Za-z0-9(),.'-]{0,30}+(?: [A-Za-z0-9(),.'-]{1,30}+){0,6}+"
 ).fullmatch
+# A dump's <redirect> drops the part after "#", so it is read from the page's first link.
+_TO_SECTION = re.compile(rb"[^\[]*+\[\[[^\]|#]*+(?:(?<=&)#[^\]|#]*+)*+#[ _]*+[^\]|]").match
 _MAX_TEMPLATE_PAGE_BYTES, _MAX_DEFINITION_CHARACTERS = 20_000, 1_000
 _MAX_TYPED_CHARACTERS = 500
 _TEXT_BYTES_AT_ONCE = 2**18  # for marks, whose arrays then stay in the processor's cache
@@ -46,6 +48,7 @@ PAGES = Table.of(
     name=pa.uint64(),
     is_redirect=pa.bool_(),
     redirect=pa.uint64(),
+    to_section=pa.bool_(),
     pieces=pa.int32(),
     size=pa.int32(),
 )
@@ -95,7 +98,8 @@ def scan_pages(pages: Iterable[Page], site: Site, keeps_text: bool, draft: Draft
         found = _pieces(page, draft.dropped)
         redirect = _hash(page.redirect and article_title(page.redirect, site))
         name, is_redirect = _hash(page.title), page.redirect is not None
-        rows.append((page.id, page.title, name, is_redirect, redirect, len(found), len(page.text)))
+        leads = is_redirect, redirect, is_redirect and bool(_TO_SECTION(page.text))
+        rows.append((page.id, page.title, name, *leads, len(found), len(page.text)))
         collected.add(found, typed_markups(page.text) if found else {})
         if keeps_text and not is_redirect:
             texts.append((page.title, len(page.text), packed(page.text)))

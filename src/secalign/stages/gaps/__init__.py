@@ -26,7 +26,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.wikitexts import wikitexts_of
 from secalign.store.workdir import Workdir
 
-VERSION = 2
+VERSION = 3
 _LIST, _NAMED_SOURCES = "gaps.json", 8
 
 

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +10,14 @@ import pyarrow.compute as pc
 
 from secalign.store.extraction import Extraction, is_among
 from secalign.store.tables import ARTICLES, STUBS
+from secalign.wikitext.links import pasted_article
 
 COMPARED_ARTICLES = 10_000  # unless they are named; this bounds the time and the memory
 SOURCES_PER_ARTICLE = 5
 LEAST_PROSE, HALF_SUBSTANCE = 500, 2_000  # bytes
 
 _ITEM = re.compile(r"[Qq](\d{1,12})")
-_WRAPPED = re.compile(r"(?:[*#•-]+ *)?\[\[:?([^\]|#]+).*|https?://[^/]+/wiki/([^?#]+).*|[*•] +(.+)")
+_WRAPPED = re.compile(r"(?:[*#•-]+ *)?\[\[:?([^\]|#]+).*|[*•] +(.+)")
 
 
 def chosen_articles(
@@ -74,5 +74,5 @@ def _readings(line: str) -> Iterator[str]:
     cells = [cell for row in rows for cell in row if len(row) == 1 or not cell.isdigit()]
     for text in map(str.strip, (line, *cells)):
         if wrapped := _WRAPPED.fullmatch(text):
-            text = unquote(wrapped[wrapped.lastindex or 0])
-        yield " ".join(text.replace("_", " ").split())
+            text = wrapped[wrapped.lastindex or 0]
+        yield pasted_article(text)

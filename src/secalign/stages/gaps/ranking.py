@@ -23,6 +23,7 @@ from secalign.store.extraction import Extraction, Outlines
 from secalign.store.tables import STUBS
 from secalign.store.wikitexts import Wikitexts
 from secalign.store.workdir import WikiRef, Workdir
+from secalign.wikitext.rendering import rendered_line
 from secalign.wikitext.spelling import spelling_key
 
 _LEAST_PROSE_SHARE = 0.35  # below it, a section is a list or a pointer
@@ -53,6 +54,7 @@ class _Found(NamedTuple):
     prose: int
     offer: Offer
     confidence: float
+    markup: str
 
     def score(self, wikis: float) -> float:
         return self.confidence * self.prose / (self.prose + HALF_SUBSTANCE) * (1 + wikis) ** 0.5
@@ -85,6 +87,7 @@ def find_gaps(workdir: Workdir, given: Inputs) -> GapList:
             source_language=one.source,
             sources=[one.source, *(wiki for wiki in given.sources if wiki in having[one])],
             topic=one.topic,
+            rendered_section=rendered_line(one.markup) or None,
             **one.offer._asdict(),
         )
         for one in best
@@ -131,7 +134,7 @@ def _found(comparer: Comparer, target: str, item: int, one: Join, theirs: Layout
     offer = next(offers(comparer.forwards, part.title, target), Offer())
     is_taken = spelling_key(offer.suggestion or "", target) in (other.key for other in theirs.parts)
     facts = part.title, part.size, part.prose, Offer() if is_taken else offer, one.probability
-    return _Found(item, comparer.topic(source, part.title), source, *facts)
+    return _Found(item, comparer.topic(source, part.title), source, *facts, part.markup)
 
 
 def _one_for_each_topic(
@@ -182,7 +185,7 @@ def _outline(outlines: Outlines, item: int, wiki: str, lead: int) -> Layout:
     def heading(row: dict) -> Heading:
         size = max(row["size"] - len(row["title"].encode()) - 2 * row["level"] - 4, 0)
         clues = [*row["marks"], *(-linked for linked in row["links"])]
-        return Heading(row["title"], row["level"], size, row["prose"], clues, size > 2)
+        return Heading(row["title"], row["level"], size, min(row["prose"], size), clues, size > 2)
 
     headings = map(heading, outlines.of(item))
     return Layout(Heading("", 0, lead, lead), headings, partial(spelling_key, wiki=wiki))

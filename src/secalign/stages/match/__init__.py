@@ -21,7 +21,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.wikitexts import Wikitexts, wikitexts_of
 from secalign.store.workdir import WikiRef
 
-VERSION = 1
+VERSION = 2
 ARTICLES_PER_TASK = 2_000
 
 
