@@ -4,17 +4,22 @@ import json
 import shutil
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from support import alignments, invoke, query, run
 
 from secalign import Alignments, SecalignError, Translator
+from secalign.compare.token_file import weights_in
 from secalign.database.gap_lists import read_gaps
+from secalign.database.reports import read_report
 from secalign.learning import registry, tracking
 from secalign.pipeline.runner import run_to
 from secalign.runtime.selection import Selection
 
 WIKIS = "en,es,fr"
 OUT = "out-published"
+ASKED = ("Clima", "es"), ("External links", "en")
+TABLES = "matches/enwiki-frwiki", "contents/frwiki"
 DOCUMENTED = ("alignments", "titles", "metadata", "targets", "sources", "evidence", "articles")
 
 
@@ -62,12 +67,13 @@ def test_exporting_into_an_old_folder_keeps_its_other_targets(released, bare_con
         return sorted(query("out/enwiki.sqlite", sql))
 
     tables = ("alignments", "evidence", "targets")
+    [(old_method,)] = query("out/enwiki.sqlite", "SELECT DISTINCT method FROM targets")
     old_columns = {table: columns("out/enwiki.sqlite", table) for table in tables}
     before = list(map(spanish, tables))
     assert run(bare_context(method="published"), "en", "fr") == {"export": ["enwiki"]}
     assert list(map(spanish, tables)) == before
     methods = query("out/enwiki.sqlite", "SELECT target_language, method FROM targets ORDER BY 1")
-    assert methods == [("eswiki", "extended"), ("frwiki", "published")]
+    assert methods == [("eswiki", old_method), ("frwiki", "published")]
 
 
 def test_a_registered_model_comes_out_of_its_registry(released, bare_context):
@@ -95,6 +101,7 @@ def test_extract_renews_an_old_extraction_or_says_that_it_needs_the_dump(release
     assert run(bare_context(method="hub"), WIKIS)["extract"] == ["eswiki", "frwiki"]
 
 
+@pytest.mark.parametrize("released", ["6c1204d", "f1e89c6"], indirect=True)
 def test_what_was_stored_with_the_extended_method_stays_whole(released, bare_context):
     listed = json.loads(invoke("models", "list", "--json").stdout)
     [version] = [row for row in listed if row["method"] == "extended"]
@@ -155,3 +162,23 @@ def test_a_hub_model_of_format_1_still_scores(released, bare_context, caplog):
     now, then = (sorted(query(f"{out}/enwiki.sqlite", sql)) for out in ("again", "out-hub"))
     assert [row[:2] for row in now] == [row[:2] for row in then]
     assert [row[2] for row in now] == pytest.approx([row[2] for row in then], abs=0.05)
+
+
+@pytest.mark.parametrize("released", ["4ef4d35"], indirect=True)
+def test_topics_verdicts_lists_and_tables_open_and_outlast_a_run(released, bare_context):
+    def stored():
+        with Alignments("out-hub") as folder:
+            [topic] = folder.topics("Clima", "es")
+            firsts = [folder.lookup(*asked, "fr")[0] for asked in ASKED]
+            covered = folder.coverage("Q2", "en").articles
+        tables = (pq.read_table(f"out-hub/{name}.parquet").num_rows for name in TABLES)
+        assert all(tables) and covered
+        assert read_gaps(Path("out-hub"), "all", "frwiki").snapshots["frwiki"] == "2026-11"
+        verdicts = {wiki: one["verdict"] for wiki, one in read_report(Path("out-hub")).items()}
+        return topic.id, [(one.target, one.corrected) for one in firsts], verdicts
+
+    before = stored()
+    assert before[1] == [("Le temps", True), ("Sur la Toile", True)]
+    assert run(bare_context(out="out-hub"), WIKIS).keys().isdisjoint(["extract", "embed"])
+    assert stored() == before
+    assert weights_in(Path("out")).tokens.directions.shape[0] == 8

@@ -309,3 +309,30 @@ def test_a_title_without_a_visible_character_is_not_recorded(page, card):
         page.get_by_role("textbox", name="Another title").fill(typed)
         page.keyboard.press("Enter")
     assert downloaded(page) == [[first, "Neuf", "right"]]
+
+
+@pytest.mark.parametrize(
+    ("address", "route"),
+    [
+        ("search?title=Climate&source=en", "page_titles"),
+        ("search?title=Climate&source=en", "no_counterpart"),
+        ("search?title=Climate&source=en", "lookup"),
+        ("topics?title=Climate&source=en", "topics"),
+        ("review?target=fr&languages=en", "examples"),
+    ],
+)
+def test_a_failure_is_never_shown_as_an_empty_result(page, site, address, route):
+    for status in (404, 200):
+        answer = {"status": status, "body": "<h1>A proxy's page</h1>"}
+        page.route(f"**/api/{route}?*", lambda asked, _, answer=answer: asked.fulfill(**answer))
+        page.goto("about:blank")
+        page.goto(f"{site}/#{address}")
+        expect(page.locator("main")).to_contain_text("The server failed to answer")
+        expect(page.locator("main")).not_to_contain_text("No answer")
+
+
+def test_a_refused_request_says_what_to_change(page, site):
+    page.goto(f"{site}/#search?source=en&title={'a' * 600}")
+    expect(page.get_by_role("status")).to_have_text(
+        "Check the title: it should have at most 500 characters."
+    )

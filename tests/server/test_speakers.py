@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -140,22 +141,27 @@ def test_gaps_filter_and_lead_to_the_editor_or_to_a_review(page, site, out, host
         return Gap("R&D?", "Été", "Q1", section, suggestion, *facts, sources[0], sources, topic)
 
     gaps = [
-        gap("Early life", hostile, 900, ["enwiki"]),
+        replace(gap("Early life", hostile, 900, ["enwiki"]), rendered_section="<i>Early</i> life"),
         gap("Clima", None, 5000, ["eswiki", "enwiki"], topic_of(out, "Climate")),
-        gap("Q & A", None, 2000, ["enwiki"]),
+        gap("Q & A", None, 2000, ["simplewiki"]),
     ]
     save_gaps(out, GapList("all", "frwiki", {"enwiki": "2026-11"}, gaps))
     page.goto(f"{site}/#gaps")
     rows = page.locator("#gaps li")
     expect(rows.locator("strong")).to_have_text(hostile)
     expect(page.get_by_label("Into").locator("option")).to_have_text(["French (fr)"])
+    translate = (
+        "https://fr.wikipedia.org/wiki/Special:ContentTranslation?from={}&to=fr&page=R%26D%3F"
+    )
     assert rows.locator(".editors a:first-child").evaluate_all("all => all.map(a => a.href)")[
         ::2
     ] == [
-        "https://fr.wikipedia.org/wiki/Special:ContentTranslation"
-        "?from=en&to=fr&page=R%26D%3F&section=Early+life",
-        "https://fr.wikipedia.org/w/index.php?title=%C3%89t%C3%A9&action=edit",
+        translate.format("en") + "&section=%3Ci%3EEarly%3C%2Fi%3E+life&campaign=specialcx",
+        translate.format("en-simple") + "&campaign=specialcx",
     ]
+    expect(rows.get_by_role("link", name="Edit").first).to_have_attribute(
+        "href", "https://fr.wikipedia.org/w/index.php?title=%C3%89t%C3%A9&action=edit"
+    )
     page.get_by_label("At most").fill("2500")
     expect(rows).to_have_count(2)
     page.locator("#gaps").get_by_label("Topic").select_option("Q & A")

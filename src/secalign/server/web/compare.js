@@ -40,7 +40,7 @@ export function setUpCompare(section, wikis) {
     const found = await api("compare", {}, given).catch((error) => error);
     if (!isLatest()) return;
     if (found instanceof Error) return void (status.textContent = wikis.worded(found.message));
-    const sides = [[pair.source, given.source_wikitext], [pair.target, given.target_wikitext]].map(([wiki, text]) => ({ code: wikis.codes[wiki], bytes: new TextEncoder().encode(text.replace(/^\ufeff/, "")) }));
+    const sides = [[pair.source, given.source_wikitext], [pair.target, given.target_wikitext]].map(([wiki, text]) => ({ code: wikis.codes[wiki], bytes: new TextEncoder().encode(text) }));
     const below = found.sections.flatMap((match) => withThoseBelow(match, 0).slice(1)).map(([match]) => match);
     status.textContent = [tally(found.sections, "section"), tally(below, "subsection"), found.through_hubs ? "Titles are aligned through topics and the hubs." : ""].join(" ").trim();
     warnings.append(...found.warnings.map((text) => warning(wikis.worded(text))));

@@ -20,13 +20,14 @@ export function setUpGaps(section, wikis) {
     draw();
   };
 
-  // Section Translation takes the heading as MediaWiki renders it, so other headings get the editor.
+  // Without a campaign, Section Translation drops the article at the login. Without a heading, it lists the article's.
   function editors(gap) {
     const site = `https://${wikis.subdomains[target.value]}.wikipedia.org`;
-    const asked = new URLSearchParams({ from: wikis.codes[gap.source_language], to: wikis.codes[target.value], page: gap.article, section: gap.section });
+    const code = (wiki) => (wiki === "simplewiki" ? "en-simple" : wikis.codes[wiki]);
+    const heading = gap.rendered_section ? { section: gap.rendered_section } : {};
+    const asked = new URLSearchParams({ from: code(gap.source_language), to: code(target.value), page: gap.article, ...heading, campaign: "specialcx" });
     const edit = outside(`${site}/w/index.php?${new URLSearchParams({ title: gap.target_article, action: "edit" })}`, "Edit");
-    const isPlain = !/[&<>«‹]| [?:;!%»›]/.test(gap.section);
-    return isPlain ? [outside(`${site}/wiki/Special:ContentTranslation?${asked}`, "Translate"), " · ", edit] : [edit];
+    return [outside(`${site}/wiki/Special:ContentTranslation?${asked}`, "Translate"), " · ", edit];
   }
 
   function offer(gap) {

@@ -77,8 +77,9 @@ export function setUpReview(section, wikis) {
     const open = question.choices.filter((choice) => !isWrong(choice)).slice(0, 9);
     const reject = ({ verdict }) => judge({ ...verdict, rows: [[verdict.rows[0][0], "wrong"]] });
     const examples = element("div", { className: "faint examples" });
-    (question.examples ??= api("examples", question.example, undefined, true).catch(() => [])).then((articles) =>
-      examples.append(...articles.flatMap((article, at) => [at ? " · " : "As in ", wikis.link(question.example.source, article, question.example.title, title(article))])),
+    (question.examples ??= api("examples", question.example, undefined, true)).then(
+      (articles) => examples.append(...articles.flatMap((article, at) => [at ? " · " : "As in ", wikis.link(question.example.source, article, question.example.title, title(article))])),
+      (error) => examples.append(`Examples could not be loaded. ${wikis.worded(error.message)}`),
     );
     return [
       element("h2", {}, ...question.heading),

@@ -33,9 +33,9 @@ export function setUpSearch(section, wikis) {
   }
 
   async function answer(asked, isLatest) {
-    const reply = await api("lookup", asked).catch((error) => (error.status === 404 ? error : Promise.reject(error)));
+    const reply = await api("lookup", asked).catch((error) => (error.isAbsent ? error : Promise.reject(error)));
     const found = reply instanceof Error ? [] : reply;
-    const [pages, without, near] = await Promise.all(["page_titles", "no_counterpart", "titles"].map((path) => (path === "titles" && found.length ? [] : api(path, asked).catch(() => []))));
+    const [pages, without, near] = await Promise.all(["page_titles", "no_counterpart", "titles"].map((path) => (path === "titles" && found.length ? [] : api(path, asked))));
     if (!isLatest()) return;
     const shown = wikis.chosenAmong(wikis.targetsOf(asked.source));
     const byWiki = [...Map.groupBy(found.filter((one) => shown.includes(one.target_language)), (one) => one.target_language).values()];

@@ -30,10 +30,16 @@ export async function api(path, query = {}, body = undefined, isQuiet = false) {
   const reply = await fetch(`api/${path}?${new URLSearchParams(query)}`, options)
     .catch(() => Promise.reject(new Error("The server can't be reached. Try again.")))
     .finally(() => wait(isQuiet ? 0 : -1));
-  const answer = await reply.json().catch(() => ({}));
-  if (reply.ok) return answer;
-  const message = typeof answer.detail === "string" ? answer.detail : `The server answered ${reply.status}. Try again.`;
-  throw Object.assign(new Error(message), { status: reply.status });
+  const answer = await reply.json().catch(() => undefined);
+  if (reply.ok && answer !== undefined) return answer;
+  throw Object.assign(new Error(failure(reply, answer?.detail)), { isAbsent: reply.status === 404 && typeof answer?.detail === "string" });
+}
+
+function failure(reply, detail) {
+  if (reply.status === 401 || reply.redirected) return "You are no longer logged in. Reload the page.";
+  if (typeof detail === "string") return detail;
+  if (Array.isArray(detail)) return detail.map(({ loc, msg }) => `Check the ${`${loc.at(-1)}`.replaceAll("_", " ")}: ${msg.replace(/^(String|Input)/, "it")}.`).join(" ");
+  return "The server failed to answer. Try again, or tell whoever runs it.";
 }
 
 export const note = (...text) => element("span", { className: "note" }, ...text);
