@@ -21,6 +21,7 @@ SURE = 0.8  # the probability from which a match is no longer unsure
 MISSING = 0.6  # and that from which a part is missing
 _DOUBTED = 0.7  # at most, for a match that nothing but a lesser title speaks for
 _FAINT = 0.25  # odds, below which the text ties two sections together no more
+_TRANSLATED = 0.5  # the likeness of two passages
 _SHORT = 500  # bytes
 
 
@@ -64,9 +65,14 @@ def evidence_for(source: Layout, target: Layout, links: Links) -> Iterator[Windo
 
 
 def _has_grounds(found: Evidence) -> np.ndarray:
-    """Order and size alone make no match, unless both sides have a text to go by."""
+    """Order and size alone make no match of two sections, if one of them has no text.
+
+    A translation is the exception: it keeps even its empty headings in their places.
+    """
     names = "title", "title_words", "subsections", "clues", "both_bare", "whole"
-    return np.any([found[name] != 0 for name in names if name in found], axis=0)
+    grounds = np.any([found[name] != 0 for name in names if name in found], axis=0)
+    is_translation = np.max(found.get("best_mutual", 0)) > _TRANSLATED
+    return grounds | (found["part_is_empty"] & is_translation)
 
 
 def join(source: Layout, target: Layout, candidates: Candidates, networks: Networks) -> list[Join]:
@@ -80,7 +86,7 @@ def join(source: Layout, target: Layout, candidates: Candidates, networks: Netwo
     unrelated = _unrelated(source, target, links, judged)
     joins = [one for some in judged for one in _Choosing(*some, candidates, links).joins()]
     if not any(unrelated):
-        return joins
+        return _agreeing(joins)
     (ours, parts), (theirs, places) = map(Layout.without, (source, target), unrelated)
     again = {
         parts[one.part]: replace(
@@ -92,7 +98,7 @@ def join(source: Layout, target: Layout, candidates: Candidates, networks: Netwo
         for some in _judged(ours, theirs, links, networks)
         for one in _Choosing(*some, candidates, links).joins()
     }
-    return [again.get(one.part, one) for one in joins]
+    return _agreeing([again.get(one.part, one) for one in joins])
 
 
 def _unrelated(source: Layout, target: Layout, links: Links, judged: Judged) -> list[list[Part]]:
@@ -208,3 +214,14 @@ def _doubt_those_side_by_side(joins: list[Join]) -> None:
         for one in sorted(rivals, key=lambda one: (one.link.strength, one.probability))[:-1]:
             if not one.link.is_settled and not _are_footnotes(one):
                 one.probability = _DOUBTED
+
+
+def _agreeing(joins: list[Join]) -> list[Join]:
+    """A section is not missing if one of its subsections is surely there."""
+    by_part = {one.part: one for one in joins}
+    for one in joins:
+        for holder in map(by_part.__getitem__, one.part.above):
+            if one.place and one.probability >= SURE and not holder.place:
+                holder.place, holder.probability = one.place, 1 - holder.probability
+                holder.evidence = dict.fromkeys(one.evidence, 0.0) | {"subsections": 1}
+    return joins
