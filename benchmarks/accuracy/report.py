@@ -16,13 +16,14 @@ from scipy.stats import spearmanr
 from benchmarks.mirrors import read_pages
 from secalign.database.reports import HOLD, Entry, read_report
 from secalign.demo.dumps import SamplePage, write_dump
+from secalign.learning.judged import FIT, OF_WIKIS, rows_of
 from secalign.learning.wiki_precision import estimate, fit_weights
 from secalign.methods.hub.choice import MAX_HUBS, PREFERRED
 from secalign.pipeline.runner import run_to
 from secalign.runtime.downloads import find_dumps
 from secalign.runtime.selection import Selection
 from secalign.stages.directions import direction
-from secalign.stages.report.measuring import SAMPLED, drawn_answers
+from secalign.stages.report.measuring import SAMPLED, Firsts, listed_answers
 from secalign.stages.stage import Run
 from secalign.wikitext.spelling import fold
 
@@ -68,7 +69,8 @@ def _entries(run: Run) -> dict[str, Entry]:
             direction(run, entry["hub"], wiki),
             run.artifact("score", entry["hub"], wiki).path,
         )
-        entry["tested"] = drawn_answers(way, scores, SAMPLED + _TESTED)[SAMPLED:]
+        drawn = listed_answers(*way.wikis(), Firsts(scores), SAMPLED + _TESTED)["sample"]
+        entry["tested"] = drawn[SAMPLED:]
     return entries
 
 
@@ -111,8 +113,13 @@ def figures(entries: dict[tuple[str, str], Entry]) -> Iterator[dict[str, Any]]:
         found = [said.get((wiki, row["source"], fold(row["target"]))) for row in entry["tested"]]
         if len(found := [one for one in found if one is not None]) >= _LEAST_JUDGED:
             precision[wiki, how] = np.mean(found)
+    fitted_to = rows_of(OF_WIKIS, FIT)
     unseen = {
-        key: estimate(fit_weights(without=key[:1]), entry["mean_probability"], entry["encoder_fit"])
+        key: estimate(
+            fit_weights([row for row in fitted_to if row["wiki"] != key[0]]),
+            entry["mean_probability"],
+            entry["encoder_fit"],
+        )
         for key, entry in entries.items()
     }
     for name, kinds in {

@@ -15,9 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.speed.measure import measure
-from secalign.arrays import expand
+from secalign.arrays import expand, unit
 from secalign.demo.dumps import HEADER, PAGE_PROPS
-from secalign.methods.hub.siblings import unit
 from secalign.runtime import encoder
 from secalign.runtime.context import open_context
 from secalign.runtime.settings import load_settings

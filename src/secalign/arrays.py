@@ -119,3 +119,11 @@ def _reduce(rows: Columns, reducers: Mapping[str, np.ufunc]) -> Columns:
         for name, column in rows.items()
         if name != "key"
     }
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("nd,nd->n", vectors, vectors))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(lengths(vectors), 1e-6)[:, None]

@@ -21,7 +21,9 @@ def test_the_two_ways_to_count():
 
 
 def test_wilsons_interval():
-    assert wilson_interval(0.8, 10) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    assert wilson_interval(8, 10) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    assert wilson_interval(50, 50) == pytest.approx((0.929, 1), abs=1e-3)
+    assert wilson_interval(0, 0) == pytest.approx((0, 1))
 
 
 def test_folds_withhold_a_tested_source_for_every_target_and_in_reverse():

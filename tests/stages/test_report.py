@@ -11,7 +11,6 @@ from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
 from secalign.learning import tracking
-from secalign.stages.report.judging import interval
 from secalign.store.artifact import file_digest
 
 
@@ -86,10 +85,6 @@ def test_a_report_that_is_not_there_is_named(out, content, said):
     if content:
         (out / REPORT).write_text(content)
     assert said in invoke("report", "--out", out).stderr
-
-
-def test_wilsons_interval():
-    assert (interval(50, 50), interval(0, 0)) == ([0.929, 1], [0, 1])
 
 
 def held(project):

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from secalign import __version__, removed
+from secalign import __version__
 from secalign.cli import (
     demo,
     lacking,
@@ -32,10 +32,6 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except click.UsageError as error:
-            if any(name in error.format_message() for name in (removed.FLAG, repr(removed.STAGE))):
-                raise click.UsageError(removed.ADVICE) from error
-            raise
         except SecalignError as error:
             raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:

@@ -29,7 +29,7 @@ def report(wikis: str | None, out: Path, as_json: bool, **given: Any) -> None:
         options.echo_json({"page": str(out / PAGE), "wikis": shown})
     else:
         rows = [(wiki, one["verdict"], " ".join(one["reasons"])) for wiki, one in shown.items()]
-        click.echo(tabulate(rows, ("Wiki", "Verdict", "Why"), maxcolwidths=[None, None, 80]))
+        click.echo(tabulate(rows, ("Wiki", "Rating", "Why"), maxcolwidths=[None, None, 80]))
         click.echo(f"{tally(shown)}. The whole report is {out / PAGE}")
     with options.running(given) as context:
         to_mlflow(context, entries)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from secalign.arrays import unit
 from secalign.compare.affinity import Evidence, Side, in_order
 from secalign.compare.layout import Text
-from secalign.compare.token_vectors import unit
 
 _ANCHOR = 0.5
 

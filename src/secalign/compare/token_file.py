@@ -1,6 +1,7 @@
 """The file beside the databases from which comparing takes its weights and token vectors."""
 
 import json
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +38,7 @@ def write_token_file(
 def weights_in(folder: Path) -> Weights:
     path = folder / TOKENS
     try:
-        return _read(path.resolve(), file_identity(path))
+        return _read(_File(file_identity(path), path))
     except FileNotFoundError:
         cause = "is absent"
     except (OSError, ValueError, KeyError, TypeError, StopIteration, pa.ArrowException):
@@ -46,14 +47,22 @@ def weights_in(folder: Path) -> Weights:
     return Weights(shipped_networks(), None, f"{TOKENS} {cause}, {remedy}")
 
 
+@dataclass(frozen=True)
+class _File:
+    """Folders hold links to one file, whose tokenizer takes a second to read."""
+
+    identity: object
+    path: Path = field(compare=False)
+
+
 @lru_cache(maxsize=2)
-def _read(path: Path, identity: object) -> Weights:
+def _read(file: _File) -> Weights:
     """The vectors stay on disk, so processes share them."""
-    stream = pa.ipc.open_stream(pa.memory_map(str(path)))
+    stream = pa.ipc.open_stream(pa.memory_map(str(file.path)))
     metadata = stream.schema.metadata
     about = json.loads(metadata[b"secalign"])
     if about["format"] > FORMAT_VERSION:
-        raise SecalignError(f"{path} was made by a newer secalign. Upgrade to read it.")
+        raise SecalignError(f"{file.path} was made by a newer secalign. Upgrade to read it.")
     networks, batch = Networks.from_json(about["networks"]), stream.read_next_batch()
     if not len(batch):
         return Weights(

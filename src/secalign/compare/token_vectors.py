@@ -7,15 +7,11 @@ from itertools import chain, islice
 import numpy as np
 from tokenizers import Tokenizer
 
-from secalign.arrays import expand, is_first
+from secalign.arrays import expand, is_first, unit
 from secalign.compare.layout import Heading, Text
 
 MAX_PASSAGES = 3_000  # of an article; later ones are not read
 _PASSAGE_CHARACTERS, _REMEMBERED_WORDS = 1_200, 2**18
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-9)[:, None]
 
 
 class Tokens:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from secalign.database.schema import CONFIDENT
-from secalign.database.topic_answers import terms
 from secalign.learning.confidence import STANDING, Confidence, standing
 from secalign.learning.examples import Examples
 from secalign.learning.fitting import COMMON_PARAMETERS, boost
-from secalign.learning.judged import FIT, OF_TOPICS, TOPIC_EVIDENCE, Judged, rows_of
+from secalign.learning.judged import Judged
 from secalign.methods.method import Method
 
 LEAST_JUDGED = 3_000  # with fewer, the shipped model's confidence is better than a new one
@@ -96,15 +95,3 @@ def fit_safe_threshold(method: Method, judged: Judged, scores: np.ndarray, sampl
     order = firsts[np.argsort(-found[firsts], kind="stable")]
     precision = np.cumsum(judged.acceptable[order]) / np.arange(1, len(order) + 1)
     return round(float(found[order][precision >= SAFE_PRECISION].min(initial=1)), 2)
-
-
-def fit_topic_weights() -> dict[str, float]:
-    """For the probability of a topic's name. Its evidence means the same in every model."""
-    from sklearn.linear_model import LogisticRegression
-
-    rows = rows_of(OF_TOPICS, FIT)
-    known = [terms(*(float(row[name]) for name in TOPIC_EVIDENCE)) for row in rows]
-    verdicts = np.array([row["acceptable"] == "1" for row in rows])
-    fitted = LogisticRegression(C=30, fit_intercept=False)
-    fitted.fit([list(one.values()) for one in known], verdicts, np.where(verdicts, 1, WRONG_WEIGHT))
-    return dict(zip(known[0], fitted.coef_[0].round(4).tolist(), strict=True))

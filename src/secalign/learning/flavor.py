@@ -1,4 +1,7 @@
-"""A model as MLflow holds it: `predict` gives the exported probability. Nothing is pickled."""
+"""A model as MLflow holds it: `predict` gives the exported probability. Nothing is pickled.
+
+Stored models name this module, so it can't move.
+"""
 
 from pathlib import Path
 from typing import Any

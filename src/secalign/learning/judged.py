@@ -15,7 +15,7 @@ from secalign.learning.gathering import gather
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
 
-OF_PAIRS, OF_TOPICS = "judged.tsv", "judged_topics.tsv"
+OF_PAIRS, OF_TOPICS, OF_WIKIS = "judged.tsv", "judged_topics.tsv", "judged_wikis.tsv"
 TOPIC_EVIDENCE = "source_sureness", "target_sureness"
 FIT, TEST = "fit", "test"
 

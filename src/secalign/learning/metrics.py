@@ -34,10 +34,13 @@ def summarise(queries: Sequence[Query], ranks: np.ndarray, from_cx: bool = False
     return scores
 
 
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    from scipy.stats import binomtest
-
-    return tuple(binomtest(round(share * count), count).proportion_ci(method="wilson"))
+def wilson_interval(right: int, count: int) -> tuple[float, float]:
+    """At 95%. Without a count, it is all of 0 to 1."""
+    middle, spread = (
+        right + _Z**2 / 2,
+        _Z * (right * (1 - right / max(count, 1)) + _Z**2 / 4) ** 0.5,
+    )
+    return max(middle - spread, 0) / (count + _Z**2), min((middle + spread) / (count + _Z**2), 1)
 
 
 def _measures(ranks: np.ndarray) -> dict[str, Any]:
@@ -46,8 +49,8 @@ def _measures(ranks: np.ndarray) -> dict[str, Any]:
         return {"sources": 0}
     estimates = {}
     for cutoff in (1, 3, 5):
-        share = float(np.mean(ranks <= cutoff))
-        estimates[f"p_at_{cutoff}"] = (share, *wilson_interval(share, count))
+        right = int(np.sum(ranks <= cutoff))
+        estimates[f"p_at_{cutoff}"] = (right / count, *wilson_interval(right, count))
     mean = np.mean(1 / ranks)
     spread = _Z * np.std(1 / ranks, ddof=1) / np.sqrt(count) if count > 1 else 1
     estimates["mrr"] = (mean, mean - spread, mean + spread)

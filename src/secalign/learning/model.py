@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from secalign import removed
 from secalign.compare.network import WEIGHTS
 from secalign.database.schema import DRIVERS
 from secalign.errors import SecalignError
@@ -58,9 +57,12 @@ class Model:
     def card(self) -> dict[str, Any]:
         try:
             card = json.loads((self.folder / CARD).read_bytes())
-            newer = card["format"] > FORMAT_VERSION or card["method"] not in METHODS
-            if card["method"] == removed.METHOD:
-                raise SecalignError(f"{self.folder} holds an extended model. {removed.ADVICE}")
+            newer = card["format"] > FORMAT_VERSION
+            if not newer and card["method"] not in METHODS:
+                raise SecalignError(
+                    f"{self.folder} is for the {card['method']} method, which was removed. "
+                    "Use --model shipped, or train a new one."
+                )
             card = card if newer else _migrated(card)
             sums = {BOOSTER: card["booster_sha256"], CONFIDENCE: card.get("confidence_sha256")}
             damaged = [name for name in sums if sums[name] and sums[name] not in self._sums(name)]
@@ -81,9 +83,23 @@ class Model:
 
     @cached_property
     def key(self) -> str:
-        later = [self.card.get(name) for name in ("confidence", "confidence_sha256", "comparing")]
+        """Names the model. What is made with it goes by the key of the part that it needs."""
+        return fingerprint([*self._scoring, *filter(None, [self.card.get("comparing")])])
+
+    @cached_property
+    def scores_key(self) -> str:
+        """Of the ranker and the probabilities."""
+        return fingerprint(self._scoring)
+
+    @property
+    def _scoring(self) -> list[Any]:
+        later = [self.card.get(name) for name in ("confidence", "confidence_sha256")]
         parts = [self.card["booster_sha256"], self.card["calibration"], *self.adjustments.items()]
-        return fingerprint([*parts, *filter(None, later)])
+        return [*parts, *filter(None, later)]
+
+    def weights(self, part: str) -> dict[str, float]:
+        """Those for `topics` or the report's `estimate`, which are their own key."""
+        return self.card.get(part) or shipped_model("hub").card[part]
 
     @cached_property
     def confidence(self) -> Confidence | None:

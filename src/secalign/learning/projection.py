@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import eigh
 
+from secalign.arrays import unit
 from secalign.compare.layout import Layout
-from secalign.compare.token_vectors import Tokens, unit
+from secalign.compare.token_vectors import Tokens
 from secalign.runtime.embeddings import Embeddings
 
 WIDTH = 128

@@ -10,11 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from secalign import removed
 from secalign.errors import SecalignError
 from secalign.learning import tracking
 from secalign.learning.model import CARD, Model, shipped_model
-from secalign.methods import METHODS
 from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
@@ -151,12 +149,18 @@ def run_path(context: Context, model: Model) -> str | None:
         return run and tracking.run_path(run.info)
 
 
+def _registered_methods(client: Any) -> list[str]:
+    """Translators have their direction in their names."""
+    names = (one.name for one in client.search_registered_models("name LIKE 'secalign-%'"))
+    return sorted(name.removeprefix("secalign-") for name in names if name.count("-") == 1)
+
+
 def describe_versions(settings: Settings) -> list[dict[str, Any]]:
     store, rows = tracking.embedded_store(settings), []
     if store and not store.exists():
         return []
     with tracking.connect(settings) as client:
-        for method in (*METHODS, removed.METHOD):
+        for method in _registered_methods(client):
             named = aliases(client, method)
             versions = client.search_model_versions(f"name = '{registered_name(method)}'")
             for version in sorted(versions, key=lambda version: int(version.version)):

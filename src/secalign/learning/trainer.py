@@ -13,7 +13,7 @@ import numpy as np
 
 from secalign.compare.network import WEIGHTS
 from secalign.errors import SecalignError
-from secalign.learning import calibration, fitting, judged, model, wiki_precision
+from secalign.learning import calibration, fitting, judged, model, topic_weights, wiki_precision
 from secalign.learning.comparing import Comparing
 from secalign.learning.confidence import Confidence
 from secalign.learning.examples import Examples, Joiner, answers_for, labelled_directions
@@ -77,8 +77,16 @@ def train(
             "adjustments": {name: round(slope * weight, 6) for name, weight in blend.items()},
             "adjustments_scale": method.blend_scale,
             **(_saved(confidence, origin, draft.path) if confidence else {}),
-            **({"topics": calibration.fit_topic_weights()} if method.doubting else {}),
-            **({"estimate": wiki_precision.fit_weights()} if method.doubting else {}),
+            **({"topics": topic_weights.fit_weights()} if method.doubting else {}),
+            **(
+                {
+                    "estimate": wiki_precision.fit_weights(
+                        judged.rows_of(judged.OF_WIKIS, judged.FIT)
+                    )
+                }
+                if method.doubting
+                else {}
+            ),
             **({"safe_threshold": safe} if safe else {}),
             "constants": dict(method.constants),
             "wikis": {

@@ -5,10 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit, logit
 
-from secalign.learning.judged import FIT, rows_of
 from secalign.methods.hub.space import own_weight
-
-OF_WIKIS = "judged_wikis.tsv"
 
 
 def _terms(mean_probability: float, encoder_fit: float) -> dict[str, float]:
@@ -25,10 +22,9 @@ def estimate(weights: Mapping[str, float], mean_probability: float, encoder_fit:
     return round(float(expit(sum(weights[name] * terms[name] for name in terms))), 3)
 
 
-def fit_weights(without: Sequence[str] = ()) -> dict[str, float]:
+def fit_weights(rows: Sequence[Mapping[str, str]]) -> dict[str, float]:
     from sklearn.linear_model import LogisticRegression
 
-    rows = [row for row in rows_of(OF_WIKIS, FIT) if row["wiki"] not in without]
     known = [_terms(float(row["mean_probability"]), float(row["encoder_fit"])) for row in rows]
     fitted = LogisticRegression(C=30, fit_intercept=False).fit(
         [list(one.values()) for one in known] * 2,

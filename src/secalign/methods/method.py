@@ -105,12 +105,17 @@ class Method:
     def statistics(self, first: Wiki, second: Wiki) -> Columns:
         return self.pairwise.compute(first, second)
 
+    def lacks_evidence(self, candidates: Columns, names: Sequence[str]) -> bool:
+        return not all(
+            self.feature(n).ranks or n in candidates for n in names or self.feature_names
+        )
+
     def matrix(
         self, candidates: Columns, source: Wiki, target: Wiki, names: Sequence[str] = ()
     ) -> np.ndarray:
         """Of these features, or of all."""
         features = list(map(self.feature, names)) or self.features
-        if self.doubting and not all(f.ranks or f.name in candidates for f in features):
+        if self.doubting and self.lacks_evidence(candidates, names):
             candidates = candidates | self.doubting.evidence(candidates, source, target)
         matrix = np.empty((len(candidates["source"]), len(features)), np.float32, order="F")
         for at, feature in enumerate(features):

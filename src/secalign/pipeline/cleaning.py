@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from secalign import removed
 from secalign.database.basis import read_bases
+from secalign.methods import METHODS
 from secalign.pipeline import table
 from secalign.progress import log
 from secalign.scratch import alone_in
@@ -49,8 +49,6 @@ def clean(workdir: Workdir, folders: Iterable[Path], keep: int, dry_run: bool) -
             needed |= {basis.scores for basis in bases} | {key for _, _, key in refs}
         doomed: dict[str, list[Path]] = defaultdict(list)
         doomed["download"] = [workdir.downloads / month for month in old_months]
-        doomed[removed.STAGE] = [workdir.artifacts / removed.STAGE]
-        doomed["train"] = list(workdir.artifacts.glob(f"*/{removed.METHOD}"))
         for made in _unwanted(_read_artifacts(workdir), old_months, needed):
             doomed[made.stage].append(made.folder)
         freed = Counter({stage: sum(map(folder_bytes, paths)) for stage, paths in doomed.items()})
@@ -111,7 +109,7 @@ def _unwanted(artifacts: dict[str, _Made], old_months: set[str], needed: set[str
         unwanted, rivals = [], defaultdict(list)
         for made in (made for made in artifacts.values() if made.stage == stage):
             is_orphan = not gone.keys().isdisjoint(made.parents)
-            if made.months & old_months or is_orphan or removed.METHOD in made.methods:
+            if made.months & old_months or is_orphan or made.methods - {"", *METHODS}:
                 unwanted.append(made)
                 continue
             wikis = made.name.replace("+", "/").split("/")

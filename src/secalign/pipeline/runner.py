@@ -5,7 +5,6 @@ from functools import cache, partial
 from itertools import chain, groupby
 from operator import itemgetter
 
-from secalign.database.gap_lists import ALL
 from secalign.errors import MissingInputError, SecalignError
 from secalign.learning import registry
 from secalign.pipeline.graph import Unit, inputs, new_run, stages_of, units
@@ -14,7 +13,7 @@ from secalign.pipeline.planner import require_room
 from secalign.pipeline.table import RANKER, Entry, Scope, leading_to
 from secalign.runtime.context import Context, StageReport
 from secalign.runtime.direction import Direction
-from secalign.runtime.selection import Selection
+from secalign.runtime.selection import Selection, require_among_sources
 from secalign.stages.directions import ready_directions
 from secalign.stages.stage import Job, Run
 from secalign.store.artifact import Artifact
@@ -26,12 +25,8 @@ def begin(
     """Labels, corrections and the model are checked first, so a mistake costs no long work."""
     run = new_run(context, selection, labels_origin=labels)
     takes_model = any("model" in entry.settings.split() for entry in leading_to(goal))
-    for flag in ("gaps_from", "match_from") if not goal else ():
-        asked = (getattr(context.settings, flag) or "").split(",")
-        if others := [wiki for wiki in asked if wiki not in ("", ALL, *selection.sources)]:
-            raise SecalignError(
-                f"--{flag.replace('_', '-')} names {', '.join(others)}. Add that to --wikis."
-            )
+    if not goal:
+        require_among_sources(context.settings, selection)
     if labels and takes_model and context.settings.model:
         raise SecalignError(
             "--labels trains a model and --model chooses one. Give only one of them."

@@ -19,7 +19,7 @@ from onnx import TensorProto, helper
 from scipy.special import ndtr
 from tokenizers import Tokenizer
 
-from secalign.compare.token_vectors import unit
+from secalign.arrays import unit
 from secalign.runtime.embeddings import WORDS, mapped_tensors
 
 SMOOTHING = 0.5

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
+from secalign.runtime.settings import Settings
 from secalign.wikimedia.wikis import parse_wikis
 
 
@@ -45,3 +47,9 @@ class HubPlan:
     are_named: bool = False  # by a user, in this run or for this folder
     borrowed: list[list[str]] = field(default_factory=list)  # extractions that the run only reads
     relied_on: list[str] = field(default_factory=list)  # by rows that the run would replace
+
+
+def require_among_sources(settings: Settings, selection: Selection) -> None:
+    for flag, asked in {"gaps-from": settings.gaps_from, "match-from": settings.match_from}.items():
+        if others := sorted({*(asked or "").split(",")} - {"", ALL, *selection.sources}):
+            raise SecalignError(f"--{flag} names {', '.join(others)}. Add that to --wikis.")

@@ -1,6 +1,5 @@
 """Everything that a user can set, from flags or from SECALIGN_* environment variables."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +7,6 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from secalign import removed
 from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
 from secalign.wikimedia.mirror import is_url
@@ -85,13 +83,6 @@ class Settings(BaseSettings):
         if month := re.fullmatch(r"(\d{4})[-/]?(0?[1-9]|1[0-2])(?:[-/]?01)?", text.strip()):
             return f"{month[1]}-{int(month[2]):02}"
         raise ValueError(f"{text!r} is not a month; write it like 2026-11")
-
-    @field_validator("method", mode="before")
-    @classmethod
-    def _still_exists(cls, name: Any) -> Any:
-        if name == removed.METHOD or os.environ.get("SECALIGN_POOL_TITLES"):
-            raise ValueError(removed.ADVICE)
-        return name
 
     @field_validator("pairs")
     @classmethod

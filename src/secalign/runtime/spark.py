@@ -179,30 +179,30 @@ def _run_bundle(
     with in_hand.open("wb", buffering=0) as note:
         for number, work in bundle:
             os.pwrite(note.fileno(), b"%12d\n" % number, 0)
-            try:
-                if died[number] >= _DEATHS_OF_A_TASK:
-                    raise TransientError(
-                        f"Its worker died {died[number]} times, most likely for lack of memory; "
-                        f"{log} says why. {_LESS_MEMORY}"
-                    )
-                yield number, work()
-            except SecalignError as error:
-                yield number, error
-            except OSError as error:
-                yield number, system_fault(error)
-            except MemoryError:
-                yield number, TransientError(f"Its worker ran out of memory. {_LESS_MEMORY}")
-            except Exception as error:
-                traceback.print_exc()
-                yield number, _unexpected(error, log)
+            if died[number] < _DEATHS_OF_A_TASK:
+                yield number, outcome(work, log)
+            else:
+                cause = f"Its worker died {died[number]} times, most likely for lack of memory"
+                yield number, TransientError(f"{cause}; {log} says why. {_LESS_MEMORY}")
             done.add(1)
 
 
-def _unexpected(error: Exception, log: Path) -> SecalignError:
-    return SecalignError(
-        f"Its task raised {type(error).__name__}: {str(error)[:200]}. That is a fault in secalign, "
-        f"and {log} has the traceback to report."
-    )
+def outcome(work: Callable[[], Any], log: Path) -> Any:
+    """A task's result, or its failure in words."""
+    try:
+        return work()
+    except SecalignError as error:
+        return error
+    except OSError as error:
+        return system_fault(error)
+    except MemoryError:
+        return TransientError(f"Its worker ran out of memory. {_LESS_MEMORY}")
+    except Exception as error:
+        traceback.print_exc()
+        return SecalignError(
+            f"Its task raised {type(error).__name__}: {str(error)[:200]}. That is a fault in "
+            f"secalign, and {log} has the traceback to report."
+        )
 
 
 def system_fault(error: OSError) -> SecalignError:

@@ -7,7 +7,7 @@ from typing import Any
 
 from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
-from secalign.runtime.selection import Selection
+from secalign.runtime.selection import Selection, require_among_sources
 from secalign.runtime.settings import Settings, load_settings
 from secalign.wikimedia.wikis import parse_wikis
 
@@ -89,13 +89,6 @@ def draft_request(form: dict[str, Any], month: str | None) -> Request:
     """`month` is the one that a scheduled or backfilled run stands for; the form's comes first."""
     form = form | _open_wikis(form)
     selection = Selection.parse(form["sources"], form.get("targets"))
-    for name in ("gaps_from", "match_from"):
-        if others := [
-            wiki for wiki in form.get(name) or () if wiki not in (ALL, *selection.sources)
-        ]:
-            raise SecalignError(
-                f"“{_WIKI_FIELDS[name]}” names {', '.join(others)}. Add that to --wikis."
-            )
     settings = {
         name: form.get(name) or None
         for name in ("method", "model", "pairs", "corrections", "force")
@@ -105,7 +98,7 @@ def draft_request(form: dict[str, Any], month: str | None) -> Request:
     }
     settings["floor"] = form.get("floor")
     settings["snapshot"] = form.get("snapshot") or month
-    load_settings(**settings)
+    require_among_sources(load_settings(**settings), selection)
     return form | {"sources": selection.sources, "targets": selection.targets, "settings": settings}
 
 

@@ -17,7 +17,6 @@ class Subject:
     names: dict[str, str]  # in those languages; or if it has none there, in another
     uses: int  # in all wikis but the speaker's
     titles: list[str]  # the speaker's wiki's: its name first
-    is_named: bool  # by a verdict
 
 
 @dataclass(frozen=True)
@@ -51,13 +50,11 @@ def subject(topics: TopicFile, topic: int, wiki: str, languages: Sequence[str]) 
     others = [row for row in rows if row[0] != wiki]
     names = {row[0]: row[1] for row in reversed(others)}
     read = [language for language in languages if language in names] or [r[0] for r in others[:1]]
-    named = "SELECT corrected FROM names WHERE topic = ? AND wiki = ?"
     return Subject(
         topic,
         {language: names[language] for language in read},
         sum(row[2] for row in others),
         [row[1] for row in rows if row[0] == wiki],
-        bool(topics.one(named, topic, wiki)),
     )
 
 

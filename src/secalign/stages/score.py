@@ -27,7 +27,10 @@ _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_ite
 
 
 def recipe(run: Run, source: str, target: str) -> Recipe:
-    inputs = {"features": direction(run, source, target).key, "model": run.require_model().key}
+    inputs = {
+        "features": direction(run, source, target).key,
+        "model": run.require_model().scores_key,
+    }
     if run.graph.has(run, "place"):
         inputs |= {wiki: run.artifact("place", wiki).key for wiki in (source, target)}
     settings: dict[str, object] = {"top": run.settings.top}
@@ -108,11 +111,15 @@ def best_rows(
     matrix = method.matrix(candidates, source, target, model.features)
     scores = model.scores(matrix)
 
+    told = {"doubts": np.zeros(len(scores), np.int8), "owner": np.full(len(scores), -1)}
+
     def read(names: Sequence[str], rows: np.ndarray) -> np.ndarray:
-        is_all = len(rows) == len(scores)
-        return method.matrix(
-            candidates if is_all else take(candidates, rows), source, target, names
-        )
+        some = candidates if len(rows) == len(scores) else take(candidates, rows)
+        if method.doubting and method.lacks_evidence(some, names):
+            some = some | method.doubting.evidence(some, source, target)
+            for name, column in method.doubting.reasons(some).items():
+                told[name][rows] = column
+        return method.matrix(some, source, target, names)
 
     probability = model.probabilities(scores, candidates["source"], read, floor)
     kept = np.flatnonzero(probability >= floor)
@@ -138,15 +145,11 @@ def best_rows(
     }
     nowhere = dict.fromkeys(("first_via", "second_via"), np.full(len(best), -1))
     rows |= method.via(rows, source, target) if method.via else nowhere
-    rows |= {"doubts": np.zeros(len(best), np.int8), "owner": np.full(len(best), -1)}
+    # Only where a reader would wonder: a first answer, or one that looks alike.
+    is_told = ((ranks == 1) | (rows["similarity"] > _ALIKE)) & (rows["probability"] < _BEYOND_DOUBT)
+    rows["doubts"] = told["doubts"][best] * is_told
+    rows["owner"] = np.where(is_told, told["owner"][best], -1)
     if method.doubting:
-        # Only where a reader would wonder: a first answer, or one that looks alike.
-        is_tempting = (ranks == 1) | (rows["similarity"] > _ALIKE)
-        at = np.flatnonzero(is_tempting & (rows["probability"] < _BEYOND_DOUBT))
-        doubted = take(candidates, best[at])
-        doubted |= method.doubting.evidence(doubted, source, target)
-        for name, column in method.doubting.reasons(doubted).items():
-            rows[name][at] = column
         rows["doubts"] |= method.doubting.of_targets(target)[rows["target"]]
     return rows
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from secalign.arrays import Columns
+from secalign.arrays import Columns, unit
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.placing import HUB_SHIFT, place, searched, written
-from secalign.methods.hub.siblings import unit
 
 _BORROWED = 150  # of the other wiki's commonest titles
 _OF_AN_UNTRANSLATED_TITLE = """own context spread foreign foreign_spelling strangeness item

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from secalign.arrays import Columns
+from secalign.arrays import Columns, lengths
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.placing import own_shares
-from secalign.methods.hub.siblings import Hub, lengths
+from secalign.methods.hub.siblings import Hub
 from secalign.methods.hub.space import Space
 from secalign.store.vocabulary import OutlinedWiki, tail_uses
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from anyascii import anyascii
 
-from secalign.arrays import Columns, rank_within
+from secalign.arrays import Columns, lengths, rank_within, unit
 from secalign.methods.hub import search
 from secalign.methods.hub.constants import PLACING
-from secalign.methods.hub.siblings import Hub, Siblings, lengths, unit
+from secalign.methods.hub.siblings import Hub, Siblings
 from secalign.methods.hub.space import encoder_fit, own_weight
 from secalign.methods.hub.spreading import spread
 from secalign.methods.hub.untranslated import signs

@@ -7,7 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from secalign.arrays import Columns, add_up, expand, is_first, look_up, rank_within, starts_of
+from secalign.arrays import (
+    Columns,
+    add_up,
+    expand,
+    is_first,
+    lengths,
+    look_up,
+    rank_within,
+    starts_of,
+)
 from secalign.methods.hub.articles import Articles, scrambled
 from secalign.methods.hub.constants import PLACING
 from secalign.store.vocabulary import OutlinedWiki
@@ -104,14 +113,6 @@ class Siblings:
             self._matches.append({"key": keys, "matched": amounts})
         shares = np.repeat(np.maximum(batch.siblings, 1) ** -0.5, batch.articles.count)
         return gained[:-1] * shares[:, None].astype(np.float32)
-
-
-def lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("nd,nd->n", vectors, vectors))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(lengths(vectors), 1e-6)[:, None]
 
 
 def _balanced(affinity: np.ndarray) -> np.ndarray:

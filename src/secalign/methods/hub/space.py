@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from secalign.arrays import lengths, unit
 from secalign.methods.hub.constants import PLACING
-from secalign.methods.hub.siblings import lengths, unit
 
 USUAL_FIT = 0.6
 _TITLES_FOR_AXES = 8_000

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from secalign.methods.hub.siblings import lengths, unit
+from secalign.arrays import lengths, unit
 
 MAX_TAUGHT_TITLES = 15_000  # the best supported; a wiki with more is well served by the encoder
 _MANY_CHARACTERS = 100  # in effective use: such a script writes a word in one or two

@@ -76,7 +76,8 @@ def _wikis(run: Run) -> list[str]:
 def _facts(run: Run, wiki: str) -> Artifact:
     inputs = {"score": [run.artifact("score", *way).key for way in _ways(run, wiki)]}
     inputs["extract"] = [run.ref(other).key for other in _partners(run, wiki)]
-    return run.context.workdir.artifact("report", wiki, VERSION, inputs)
+    weights = run.require_model().weights("estimate")
+    return run.context.workdir.artifact("report", wiki, VERSION, inputs, weights)
 
 
 def _stored(folder: Path) -> dict[str, Entry]:

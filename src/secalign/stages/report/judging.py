@@ -5,6 +5,7 @@ from typing import Any
 
 from secalign.corrections.verdicts import RIGHT, Correction
 from secalign.database.reports import CHECK, HOLD, SHIP, Entry
+from secalign.learning.metrics import wilson_interval
 from secalign.wikitext.spelling import fold
 
 SHIP_FROM, HOLD_BELOW = 0.85, 0.7  # precision
@@ -12,14 +13,6 @@ _SHOWN_DOUBTFUL = 20
 _LEAST_ANSWERS, _LEAST_VERDICTS, LEAST_SIBLINGS = 30, 20, 15
 _BY_CHANCE = 0.1  # of articles that point to their sibling
 _ODD_CHANGE, _BAD_LOSS, _ODD_ANSWERS = 0.1, 0.3, 0.1  # from one month to the next
-
-
-def interval(right: int, count: int) -> list[float]:
-    """Wilson's, at 95%."""
-    spread = 1.96 * (right * (count - right) / max(count, 1) + 0.96) ** 0.5
-    return [
-        round(min(max((right + 1.92 + way * spread) / (count + 3.84), 0), 1), 3) for way in (-1, 1)
-    ]
 
 
 def judged(
@@ -39,7 +32,7 @@ def judged(
         "speaker": {
             "right": sum(marks),
             "judged": len(marks),
-            "interval": interval(sum(marks), len(marks)),
+            "interval": [round(end, 3) for end in wilson_interval(sum(marks), len(marks))],
         },
         "doubtful": list(still_open)[:_SHOWN_DOUBTFUL],
         "before": before,

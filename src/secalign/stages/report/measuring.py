@@ -14,7 +14,7 @@ import numpy as np
 from secalign.arrays import look_up
 from secalign.database.schema import CONFIDENT
 from secalign.learning import wiki_precision
-from secalign.learning.model import Model, shipped_model
+from secalign.learning.model import Model
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.runtime.direction import Direction
 from secalign.stages.report.judging import LEAST_SIBLINGS
@@ -30,7 +30,7 @@ _DOUBTFUL_FROM = 0.2
 Share = list[int]  # how many, of how many
 
 
-class _Firsts:
+class Firsts:
     """One direction's first answers, by the source's id."""
 
     def __init__(self, scores: Path) -> None:
@@ -57,7 +57,7 @@ def measure(
 ) -> None:
     """`way` leads from the first hub into the wiki."""
     hub, wiki = cast(tuple[PlacedWiki, PlacedWiki], way.wikis())
-    firsts = {names: _Firsts(path) for names, path in scores.items()}
+    firsts = {names: Firsts(path) for names, path in scores.items()}
     there, back = firsts[hub.name, wiki.name], firsts[wiki.name, hub.name]
     sources, targets = there.source[there.is_confident], there.target[there.is_confident]
     third = [0, 0]
@@ -66,7 +66,7 @@ def measure(
         third = [third[0] + int((around == targets).sum()), third[1] + int((around >= 0).sum())]
     counts = Artifact(wiki.extraction).manifest()["counts"]
     used, fit = Model(model, model.name), round(float(wiki.placement["encoder_fit"][0]), 2)
-    weights = used.card.get("estimate") or shipped_model("hub").card["estimate"]
+    weights = used.weights("estimate")
     mean = round(float(there.probability[there.is_confident].sum()) / max(len(sources), 1), 4)
     facts = {
         "estimate": wiki_precision.estimate(weights, mean, fit),
@@ -86,7 +86,7 @@ def measure(
         "third_wikis": third,
         "page_titles": _on_page_titles(way, used),
         "siblings": _siblings_agree(wiki, partners),
-        **_listed(hub, wiki, there),
+        **listed_answers(hub, wiki, there),
     }
     with output.build(scratch) as draft:
         (draft.path / FACTS).write_text(json.dumps(facts, ensure_ascii=False), "utf-8")
@@ -96,7 +96,7 @@ def _share(flags: np.ndarray) -> Share:
     return [int(flags.sum()), len(flags)]
 
 
-def _covered(source: PlacedWiki, answers: _Firsts) -> float:
+def _covered(source: PlacedWiki, answers: Firsts) -> float:
     uses = source.titles["uses"][: source.main_count]
     return round(float(uses[answers.source[answers.is_confident]].sum() / max(uses.sum(), 1)), 4)
 
@@ -142,14 +142,8 @@ def _pointing_to_siblings(first: OutlinedWiki, second: OutlinedWiki) -> Iterator
         yield _share(np.array([v[at] == max(v.values()) for at, v in enumerate(votes) if v], bool))
 
 
-def drawn_answers(way: Direction, scores: Path, count: int) -> list[dict[str, Any]]:
-    """The report's sample, continued."""
-    hub, wiki = cast(tuple[PlacedWiki, PlacedWiki], way.wikis())
-    return _listed(hub, wiki, _Firsts(scores), count)["sample"]
-
-
-def _listed(
-    hub: PlacedWiki, wiki: PlacedWiki, there: _Firsts, sampled: int = SAMPLED
+def listed_answers(
+    hub: PlacedWiki, wiki: PlacedWiki, there: Firsts, sampled: int = SAMPLED
 ) -> dict[str, Any]:
     """Ids follow use. The sample goes by a title's hash, so that it lasts from month to month."""
     titles, answers = hub.titles["title"][there.source], wiki.titles["title"][there.target]

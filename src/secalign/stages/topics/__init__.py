@@ -14,7 +14,6 @@ from typing import cast
 from secalign.database.schema import LICENCE
 from secalign.database.topic_file import TOPICS, TopicFile
 from secalign.errors import MissingInputError, SecalignError
-from secalign.learning.model import shipped_model
 from secalign.stages import hubs, score
 from secalign.stages.export import release
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
@@ -62,13 +61,11 @@ def _members(run: Run, wiki: str) -> Artifact:
 
 
 def _publication(run: Run, wikis: Sequence[str]) -> Publication:
-    model = run.require_model()
-    weights = model.card.get("topics") or shipped_model(run.method.name).card["topics"]
     return Publication(
         run.settings.out,
         {wiki: Joined(run.ref(wiki).snapshot, _members(run, wiki)) for wiki in sorted(wikis)},
         release.topic_verdicts(run),
-        {"weights": json.dumps(weights), "licence": LICENCE},
+        {"weights": json.dumps(run.require_model().weights("topics")), "licence": LICENCE},
         run.settings.force,
     )
 
