@@ -3,15 +3,12 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PIP ?= $(BIN)/pip
 
-.PHONY: demo test test-all lint airflow lock
+.PHONY: demo test lint airflow lock
 
 demo: $(VENV)/.pipeline
 	$(BIN)/secalign demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m 'not slow'
-
-test-all: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev
@@ -23,7 +20,7 @@ airflow: $(VENV)/.airflow
 	exec $(BIN)/python scripts/local_airflow.py $(ARGS)
 
 # Records the versions in the environment, once the tests pass with them.
-lock: test-all
+lock: test
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
 $(BIN)/python:

@@ -25,8 +25,8 @@ from benchmarks.speed.projection import CORES, DUMP_BYTES
 from secalign.arrays import Columns, look_up
 from secalign.runtime.settings import load_settings
 from secalign.stages.stage import Size
-from secalign.stages.topics.assembling import Joined, assemble
-from secalign.stages.topics.joining_titles import cluster_hubs, join_wiki
+from secalign.stages.topics.cluster_jobs import cluster_hubs, join_wiki
+from secalign.stages.topics.topic_tables import Joined, assemble
 from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
 from secalign.store.tables import ARTICLES, OUTLINES, SCORES, VOCABULARY

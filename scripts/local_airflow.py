@@ -23,7 +23,7 @@ import requests
 
 from secalign import telemetry
 from secalign.demo.sample import LANGUAGES, write_sample
-from secalign.learning.tracking import UI_MODE
+from secalign.learning.registry.tracking import UI_MODE
 
 ROOT = Path(__file__).resolve().parents[1]
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP

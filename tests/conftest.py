@@ -4,8 +4,10 @@ import shutil
 import tarfile
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from engines import InProcess
 from filelock import FileLock
 from hypothesis import settings
 from release.pin import PLACEHOLDER, replace_text
@@ -62,16 +64,25 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def engine(tmp_path_factory):
-    """One Spark for all tests in this process. It starts when a test first has work for it."""
+def real_spark(tmp_path_factory):
+    """One for all tests in this process. It starts when a test first has work for it."""
     folder = tmp_path_factory.mktemp("spark")
     engine = Engine(load_settings(workdir=folder), folder)
     yield engine
     engine.stop()
 
 
+@pytest.fixture(autouse=True)
+def engine(request, tmp_path, monkeypatch):
+    """Jobs run in this process, those of commands too, unless the test is marked `spark`."""
+    if request.node.get_closest_marker("spark"):
+        return request.getfixturevalue("real_spark")
+    monkeypatch.setattr("secalign.runtime.context.Engine", InProcess)
+    return InProcess(SimpleNamespace(workdir=tmp_path), tmp_path)
+
+
 @pytest.fixture(scope="session")
-def sample(tmp_path_factory, engine, worker_id):
+def sample(tmp_path_factory, worker_id):
     """The invented sample after a run with LaBSE and the shipped model. Don't change it.
 
     The first of pytest's workers to ask builds it, and the artifacts of the tests' usual runs.
@@ -81,7 +92,8 @@ def sample(tmp_path_factory, engine, worker_id):
 
     def new_context(**given):
         given = load_settings(workdir=folder / "work", dumps=str(folder / "dumps"), **given)
-        return Context(given, Workdir.open(given.workdir), tmp_path_factory.mktemp("tmp"), engine)
+        scratch = tmp_path_factory.mktemp("tmp")
+        return Context(given, Workdir.open(given.workdir), scratch, InProcess(given, scratch))
 
     with FileLock(folder.with_suffix(".lock")):
         if not (folder / "out/manifest.json").exists():

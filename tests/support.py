@@ -21,7 +21,6 @@ from secalign.store.tables import SECTIONS, TITLES
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared/data"
-ALWAYS_BESIDE = "tokens", "report"  # stages with tests of their own
 
 
 def free_port():
@@ -30,7 +29,7 @@ def free_port():
 
 
 def invoke(*arguments):
-    """A command in this process, for those that start no Spark."""
+    """A command in this process."""
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
@@ -39,13 +38,13 @@ def command(*arguments, python=(), **options):
     return subprocess.run(line, capture_output=True, text=True, **options)
 
 
-def run(context, sources, targets=None, labels=None):
-    """What a run computed, by stage."""
-    run_to(context, Selection.parse(sources, targets), None, labels and str(labels))
+def run(context, sources, targets=None, labels=None, to="export"):
+    """What a run computed, by stage. It stops after the stage `to`; with None, at the end."""
+    run_to(context, Selection.parse(sources, targets), to, labels and str(labels))
     return {
         stage: sorted(report.computed)
         for stage, report in context.reports.items()
-        if report.computed and stage not in ("find", "download", *ALWAYS_BESIDE)
+        if report.computed and stage not in ("find", "download")
     }
 
 

@@ -4,7 +4,7 @@ import pytest
 from support import ROOT
 
 # Each may import those before it. Up to the server, no extra is needed.
-LAYERS = """telemetry hardware errors removed progress packing arrays scratch shipping wikitext
+LAYERS = """telemetry hardware errors progress bundles arrays scratch shipped_models wikitext
     wikimedia sheets corrections database compare api convert server store methods topics runtime
     learning stages pipeline scheduled translation demo cli""".split()
 PACKAGE = ROOT / "src/secalign"

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.database.schema import DRIVERS
-from secalign.learning.examples import Examples
-from secalign.learning.judged import Judged
+from secalign.learning.labels.judged import Judged
+from secalign.learning.ranker.examples import Examples
 from secalign.methods.hub import HUB, doubts, placing
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.method import Method

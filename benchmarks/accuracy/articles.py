@@ -12,8 +12,9 @@ import numpy as np
 
 from secalign.api import Alignments
 from secalign.compare.comparer import Comparer
-from secalign.compare.joining import SURE, Join, join
-from secalign.learning.article_pairs import (
+from secalign.compare.matches import SURE, Join, join
+from secalign.learning.comparing.weights import labelled_in
+from secalign.learning.labels.article_pairs import (
     KEPT,
     NOTHING,
     REMOVED,
@@ -24,7 +25,6 @@ from secalign.learning.article_pairs import (
     labelled_pair,
     translated_articles,
 )
-from secalign.learning.comparing import labelled_in
 from secalign.stages.stage import Run
 from secalign.store.wikitexts import Wikitexts, wikitexts_of
 

@@ -4,8 +4,8 @@ import re
 
 from benchmarks.mirrors import read_pages
 from secalign.demo.dumps import SamplePage, write_dump
-from secalign.learning.examples import Query
-from secalign.learning.labels import Labels
+from secalign.learning.labels.translations import Labels
+from secalign.learning.ranker.examples import Query
 from secalign.runtime.context import Context
 from secalign.runtime.downloads import find_dumps
 from secalign.wikitext.spelling import fold

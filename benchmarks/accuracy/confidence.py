@@ -11,12 +11,12 @@ from sklearn.metrics import precision_recall_curve
 
 from benchmarks.accuracy.data import read_table
 from secalign.database.schema import CONFIDENT
-from secalign.learning import fitting
-from secalign.learning.calibration import fit_confidence
-from secalign.learning.confidence import Confidence
-from secalign.learning.examples import Examples
-from secalign.learning.judged import Judged
+from secalign.learning.labels.judged import Judged
 from secalign.learning.model import Model
+from secalign.learning.probability.calibration import fit_confidence
+from secalign.learning.probability.confidence import Confidence
+from secalign.learning.ranker import boosting
+from secalign.learning.ranker.examples import Examples
 from secalign.methods.method import Method
 from secalign.stages.stage import Run
 from secalign.store.tables import TITLES
@@ -43,12 +43,12 @@ class Answers(NamedTuple):
 
 
 def _folds(examples: Examples) -> np.ndarray:
-    return np.array([fitting.fold_of(query) for query in examples.queries])
+    return np.array([boosting.fold_of(query) for query in examples.queries])
 
 
 def by_fold(method: Method, sample: Judged, scores: np.ndarray) -> list[Confidence]:
     folds = _folds(sample.examples)
-    return [fit_confidence(method, sample, scores, folds != fold) for fold in range(fitting.FOLDS)]
+    return [fit_confidence(method, sample, scores, folds != fold) for fold in range(boosting.FOLDS)]
 
 
 def unseen(

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from secalign.learning import fitting, pseudo_labels, trainer
-from secalign.learning.examples import (
+from secalign.learning import trainer
+from secalign.learning.labels.translations import Labels, read_labels
+from secalign.learning.ranker import boosting, pseudo_labels
+from secalign.learning.ranker.examples import (
     Examples,
     Joiner,
     labelled_directions,
 )
-from secalign.learning.labels import Labels, read_labels
 from secalign.methods.method import Method
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
@@ -64,7 +65,7 @@ def unseen_scores(
 ) -> dict[str, np.ndarray]:
     """Raw scores for each test's rows, by models that saw their sources in no language."""
     every = Examples.join(list(tests.values()))
-    [scores] = fitting.cross_validate(method, every, taught, split=fitting.folds_by_meaning)
+    [scores] = boosting.cross_validate(method, every, taught, split=boosting.folds_by_meaning)
     ends = np.cumsum([0, *(len(test.query) for test in tests.values())])
     return {
         name: scores[start:stop] for name, (start, stop) in zip(tests, pairwise(ends), strict=True)

@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks.accuracy.confidence import SUBJECTS
 from secalign import Alignments
 from secalign.database.schema import CONFIDENT
-from secalign.learning import judged
+from secalign.learning.labels import judged
 from secalign.pipeline.runner import run_to
 from secalign.runtime.context import Context
 from secalign.runtime.selection import Selection

@@ -10,7 +10,7 @@ import random
 from pathlib import Path
 
 from secalign.demo.dumps import SamplePage, write_dump
-from secalign.learning.labels import Labels
+from secalign.learning.labels.translations import Labels
 from secalign.runtime.context import Context
 
 WIKIS = ["enwiki", "jawiki"]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from secalign.arrays import unit
-from secalign.learning.examples import Joiner, labelled_directions
-from secalign.learning.labels import Labels
+from secalign.learning.labels.translations import Labels
+from secalign.learning.ranker.examples import Joiner, labelled_directions
 from secalign.runtime.direction import Direction
 
 BASELINES = _, CSLS, BY_USE = "LaBSE neighbours", "LaBSE with CSLS", "LaBSE, centred, by use"

@@ -16,14 +16,14 @@ from scipy.stats import spearmanr
 from benchmarks.mirrors import read_pages
 from secalign.database.reports import HOLD, Entry, read_report
 from secalign.demo.dumps import SamplePage, write_dump
-from secalign.learning.judged import FIT, OF_WIKIS, rows_of
-from secalign.learning.wiki_precision import estimate, fit_weights
+from secalign.learning.labels.judged import FIT, OF_WIKIS, rows_of
+from secalign.learning.report_estimate import estimate, fit_weights
 from secalign.methods.hub.choice import MAX_HUBS, PREFERRED
 from secalign.pipeline.runner import run_to
 from secalign.runtime.downloads import find_dumps
 from secalign.runtime.selection import Selection
 from secalign.stages.directions import direction
-from secalign.stages.report.measuring import SAMPLED, Firsts, listed_answers
+from secalign.stages.report.figures import SAMPLED, Firsts, listed_answers
 from secalign.stages.stage import Run
 from secalign.wikitext.spelling import fold
 

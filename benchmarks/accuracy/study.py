@@ -9,13 +9,14 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks.accuracy import cipher, confidence, data
-from secalign.learning import fitting, judged
-from secalign.learning.calibration import with_labels
-from secalign.learning.confidence import Confidence
-from secalign.learning.examples import Examples, Joiner, Query, labelled_directions
-from secalign.learning.labels import Labels
-from secalign.learning.metrics import ALL, format_estimate, summarise
-from secalign.learning.pseudo_labels import without_answers
+from secalign.learning.evaluation.metrics import ALL, format_estimate, summarise
+from secalign.learning.labels import judged
+from secalign.learning.labels.translations import Labels
+from secalign.learning.probability.calibration import with_labels
+from secalign.learning.probability.confidence import Confidence
+from secalign.learning.ranker import boosting
+from secalign.learning.ranker.examples import Examples, Joiner, Query, labelled_directions
+from secalign.learning.ranker.pseudo_labels import without_answers
 from secalign.pipeline.runner import featured
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
@@ -89,7 +90,7 @@ class Study:
     @cached_property
     def listed(self) -> list[float]:
         """The calibration to the human labels."""
-        return fitting.calibrate(self.tests[CROWD], self.scores[CROWD])
+        return boosting.calibrate(self.tests[CROWD], self.scores[CROWD])
 
     def calibrated(self, raw: np.ndarray) -> np.ndarray:
         return self.listed[0] * raw + self.listed[1]
@@ -98,7 +99,7 @@ class Study:
     def judged(self) -> tuple[judged.Judged, np.ndarray]:
         """All that a confidence is fitted to, and its scores."""
         sample = judged.join(self.context, self.plain, judged.judgements(judged.FIT))
-        _, raw = fitting.cross_validate(
+        _, raw = boosting.cross_validate(
             self.method, self.tests[CROWD], self.taught, sample.examples
         )
         labels = (

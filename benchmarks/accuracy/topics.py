@@ -18,7 +18,7 @@ from secalign.database.schema import CONFIDENT
 from secalign.database.topic_answers import probability
 from secalign.database.topic_file import TOPICS, TopicFile
 from secalign.demo.dumps import write_dump
-from secalign.learning import judged
+from secalign.learning.labels import judged
 from secalign.pipeline.runner import run_to
 from secalign.runtime.context import Context
 from secalign.runtime.downloads import find_dumps

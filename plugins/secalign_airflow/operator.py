@@ -143,7 +143,7 @@ class StageOperator(StepOperator):
 
     def __init__(self, *, stage: str, state: Any = None, **kwargs: Any) -> None:
         self.stage = table.entry(stage).name
-        super().__init__(step="scheduled.common.stage", inputs={"name": stage}, **kwargs)
+        super().__init__(step="scheduled.shared_steps.stage", inputs={"name": stage}, **kwargs)
         self.state = state
 
     def execute(self, context: Context) -> Any:

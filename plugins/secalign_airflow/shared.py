@@ -87,7 +87,7 @@ def read_form(goal: str | None, variable: str, fallback: str) -> Any:
 
 @task.sensor(pool=DOWNLOADS, mode="reschedule", poke_interval=3600, timeout=32 * 86_400)
 def wait_for_dumps(request: dict[str, Any], wikis: list[str]) -> bool:
-    from secalign.scheduled.common import done_waiting
+    from secalign.scheduled.shared_steps import done_waiting
 
     return done_waiting(request, wikis)
 
@@ -119,10 +119,12 @@ def stage_tasks(request: Any, entries: list[table.Entry]) -> dict[str, Any]:
             step = StageOperator(wikis=wikis, state=step.output, **options(entry))
         return step.output
 
-    grouped = StepOperator(task_id="group_wikis", step="scheduled.common.group", request=request)
+    grouped = StepOperator(
+        task_id="group_wikis", step="scheduled.shared_steps.group", request=request
+    )
     gather = StepOperator(
         task_id="gather",
-        step="scheduled.common.gather",
+        step="scheduled.shared_steps.gather",
         request=request,
         inputs={"extracted": phase_1.expand(wikis=grouped.output)},
         trigger_rule="all_done_min_one_success",

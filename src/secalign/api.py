@@ -128,7 +128,7 @@ class Alignments:
         self, source_wikitext: str, target_wikitext: str, source: str, target: str
     ) -> Comparison:
         """Which of the source's sections the target has, and titles for the missing ones."""
-        from secalign.compare.suggesting import with_generated
+        from secalign.compare.suggestions import with_generated
 
         try:
             with self._comparing(source, target) as comparer:

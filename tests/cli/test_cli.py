@@ -1,11 +1,13 @@
 import json
 import os
 import re
+import shlex
 
 import pytest
 from support import ROOT, command, invoke
 
 from secalign.cli import main
+from secalign.cli.overview import EXAMPLES
 
 
 def all_commands(group=main, prefix=""):
@@ -72,9 +74,14 @@ def test_missing_java_gets_one_line(tmp_path):
     assert "Java 17" in line
 
 
-@pytest.mark.parametrize(
-    "line", ["run --method extended", "run --pool-titles 5", "profiles", "plan --pool-titles=5"]
-)
-def test_asking_for_what_was_removed_says_what_to_do(tmp_path, line):
-    result = invoke(*line.split(), "--wikis", "en,fr", "--workdir", tmp_path)
-    assert result.exit_code != 0 and "was removed: hub is more accurate" in result.stderr
+def test_the_help_lists_every_command_once_and_whole_on_its_line():
+    listing = invoke("--help").stdout.partition("Use the results:")[2]
+    lines = [line for line in listing.splitlines() if line.startswith(" ")]
+    assert sorted(line.split()[0] for line in lines) == sorted(main.commands)
+    assert all(len(line) < 80 and re.search(r"\w\.$", line) for line in lines)
+
+
+@pytest.mark.parametrize(("name", "example"), EXAMPLES.items())
+def test_each_example_is_shown_and_is_a_valid_command(name, example):
+    assert example in invoke(name, "--help").stdout
+    main.commands[name].make_context(name, shlex.split(example)[2:])

@@ -4,6 +4,7 @@ from itertools import groupby
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from folders import folder_of
 from support import invoke, query
 
 from secalign import Alignments, SecalignError
@@ -33,8 +34,9 @@ def outcomes(compared):
     return [(s.state, s.target, s.subsection, s.suggestion) for s in compared.sections]
 
 
-def test_sections_are_matched_and_titles_suggested(compare):
-    compared = compare(ENGLISH, FRENCH)
+@pytest.mark.parametrize("other", ["Jumelages", "Héraldique"])
+def test_sections_are_matched_and_titles_suggested(compare, other):
+    compared = compare(ENGLISH, FRENCH.replace("Jumelages", other))
     assert outcomes(compared) == [
         ("present", "Histoire", None, None),
         ("present", "Zorbex 1990", None, None),
@@ -44,7 +46,7 @@ def test_sections_are_matched_and_titles_suggested(compare):
         ("missing", None, None, None),
         ("present", "Références", None, None),
     ]
-    assert compared.only_in_target == ("Jumelages",)
+    assert compared.only_in_target == (other,)
     assert (len(compared.missing), compared.warnings) == (3, ())
 
 
@@ -106,25 +108,28 @@ def test_a_weak_match_is_unsure_and_makes_no_section_of_that_title_missing(compa
         assert compare(f"{weak}\n==History==\n{PROSE}", target).sections[1].target == "Histoire"
 
 
-def answer(out, wiki, title, **probabilities):
-    """Replaces the title's answers in the other of enwiki and frwiki."""
-    path, other = out / f"{wiki}.sqlite", "frwiki" if wiki == "enwiki" else "enwiki"
-    [(source,)] = query(path, "SELECT id FROM _sources WHERE title = ?", title)
-    [(number,)] = query(path, "SELECT id FROM _wikis WHERE target_language = ?", other)
-    query(path, "DELETE FROM _rows WHERE source = ? AND wiki = ?", source, number)
-    for rank, (target, probability) in enumerate(probabilities.items(), 1):
-        query(path, "INSERT INTO _targets VALUES (?, ?, 2)", -rank, target)
-        row = number, source, rank, -rank, probability
-        query(
-            path,
-            "INSERT INTO _rows(wiki, source, rank, target, probability) VALUES (?,?,?,?,?)",
-            *row,
-        )
+def test_a_weak_match_yields_to_a_better_one(compare):
+    weak, target = f"==Qwxz==\n{PROSE} 1204", f"==Histoire==\n{OTHER_PROSE} 1204"
+    states = [s.state for s in compare(f"{weak}\n==History==\n{PROSE}", target).sections]
+    assert states == ["missing", "present"]
+
+
+def test_every_weak_match_yields_to_a_better_one(compare):
+    for count in range(12):
+        shared = " ".join(map(str, range(1204, 1204 + count)))
+        weak, target = f"==Qwxz==\n{PROSE} {shared}", f"==Histoire==\n{OTHER_PROSE} {shared}"
+        if compare(weak, target).sections[0].state == "unsure":
+            assert compare(f"{weak}\n==History==\n{PROSE}", target).sections[0].state == "missing"
 
 
 def test_titles_that_each_mean_something_else_are_no_sure_match(compare, out):
-    answer(out, "enwiki", "Climate", Climat=0.99, Géographie=0.78)
-    answer(out, "frwiki", "Géographie", Geography=0.99, Climate=0.45)
+    folder_of(
+        out,
+        ("en", "fr", "Climate", "Climat", 0.99),
+        ("en", "fr", "Climate", "Géographie", 0.78),
+        ("fr", "en", "Géographie", "Geography", 0.99),
+        ("fr", "en", "Géographie", "Climate", 0.45),
+    )
     compared = compare(f"==Climate==\n{PROSE}", f"==Géographie==\n{OTHER_PROSE}")
     assert outcomes(compared) == [("unsure", "Géographie", None, "Climat")]
 
@@ -133,7 +138,7 @@ def test_titles_that_each_mean_something_else_are_no_sure_match(compare, out):
     strict=True, reason="It is unsure: a rule that made it missing did harm on real articles"
 )
 def test_an_essay_is_not_in_a_short_list_whose_title_only_resembles_its_own(compare, out):
-    answer(out, "frwiki", "Climat", History=0.7)
+    folder_of(out, ("fr", "en", "Climat", "History", 0.7))
     compared = compare(f"==History==\n{PROSE * 2}", "==Climat==\n* [[A]]\n* [[B]]")
     assert outcomes(compared) == [("missing", None, None, "Histoire")]
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from invented_prose import ENGLISH, FRENCH
 
+from secalign.compare.article import Reader
 from secalign.compare.candidates import Answering, Candidates
 from secalign.compare.comparison import compare
-from secalign.compare.reading import Reader
 from secalign.compare.token_file import weights_in
 from secalign.database.records import Alignment
 

@@ -5,14 +5,13 @@ import os
 import unicodedata
 
 import pytest
+from folders import folder_of
 from support import command, invoke, query, run
 
 from secalign import Alignments, SecalignError
 from secalign.database import title_search
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
-from secalign.wikitext.numbers import number_pattern
-from secalign.wikitext.spelling import fold
 
 
 def best(alignments, title, source="en", target="fr"):
@@ -81,11 +80,10 @@ def test_a_file_of_titles(out, tmp_path):
     assert rows[-1] == ["'=1+1", "", "", "", "", ""]
 
 
-def test_lines_as_a_spreadsheet_quotes_them(out, tmp_path):
-    renamed = {"Climate": 'Life, "death"', "Economy": '"Bloody Sunday"', "History": "Bloody Sunday"}
-    for old, new in renamed.items():
-        sql = "UPDATE _sources SET title = ?, folded = ? WHERE title = ?"
-        query(out / "enwiki.sqlite", sql, new, fold(new), old)
+def test_lines_as_a_spreadsheet_quotes_them(tmp_path):
+    answers = {'Life, "death"': "Clima", '"Bloody Sunday"': "Economía", "Bloody Sunday": "Historia"}
+    rows = (("en", "es", *pair, 0.9) for pair in (*answers.items(), ("Cast", "Reparto")))
+    out = folder_of(tmp_path / "out", *rows)
     line = [
         "lookup",
         "--file",
@@ -147,7 +145,8 @@ def test_databases_in_the_form_of_2022(tmp_path, columns, last):
                 old.explain("early life", "en", "es")
 
 
-def test_a_newer_or_damaged_database_is_refused(out):
+def test_a_newer_or_damaged_database_is_refused(tmp_path):
+    out = folder_of(tmp_path, ("en", "es", "A", "B", 0.9))
     query(out / "enwiki.sqlite", "PRAGMA user_version = 99")
     (out / "frwiki.sqlite").write_text("not a database at all")
     for wiki, cause in {"en": "newer secalign", "fr": "damaged"}.items():
@@ -173,15 +172,10 @@ def test_the_evidence_agrees_with_the_articles(alignments, sample):
     assert sum(first.drivers.values()) > sum(last.drivers.values()) + 3
 
 
-def rename(out, **titles):
-    for old, new in titles.items():
-        sql = "UPDATE _sources SET title = ?, folded = ?, pattern = ? WHERE title = ?"
-        query(out / "enwiki.sqlite", sql, new, fold(new), number_pattern(fold(new)), old)
-
-
 @pytest.mark.parametrize("has_words", [True, False], ids=["format 3", "earlier"])
-def test_a_word_that_the_wiki_uses_or_a_numeral_is_no_typo(out, has_words):
-    rename(out, Diet="Lowns", Plot="第一次内戦", Cast="World War II")
+def test_a_word_that_the_wiki_uses_or_a_numeral_is_no_typo(tmp_path, has_words):
+    titles = "Lowns", "第一次内戦", "World War II", "Twin towns"
+    out = folder_of(tmp_path, *(("en", "fr", title, "Un", 0.9) for title in titles))
     if not has_words:
         query(out / "enwiki.sqlite", "DROP TABLE _words")
     with Alignments(out) as found:
@@ -210,13 +204,8 @@ def test_the_words_of_a_heading_that_takes_no_part_count_too(context, project):
         (["2001", "2002", "2003"], []),
     ],
 )
-def test_a_pattern_needs_agreement_among_known_titles(out, answers, expected):
-    path = out / "enwiki.sqlite"
-    for year, (title, answer) in enumerate(
-        zip(("Climate", "Economy", "Cast"), answers, strict=False), 2001
-    ):
-        old = Alignments(out).lookup(title, "en", "fr")[0].target
-        query(path, "UPDATE _targets SET title = ? WHERE title = ?", answer, old)
-        rename(out, **{title: f"{year} season"})
+def test_a_pattern_needs_agreement_among_known_titles(tmp_path, answers, expected):
+    rows = (("en", "fr", f"{year} season", text, 0.9) for year, text in enumerate(answers, 2001))
+    out = folder_of(tmp_path, *rows)
     with Alignments(out) as found:
         assert [one.target for one in found.lookup("2019 season", "en", "fr")] == expected

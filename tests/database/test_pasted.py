@@ -1,8 +1,8 @@
 import pytest
+from folders import folder_of
 from support import query
 
 from secalign import Alignments
-from secalign.wikitext.spelling import search_key
 
 
 @pytest.mark.parametrize(
@@ -26,11 +26,8 @@ from secalign.wikitext.spelling import search_key
         ("en", "Notes [a]", "Notes [a]"),
     ],
 )
-def test_a_title_is_found_as_people_paste_and_type_it(out, wiki, title, typed):
-    sql = "UPDATE _sources SET title = ?, folded = ? WHERE id = 0"
-    if title != "Early life":
-        query(out / f"{wiki}wiki.sqlite", "DELETE FROM _sources WHERE title = ?", title)
-        query(out / f"{wiki}wiki.sqlite", sql, title, search_key(title, f"{wiki}wiki"))
+def test_a_title_is_found_as_people_paste_and_type_it(tmp_path, wiki, title, typed):
+    out = folder_of(tmp_path, (wiki, "es", title, "Uno", 0.9), (wiki, "es", "Notes", "Notas", 0.9))
     first, *_ = Alignments(out).lookup(typed, wiki, "es")
     assert (first.source, first.guessed) == (title, False)
 

@@ -1,10 +1,11 @@
 """The readers pool spellings by the same rule as the pipeline, in old databases too."""
 
 import pytest
+from folders import folder_of
 from support import invoke, query
 
 from secalign import Alignments
-from secalign.wikitext.spelling import fold, search_key
+from secalign.wikitext.spelling import fold
 
 CASES = [
     ("ganwiki", "歷史", "历史"),
@@ -15,10 +16,8 @@ CASES = [
 
 
 @pytest.mark.parametrize(("wiki", "stored", "typed"), CASES)
-def test_any_spelling_is_found(out, wiki, stored, typed):
-    path = (out / "eswiki.sqlite").rename(out / f"{wiki}.sqlite")
-    sql = "UPDATE _sources SET title = ?, folded = ? WHERE title = 'Historia'"
-    query(path, sql, stored, search_key(stored, wiki))
+def test_any_spelling_is_found(tmp_path, wiki, stored, typed):
+    out = folder_of(tmp_path, (wiki.removesuffix("wiki"), "en", stored, "History", 0.9))
     assert Alignments(out).lookup(typed, wiki, "en")[0].target == "History"
 
 
@@ -38,22 +37,14 @@ def test_also_in_the_first_format(released, tmp_path, wiki, stored, typed):
         assert old.lookup("clima", wiki, "en")[0].target == "Climate"
 
 
-def test_an_article_in_the_other_script_lacks_nothing(out):
-    path = out / "enwiki.sqlite"
-    query(path, "UPDATE _targets SET title = 'Образовање' WHERE title = 'Образование'")
-    for table in ("_wikis", "targets"):
-        query(
-            path, f"UPDATE {table} SET target_language = 'srwiki' WHERE target_language = 'ruwiki'"
-        )
+def test_an_article_in_the_other_script_lacks_nothing(tmp_path):
+    out = folder_of(tmp_path, ("en", "sr", "Education", "Образовање", 0.9))
     compared = Alignments(out).compare("==Education==", "==Obrazovanje==", "en", "sr")
     assert [section.target for section in compared.sections] == ["Obrazovanje"]
 
 
-def test_a_title_without_an_answer_is_still_known(out):
-    query(
-        out / "enwiki.sqlite",
-        "INSERT INTO _sources VALUES (9999, 'Climats', 'climats', 1, 2, NULL)",
-    )
+def test_a_title_without_an_answer_is_still_known(tmp_path):
+    out = folder_of(tmp_path, ("en", "fr", "Climate", "Climat", 0.9), ("en", "fr", "Climats"))
     assert Alignments(out).lookup("climats", "en", "fr") == []
     assert (
         "enwiki uses it"

@@ -1,9 +1,9 @@
 from support import command
 
-from secalign.learning.examples import Examples, Joiner
-from secalign.learning.labels import read_labels
-from secalign.learning.metrics import summarise
+from secalign.learning.evaluation.metrics import summarise
+from secalign.learning.labels.translations import read_labels
 from secalign.learning.model import shipped_model
+from secalign.learning.ranker.examples import Examples, Joiner
 from secalign.pipeline.runner import featured
 from secalign.runtime.selection import Selection
 

@@ -6,10 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
-from secalign.learning import calibration, judged, topic_weights, wiki_precision
-from secalign.learning.confidence import Confidence
-from secalign.learning.examples import Examples, Query
+from secalign.learning import report_estimate, topic_weights
+from secalign.learning.labels import judged
 from secalign.learning.model import shipped_model, source_hash
+from secalign.learning.probability import calibration
+from secalign.learning.probability.confidence import Confidence
+from secalign.learning.ranker.examples import Examples, Query
 from secalign.methods.hub import HUB
 from secalign.wikitext.spelling import fold
 
@@ -67,10 +69,10 @@ def test_no_source_of_the_test_part_was_fitted_or_trained_on():
 def test_a_wiki_that_the_encoder_cannot_read_is_estimated_to_be_unfit_to_ship():
     weights = SHIPPED.card["estimate"]
     assert weights == pytest.approx(
-        wiki_precision.fit_weights(judged.rows_of(judged.OF_WIKIS, judged.FIT)), abs=0.01
+        report_estimate.fit_weights(judged.rows_of(judged.OF_WIKIS, judged.FIT)), abs=0.01
     )
-    assert wiki_precision.estimate(weights, 0.78, encoder_fit=0.02) < 0.7
-    assert wiki_precision.estimate(weights, 0.86, encoder_fit=0.7) > 0.9
+    assert report_estimate.estimate(weights, 0.78, encoder_fit=0.02) < 0.7
+    assert report_estimate.estimate(weights, 0.86, encoder_fit=0.7) > 0.9
 
 
 def test_the_shipped_model_has_the_topic_weights_that_the_judged_sample_gives():

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from secalign.learning.forest import Forest
 from secalign.learning.model import shipped_model
+from secalign.learning.ranker.forest import Forest
 from secalign.methods import METHODS
 
 

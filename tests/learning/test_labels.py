@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 
 from secalign.errors import SecalignError
-from secalign.learning.examples import _numbers_of
-from secalign.learning.labels import read_labels
+from secalign.learning.labels.translations import read_labels
+from secalign.learning.ranker.examples import _numbers_of
 
 CLEAN = """\
 source_language\ttarget_language\tsource\ttarget

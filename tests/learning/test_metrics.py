@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from secalign.learning import fitting
-from secalign.learning.examples import Query
-from secalign.learning.metrics import summarise, wilson_interval
+from secalign.learning.evaluation.metrics import summarise, wilson_interval
+from secalign.learning.ranker import boosting
+from secalign.learning.ranker.examples import Query
 
 
 def query(title="a", answer="x", wikis=("enwiki", "eswiki"), answerable=True):
@@ -36,7 +36,7 @@ def test_folds_withhold_a_tested_source_for_every_target_and_in_reverse():
             query(f"es{n}", f"en{n}", ("eswiki", "enwiki")),
         )
     ]
-    folds = list(fitting.folds(queries, queries))
+    folds = list(boosting.folds(queries, queries))
     assert (sum(held_out for held_out, _ in folds) == 1).all()
     for held_out, allowed in folds:
         tested = {q.title for q, held in zip(queries, held_out, strict=True) if held}

@@ -7,9 +7,9 @@ from support import invoke, run
 
 from secalign.demo.sample import LANGUAGES, translations
 from secalign.errors import SecalignError
-from secalign.learning.labels import Labels
+from secalign.learning.labels.translations import Labels
 from secalign.learning.model import shipped_model
-from secalign.learning.promotion import judge, regressions
+from secalign.learning.registry.promotion import judge, regressions
 from secalign.methods import METHODS
 from secalign.pipeline.runner import featured, run_to
 from secalign.runtime.selection import Selection

@@ -6,8 +6,8 @@ import pytest
 from support import invoke, query, run
 
 from secalign.errors import SecalignError
-from secalign.learning import registry, tracking
 from secalign.learning.model import Model, shipped_model
+from secalign.learning.registry import tracking, versions
 from secalign.methods import METHODS
 from secalign.pipeline.runner import featured, run_to
 from secalign.runtime.selection import Selection
@@ -52,10 +52,10 @@ def test_training_is_recorded_registered_used_and_then_evaluated(context, projec
         == result["scores"]["all"]["open"]["p_at_1"]["value"]
     )
 
-    assert registry.resolve_model(trained, None).version.startswith("shipped")
+    assert versions.resolve_model(trained, None).version.startswith("shipped")
     with tracking.connect(trained.settings) as client:
         client.set_registered_model_alias("secalign-published", "champion", "1")
-    assert registry.resolve_model(trained, None).version == "secalign-published/1"
+    assert versions.resolve_model(trained, None).version == "secalign-published/1"
 
 
 def test_too_few_labels_are_refused_with_the_reasons(context, project):

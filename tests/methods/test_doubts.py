@@ -37,16 +37,17 @@ def write(project, language, *more):
     )
 
 
-def states(titles):
-    """As in real articles, sections on one subject share some of their years."""
+def states(titles, with_years=False):
+    """With years, as in real articles, sections on one subject share some."""
     years = {title: 1900 + at for own in CONTRASTS.values() for at, title in enumerate(own[::-1])}
-    text = "".join(f"== {title} ==\n{PROSE} {years[title]}\n" for title in titles)
+    text = "".join(f"== {title} ==\n{PROSE}{f' {years[title]}' * with_years}\n" for title in titles)
     return [SamplePage(f"State {n}", text, 500 + n) for n in range(5)]
 
 
-def test_a_title_that_belongs_to_another_is_doubted_and_says_so(context, project):
+@pytest.mark.parametrize("with_years", [True, False])
+def test_a_title_that_belongs_to_another_is_doubted_and_says_so(context, project, with_years):
     for language, titles in CONTRASTS.items():
-        write(project, language, *states(titles))
+        write(project, language, *states(titles, with_years))
     run(context(floor=0), "en,es,fr")
     with Alignments(project / "out") as found:
         [near_miss] = [

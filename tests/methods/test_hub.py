@@ -9,10 +9,10 @@ from support import alignments, query, run, titled_like
 from secalign import Alignments
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages, translations
-from secalign.learning import fitting, pseudo_labels
-from secalign.learning.examples import Joiner, Query
-from secalign.learning.labels import Labels
+from secalign.learning.labels.translations import Labels
 from secalign.learning.model import shipped_model
+from secalign.learning.ranker import boosting, pseudo_labels
+from secalign.learning.ranker.examples import Joiner, Query
 from secalign.methods.hub import HUB, co_occurrences, search, siblings
 from secalign.methods.hub.augmentation import unreadable
 from secalign.methods.hub.spreading import spread
@@ -198,7 +198,7 @@ def test_a_held_out_source_is_withheld_in_every_language():
         query("gd", "fr", "eachdraidh", "histoire"),
         query("en", "fr", "climate", "climat"),
     ]
-    [allowed] = [allowed for held, allowed in fitting.folds_by_meaning(tested, taught) if held[0]]
+    [allowed] = [allowed for held, allowed in boosting.folds_by_meaning(tested, taught) if held[0]]
     assert allowed.tolist() == [False, False, False, True]
 
 

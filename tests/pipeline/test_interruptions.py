@@ -23,7 +23,6 @@ def modified(project):
     }
 
 
-@pytest.mark.slow
 def test_killed_in_each_stage_in_turn(context, project):
     arguments, store = [*ARGUMENTS, "--labels", "labels.tsv"], encoder.store_path(context())
     vectors = store.read_bytes()

@@ -41,7 +41,7 @@ def test_other_pairs_are_answered_through_the_hub_and_say_so(few, context, proje
     assert indirect == {("eswiki", "frwiki"), ("frwiki", "eswiki")}
     assert (
         "gaps frwiki-eswiki"
-        in run(context(hubs="en", pairs="hubs", gaps_from="fr"), "en,es,fr")["gaps"]
+        in run(context(hubs="en", pairs="hubs", gaps_from="fr"), "en,es,fr", to=None)["gaps"]
     )
 
 

@@ -13,14 +13,14 @@ import pytest
 from support import ROOT, alignments, invoke, run
 
 from secalign import stages
-from secalign.learning.examples import Joiner
-from secalign.learning.labels import read_labels
+from secalign.learning.labels.translations import read_labels
 from secalign.learning.model import shipped_model
+from secalign.learning.ranker.examples import Joiner
 from secalign.methods import METHODS
 from secalign.pipeline import table
 from secalign.pipeline.runner import featured, run_to
 from secalign.runtime.selection import Selection
-from secalign.scheduled import common
+from secalign.scheduled import shared_steps
 from secalign.scheduled.form import draft_request
 from secalign.scheduled.step import Step, resume
 from secalign.stages.stage import Stage
@@ -131,7 +131,7 @@ def test_a_toy_stage_that_feeds_the_ranker_takes_a_module_a_line_and_its_feature
     request = draft_request({"sources": ["en", "fr"]}, None)
     step = Step(resume(context(snapshot="2026-10"), request, {}), request, None)
     for name in ("download", "extract", "embed", "census"):
-        common.stage(step, name, ["enwiki", "frwiki"])
+        shared_steps.stage(step, name, ["enwiki", "frwiki"])
     assert len(made()) == 5
 
     shutil.rmtree(project / "work/tmp")  # this test's runs have ended

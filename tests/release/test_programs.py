@@ -8,11 +8,12 @@ from fastapi.testclient import TestClient
 from release import surface
 from support import ROOT, invoke
 
-from secalign import removed
-from secalign.compare.token_file import TOKENS
+from secalign.compare.token_file import TOKENS, weights_in
 from secalign.runtime.settings import Settings
 from secalign.server.app import create_app
 
+# The changelog has the upgrade step for these.
+REMOVED_METHOD, REMOVED_STAGE, REMOVED_FLAG = "extended", "profiles", "--pool-titles"
 VARIABLES_WITHOUT_A_FLAG = {"connections", "spark_conf", "mlflow_ui"}
 
 
@@ -29,18 +30,23 @@ def assert_extends(now, then, same_values=True, where="$"):
         assert now == then if same_values else type(now) is type(then), where
 
 
-def as_compared_then(now, then):
-    """Refitted weights change a comparison's figures and words, but not its keys or outcomes."""
-    for section, earlier in zip(now["sections"], then["sections"], strict=True):
-        section |= {key: earlier[key] for key in ("confidence", "reasons") if key in earlier}
-    return now | {"warnings": [text for text in now["warnings"] if TOKENS not in text]}
+def as_expected_now(then):
+    """A comparison's weights were fitted again since, and one reason was reworded."""
+    for section in (one for one in then["sections"] if "confidence" in one):
+        section["confidence"] = pytest.approx(section["confidence"], abs=0.1)
+        section["reasons"] = [
+            t.replace("no section fits", "nothing fits") for t in section["reasons"]
+        ]
+    if "warnings" in then and not Path("out", TOKENS).exists():
+        then["warnings"].append(weights_in(Path("out")).warning)
+    return then
 
 
 def test_commands_flags_and_variables(released):
     now = surface.commands()
     for name, options in released["commands"].items():
-        for flag, then in options.items() if name != removed.STAGE else ():
-            if flag == removed.FLAG:
+        for flag, then in options.items() if name != REMOVED_STAGE else ():
+            if flag == REMOVED_FLAG:
                 continue
             found = now[name][flag]
             assert found["flag"] == then["flag"] and found["required"] <= then["required"]
@@ -48,7 +54,7 @@ def test_commands_flags_and_variables(released):
         assert not [
             f for f, new in now.get(name, {}).items() if new["required"] and f not in options
         ]
-    flags = released["commands"]["run"].keys() - {"--wikis", "--targets", "--labels", removed.FLAG}
+    flags = released["commands"]["run"].keys() - {"--wikis", "--targets", "--labels", REMOVED_FLAG}
     variables = {flag[2:].replace("-", "_") for flag in flags} | VARIABLES_WITHOUT_A_FLAG
     assert variables <= Settings.model_fields.keys()
 
@@ -66,18 +72,16 @@ def test_dag_ids_and_parameters(released):
         for name, accepted in parameters.items():
             for kind, values in accepted.items():
                 allowed = now[dag][name][kind] or values  # none listed means any
-                assert set(values) - {removed.METHOD} <= set(allowed), (dag, name)
+                assert set(values) - {REMOVED_METHOD} <= set(allowed), (dag, name)
 
 
 def test_commands_that_read_give_the_same_json(released):
     for name in ("lookup", "lookup --file", "explain", "missing", "sections", "models list"):
         answer = json.loads(invoke(*surface.ANSWERS[name]).stdout)
         then = released["answers"][name]
-        if name == "models list":  # the removed method now comes last
+        if name == "models list":  # in any order
             answer, then = (sorted(rows, key=lambda row: row["method"]) for rows in (answer, then))
-        assert_extends(
-            as_compared_then(answer, then) if name == "missing" else answer, then, where=name
-        )
+        assert_extends(answer, as_expected_now(then) if name == "missing" else then, where=name)
     for name in ("plan", "evaluate", "translate"):
         answer = json.loads(invoke(*surface.ANSWERS[name]).stdout)
         # Headings that were left untranslated are no longer among CX's labels.
@@ -97,6 +101,6 @@ def test_routes_give_the_same_json(released):
     client = TestClient(create_app(Path("out")))
     for route, then in released["routes"].items():
         reply = client.request("POST" if then["body"] else "GET", f"api/{route}", json=then["body"])
-        now = as_compared_then(reply.json(), then["answer"]) if then["body"] else reply.json()
-        assert_extends(now, then["answer"], where=route)
+        expected = as_expected_now(then["answer"]) if then["body"] else then["answer"]
+        assert_extends(reply.json(), expected, where=route)
     assert client.get("openapi.json").status_code == client.get("/").status_code == 200

@@ -1,7 +1,9 @@
 """The second promise: what users stored with a release opens, whole."""
 
 import json
+import re
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -12,7 +14,7 @@ from secalign import Alignments, SecalignError, Translator
 from secalign.compare.token_file import weights_in
 from secalign.database.gap_lists import read_gaps
 from secalign.database.reports import read_report
-from secalign.learning import registry, tracking
+from secalign.learning.registry import tracking, versions
 from secalign.pipeline.runner import run_to
 from secalign.runtime.selection import Selection
 
@@ -79,10 +81,13 @@ def test_exporting_into_an_old_folder_keeps_its_other_targets(released, bare_con
 def test_a_registered_model_comes_out_of_its_registry(released, bare_context):
     for folder in ("work/artifacts/model", "work/resolved"):
         shutil.rmtree(folder)
-    model = registry.usable_model(bare_context(method="published"), "champion")
+    model = versions.usable_model(bare_context(method="published"), "champion")
     assert model.booster.feature_name() == model.method.feature_names
     listed = json.loads(invoke("models", "list", "--json").stdout)
     assert [row["aliases"] for row in listed if row["method"] == "published"] == ["champion"]
+    for path in Path("work/mlartifacts").rglob("MLmodel"):
+        for module in re.findall(r"loader_module: (secalign\S+)", path.read_text()):
+            assert import_module(module)._load_pyfunc
 
 
 def test_a_tuned_translator_keeps_to_its_direction(released):
@@ -112,8 +117,9 @@ def test_what_was_stored_with_the_extended_method_stays_whole(released, bare_con
 
     shutil.rmtree("work/tmp", ignore_errors=True)
     assert invoke("clean").exit_code == 0
-    left = [path.read_text() for path in Path("work/artifacts").rglob("manifest.json")]
-    assert not [text for text in left if '"extended"' in text or '"profiles"' in text]
+    assert Path(folder, "model.txt").exists()
+    left = [path.read_text() for path in Path("work/artifacts/features").rglob("manifest.json")]
+    assert left and not [text for text in left if '"extended"' in text]
     assert (
         len(list(Path("work/artifacts/score/enwiki/frwiki").iterdir()))
         == 1 + Path("out-hub").exists()

@@ -3,7 +3,7 @@ import pytest
 from support import query, run
 
 from secalign.errors import SecalignError
-from secalign.learning.registry import usable_model
+from secalign.learning.registry.versions import usable_model
 from secalign.pipeline.runner import run_to
 from secalign.runtime import encoder, encoder_process
 from secalign.runtime.selection import Selection

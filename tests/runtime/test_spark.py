@@ -3,7 +3,11 @@ import subprocess
 import sys
 from functools import partial
 
+import pytest
+
 from secalign.errors import SecalignError
+
+pytestmark = pytest.mark.spark
 
 
 def test_a_task_that_keeps_dying_fails_alone(engine):

@@ -16,7 +16,7 @@ from support import alignments, free_port, invoke, query, run
 from secalign.database.gap_lists import Gap, GapList, save_gaps
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
-from secalign.learning import tracking
+from secalign.learning.registry import tracking
 
 SCREENSHOTS = os.environ.get("SCREENSHOTS")  # a folder, for the pictures in the docs
 BUSY = (500, 503)  # Airflow's answers while its SQLite store is locked; its own UI asks again
@@ -133,6 +133,7 @@ def training_run(page, airflow):
 
 def test_training_from_its_form_ends_with_a_champion(page, airflow, training_run):
     assert training_run["state"] == "success"
+    assert airflow.tasks(training_run)["tune"]["state"] == "skipped"
     assert re.search(
         r" 1 +champion", invoke("models", "list", "--workdir", airflow.home / "work").stdout
     )
@@ -272,18 +273,7 @@ def test_a_mistyped_wiki_turns_one_task_red_whose_output_has_the_remedy(
     expect(page.locator("body")).to_contain_text("Nearest: jawiki (Japanese)")
 
 
-@pytest.mark.slow
-def test_the_optional_branch_tunes_a_translator(airflow, training_run):
-    conf = {"snapshot": "2026-11", "translator": "google-t5/t5-small"}
-    airflow.api("dags/secalign_train/dagRuns", "POST", json={"logical_date": None, "conf": conf})
-    runs = sorted(
-        airflow.finished("secalign_train", "manual", 3), key=lambda run: run["start_date"]
-    )[::2]
-    assert [airflow.tasks(run)["tune"]["state"] for run in runs] == ["skipped", "success"]
-    assert list(airflow.home.glob("work/artifacts/tune/enwiki-frwiki/*/model.safetensors"))
-
-
-def backfill(page, airflow, again=False, **fields):
+def backfill(page, airflow, **fields):
     """January and February 2025, from the form. Returns their runs."""
     page.goto(f"{airflow.url}/dags/secalign_align")
     page.get_by_role("button", name="Trigger").first.click()
@@ -295,9 +285,7 @@ def backfill(page, airflow, again=False, **fields):
         date.fill(day)
         form.get_by_text("Date Range").click()
         expect(date).to_have_count(0)
-    if again:
-        form.get_by_text("Missing and Errored Runs").click()
-        form.get_by_text("Override parameters on existing runs", exact=True).click()
+    form.get_by_text("Override parameters on existing runs", exact=True).click()
     expect(form.get_by_text("A backfill needs them named here")).to_be_attached()
     for name, value in fields.items():
         form.locator(f"#element_{name}").fill(value)
@@ -315,7 +303,6 @@ def backfill(page, airflow, again=False, **fields):
     )
 
 
-@pytest.mark.slow
 def test_a_backfill_from_the_form_fails_for_a_month_without_dumps(page, airflow):
     def write(month, *languages):
         for language in languages:
@@ -328,10 +315,7 @@ def test_a_backfill_from_the_form_fails_for_a_month_without_dumps(page, airflow)
     write("2025-01", "ru")
     write("2025-02", "ru", "ja")
     airflow.api("variables", "POST", json={"key": "secalign_wikis", "value": "ru,ja"})
-    for unsent in backfill(page, airflow, sources="ru, ja"):
-        assert (unsent["state"], red_tasks(airflow, unsent)) == ("failed", ["read_form"])
-    expect(report(unsent, "read_form")).to_contain_text("was sent no wikis")
-    january, february = backfill(page, airflow, again=True, sources="ru, ja")
+    january, february = backfill(page, airflow, sources="ru, ja")
     assert (january["state"], february["state"]) == ("failed", "success")
     in_vain = [t for t in airflow.tasks(january).values() if t["pool"] == "secalign_spark"]
     assert [t["task_id"] for t in in_vain if t["queued_when"]] == ["phase_1.extract"]

@@ -13,7 +13,7 @@ from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
 from secalign.pipeline.table import STAGES
-from secalign.scheduled import alignment, common, form, training
+from secalign.scheduled import alignment, form, shared_steps, training
 from secalign.scheduled import step as steps
 from secalign.scheduled.form import (
     default_wikis,
@@ -34,7 +34,7 @@ def plan(project, monkeypatch):
 
 def test_a_run_waits_for_its_month_until_the_deadline(plan):
     def done(day, month="2026-12"):
-        return common.done_waiting(
+        return shared_steps.done_waiting(
             plan | {"settings": {"snapshot": month}},
             ["enwiki"],
             datetime.fromisoformat(day).replace(tzinfo=UTC),
@@ -46,7 +46,9 @@ def test_a_run_waits_for_its_month_until_the_deadline(plan):
 
 
 def test_all_wikis_fit_airflows_map_and_large_ones_go_alone(plan):
-    groups, _ = perform(common.group, draft_request({"sources": ["all"]}, None), {}, "run/group")
+    groups, _ = perform(
+        shared_steps.group, draft_request({"sources": ["all"]}, None), {}, "run/group"
+    )
     assert len({wiki for group in groups for wiki in group}) == sum(map(len, groups)) == 348
     assert len(groups) < 50
     assert ["dewiki"] in groups
@@ -55,16 +57,16 @@ def test_all_wikis_fit_airflows_map_and_large_ones_go_alone(plan):
 
 @pytest.mark.cold
 def test_each_job_is_done_by_one_task(context, monkeypatch, tmp_path):
-    monkeypatch.setattr(common, "_WIKIS_PER_WORKER", 0)
+    monkeypatch.setattr(shared_steps, "_WIKIS_PER_WORKER", 0)
     form = {"sources": ["en", "ru", "fr"], "targets": ["es", "fr", "en"], "method": "published"}
     request = draft_request(form, None)
     step = Step(resume(context(method="published"), request, {}), request, tmp_path)
-    common.stage(step, "download", step.run.selection.wikis)
-    groups = common.gather(step, [common.stage(step, "extract"), None])["groups"]
+    shared_steps.stage(step, "download", step.run.selection.wikis)
+    groups = shared_steps.gather(step, [shared_steps.stage(step, "extract"), None])["groups"]
     assert len(groups) == 4
     for name in ("embed", "features"):
         for group in groups:
-            common.stage(step, name, group)
+            shared_steps.stage(step, name, group)
     report = step.run.context.reports["features"]
     assert (len(report.computed), report.cached) == (6, [])
 
@@ -79,13 +81,15 @@ def test_a_run_that_cannot_fit_stops_in_its_first_task(plan, monkeypatch):
 
 
 def test_only_transient_faults_are_worth_retrying(plan, server, monkeypatch):
-    assert not perform(common.stage, plan, {"name": "download", "wikis": ["enwiki"]}, "run/fetch")[
-        1
-    ].worth_retrying
+    assert not perform(
+        shared_steps.stage, plan, {"name": "download", "wikis": ["enwiki"]}, "run/fetch"
+    )[1].worth_retrying
     monkeypatch.setenv("SECALIGN_DUMPS", server.url)
     monkeypatch.setattr("secalign.runtime.context.Client", lambda *_, **__: Client(tries=1))
     server.faults["/enwiki/"] = [lambda handler, body: handler.answer(503)]
-    _, report = perform(common.stage, plan, {"name": "download", "wikis": ["enwiki"]}, "run/fetch")
+    _, report = perform(
+        shared_steps.stage, plan, {"name": "download", "wikis": ["enwiki"]}, "run/fetch"
+    )
     assert report.worth_retrying
     assert report.label == "enwiki: enwiki failed"
 
@@ -116,14 +120,14 @@ def align(context, monkeypatch):
             return value
 
         request, extracted = do("plan_0", alignment.plan), []
-        for n, wikis in enumerate(do("group_wikis_0", common.group)):
-            found = do(f"phase_1.fetch_{n}", common.stage, name="download", wikis=wikis)
+        for n, wikis in enumerate(do("group_wikis_0", shared_steps.group)):
+            found = do(f"phase_1.fetch_{n}", shared_steps.stage, name="download", wikis=wikis)
             given = {"name": "extract", "state": found, "wikis": wikis}
-            extracted.append(found and do(f"phase_1.extract_{n}", common.stage, **given))
-        state = do("gather_0", common.gather, extracted=extracted)
+            extracted.append(found and do(f"phase_1.extract_{n}", shared_steps.stage, **given))
+        state = do("gather_0", shared_steps.gather, extracted=extracted)
         for entry in STAGES[2:] if state else ():
             if entry.command not in request["unused"]:
-                do(f"{entry.command}_0", common.stage, name=entry.name, state=state)
+                do(f"{entry.command}_0", shared_steps.stage, name=entry.name, state=state)
                 if reports[f"{entry.command}_0"].stopped_by:
                     break
         before_the_summary()

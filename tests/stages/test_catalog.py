@@ -8,6 +8,8 @@ from support import extraction
 from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
 
+pytestmark = pytest.mark.spark
+
 PAGES = list(enumerate(sample_pages("fr", 64), 1))
 OLD, NEW = "wmf.mediawiki_wikitext_current", "wmf_content.mediawiki_content_current_v1"
 ITEMS = "wmf.wikidata_item_page_link"

@@ -9,7 +9,7 @@ from support import invoke, run
 
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
-from secalign.stages.gaps import choosing
+from secalign.stages.gaps import shortlist
 
 PROSE = "Words that say nothing. " * 100
 ARTICLES = {
@@ -70,7 +70,7 @@ def test_missing_prose_is_listed_best_first_in_each_format(ask, project, monkeyp
         "Économie",
     ]
     assert len(list(project.glob("work/artifacts/gaps/enwiki/frwiki/*"))) == 2  # one for each limit
-    monkeypatch.setattr(choosing, "COMPARED_ARTICLES", 1)
+    monkeypatch.setattr(shortlist, "COMPARED_ARTICLES", 1)
     assert {gap["article"] for gap in json.loads(ask("--json", "--limit", 9).stdout)} == {"=Town|"}
     assert "secalign extract --wikis enwiki" in ask("--snapshot", "2026-10").stderr
 
@@ -80,7 +80,7 @@ def test_all_sources_give_one_row_for_an_article_and_topic(ask, project, monkeyp
         result = ask("--from", "all", "--json", "--articles", project / "list.txt", *more)
         return [(g["section"], g["sources"]) for g in json.loads(result.stdout)], result.stderr
 
-    monkeypatch.setattr(choosing, "COMPARED_ARTICLES", 0)  # a named article always is
+    monkeypatch.setattr(shortlist, "COMPARED_ARTICLES", 0)  # a named article always is
     for line in (
         "Q5000",
         "ville",

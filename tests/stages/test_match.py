@@ -24,7 +24,7 @@ def matched(context, project):
     for language, text in TEXTS.items():
         pages = [*sample_pages(language, 64), SamplePage(f"Town {language}", text, 5000)]
         write_dump(project / "dumps", f"{language}wiki", "2026-11", pages)
-    return run(context(match_from="en"), "en,fr")
+    return run(context(match_from="en"), "en,fr", to=None)
 
 
 def rows_of(path):
@@ -49,9 +49,9 @@ def test_a_run_writes_both_tables_once(matched, context, project):
         ("History", 1, None, history["source_topic"]),
         ("Climate", 2, 1, climate["source_topic"]),
     ]
-    assert run(context(match_from="en"), "en,fr") == {}
+    assert run(context(match_from="en"), "en,fr", to=None) == {}
     with pytest.raises(SecalignError, match="--match-from names eswiki"):
-        run(context(match_from="es"), "en,fr")
+        run(context(match_from="es"), "en,fr", to=None)
 
 
 def test_the_commands_need_no_dump_and_many_tasks_give_the_same_rows(
@@ -60,7 +60,7 @@ def test_the_commands_need_no_dump_and_many_tasks_give_the_same_rows(
     whole = pq.read_table(project / "out/matches/enwiki-frwiki.parquet")
     shutil.rmtree(project / "work/artifacts/match")
     monkeypatch.setattr(match, "ARTICLES_PER_TASK", 20)
-    assert "match" in run(context(match_from="en"), "en,fr")
+    assert "match" in run(context(match_from="en"), "en,fr", to=None)
     shutil.rmtree(project / "dumps")
     places = (
         "--workdir",

@@ -10,7 +10,7 @@ from secalign.database.reports import PAGE, REPORT, read_report
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
-from secalign.learning import tracking
+from secalign.learning.registry import tracking
 from secalign.store.artifact import file_digest
 
 
@@ -33,7 +33,7 @@ def test_a_wiki_with_wrong_items_is_held_and_kept_from_cxserver(context, project
     for language in ("en", "fr", "es"):
         pages = with_years(language, shuffled=language == "es")
         write_dump(project / "dumps", f"{language}wiki", "2026-11", pages)
-    run(context(hubs="en"), "en,fr,es")
+    run(context(hubs="en"), "en,fr,es", to=None)
     entries = read_report(project / "out")
     assert {wiki for wiki, entry in entries.items() if entry["verdict"] == "hold"} == {"eswiki"}
     assert "items seem to be wrong" in entries["eswiki"]["reasons"][0]
@@ -47,19 +47,19 @@ def test_a_wiki_with_wrong_items_is_held_and_kept_from_cxserver(context, project
 
 
 def test_a_month_far_from_the_last_is_flagged(context, project):
-    run(context(snapshot="2026-10"), "en,fr")
+    run(context(snapshot="2026-10"), "en,fr", to=None)
     write_dump(project / "dumps", "frwiki", "2026-11", sample_pages("fr", 48))
-    run(context(), "en,fr")
+    run(context(), "en,fr", to=None)
     english, french = read_report(project / "out").values()
     assert french["verdict"] != "ship" and "articles changed by -" in " ".join(french["reasons"])
     assert english["before"]["snapshot"] == "2026-10" and english["changed_answers"][1] > 10
     (again := context()).reports.clear()
-    run(again, "en,fr")
+    run(again, "en,fr", to=None)
     assert again.reports["report"].cached == ["report"]
 
 
 def test_a_speakers_verdicts_on_the_sample_decide_and_reach_mlflow(context, project):
-    run(context(), "en,fr")
+    run(context(), "en,fr", to=None)
     sample = read_report(project / "out")["frwiki"]["sample"][:20]
     rows = (
         f"en,fr,{r['source']},{r['target']},{('right', 'wrong')[n % 2]}"
@@ -67,7 +67,7 @@ def test_a_speakers_verdicts_on_the_sample_decide_and_reach_mlflow(context, proj
     )
     header = "source_language,target_language,source,target,verdict"
     (project / "said.csv").write_text("\n".join([header, *rows]))
-    run(context(corrections=project / "said.csv"), "en,fr")
+    run(context(corrections=project / "said.csv"), "en,fr", to=None)
     places = "--out", project / "out", "--workdir", project / "work"
     for _ in range(2):
         shown = json.loads(invoke("report", "--wikis", "fr", "--json", *places).stdout)["wikis"]
@@ -104,7 +104,7 @@ def test_a_lone_hub_of_long_articles_is_judged_fairly(context, project):
     )
     for wiki, pages in {"enwiki": long, "frwiki": short}.items():
         write_dump(project / "dumps", wiki, "2026-11", pages)
-    run(context(hubs="en"), "en,fr")
+    run(context(hubs="en"), "en,fr", to=None)
     assert held(project) == set()
 
 
@@ -112,14 +112,14 @@ def test_a_hub_is_not_blamed_for_the_next_hubs_items(context, project):
     for language in ("en", "fr", "es"):
         pages = with_years(language, shuffled=language == "fr")
         write_dump(project / "dumps", f"{language}wiki", "2026-11", pages)
-    run(context(hubs="en,fr"), "en,fr,es")
+    run(context(hubs="en,fr"), "en,fr,es", to=None)
     assert held(project) == {"frwiki"}
 
 
 def test_a_month_is_not_compared_with_what_another_hub_gave(context, project):
     write_dump(project / "dumps", "eswiki", "2026-11", sample_pages("es", 30))
-    run(context(snapshot="2026-10", hubs="en"), "fr,ru")
-    run(context(hubs="es"), "fr,ru")
+    run(context(snapshot="2026-10", hubs="en"), "fr,ru", to=None)
+    run(context(hubs="es"), "fr,ru", to=None)
     french = read_report(project / "out")["frwiki"]
     assert (french["hub"], french["before"]["hub"]) == ("eswiki", "enwiki")
     assert "since" not in " ".join(french["reasons"]) and "pages" in french["before"]["counts"]
@@ -136,6 +136,6 @@ def test_whichever_wiki_fails_its_file_is_named(context, project, wikis, broken,
     if is_listed:
         (path.parent / "SHA256SUMS").write_text(f"{file_digest(path)}  {path.name}\n")
     with suppress(SecalignError):
-        run(failing := context(hubs="en"), wikis)
+        run(failing := context(hubs="en"), wikis, to=None)
     assert list(failing.failures) == [f"{broken}wiki"]
     assert re.search(path.name, str(failing.failures[f"{broken}wiki"]))

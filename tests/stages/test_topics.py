@@ -70,6 +70,9 @@ def test_a_topic_holds_one_subject_in_every_wiki(sample):
     )
     assert (climate.levels["frwiki"], links.names["enwiki"]) == (2, "External links")
     assert [topic.uses for topic in largest] == sorted((t.uses for t in largest), reverse=True)
+
+
+def test_a_topic_holds_only_titles_that_translate_each_other(sample):
     known, topic = {*translations(True), *translations(False)}, ids(sample / "out")
     joined = [
         (a[0], b[0], a[1], b[1])
@@ -77,7 +80,7 @@ def test_a_topic_holds_one_subject_in_every_wiki(sample):
         for b in topic
         if topic[a] == topic[b] and a[0] != b[0]
     ]
-    assert len(joined) > 1000 and len(set(joined) - known) < 0.02 * len(joined)
+    assert len(joined) > 1000 and set(joined) - known == set()
 
 
 def test_the_files_are_in_the_manifest_and_a_damaged_one_is_rebuilt(aligned, out, caplog):

@@ -1,12 +1,17 @@
 import json
 
 import pytest
+from release.pin import write_untuned_translator
 from support import invoke
 
 from secalign import SecalignError, Translator
-from secalign.learning import tracking
-from secalign.learning.labels import Labels, read_labels
+from secalign.learning.labels.translations import Labels, read_labels
+from secalign.learning.registry import tracking
+from secalign.pipeline.runner import run_to
+from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
+from secalign.scheduled.step import Step
+from secalign.translation import scheduled_tuning
 from secalign.translation.corpus import build_corpus
 from secalign.translation.quality import measure
 from secalign.wikitext.spelling import fold
@@ -35,7 +40,6 @@ def test_any_reference_counts():
     assert 0 < scores["chrf"] < 100
 
 
-@pytest.mark.slow
 def test_tuning_learns_is_registered_and_keeps_to_its_direction(sample, tmp_path):
     arguments = ["tune", "--from", "en", "--to", "fr", "--translator", "google-t5/t5-small"]
     arguments += ["--labels", sample / "labels.tsv", "--out", sample / "out", "--epochs", 4]
@@ -54,3 +58,13 @@ def test_tuning_learns_is_registered_and_keeps_to_its_direction(sample, tmp_path
     assert registered.translate(["Economy"], "en", "fr")[0][0].target == "Économie"
     with pytest.raises(SecalignError, match="tuned for enwiki to frwiki"):
         registered.translate(["Economy"], "en", "de")
+
+
+def test_the_dags_optional_step_tunes_a_translator(context, project):
+    write_untuned_translator(project / "untuned")
+    run = run_to(context(), Selection.parse("en,es,fr"), "place")
+    run.labels_origin = str(project / "labels.tsv")
+    form = {"translator": str(project / "untuned"), "translate_from": "en", "translate_to": "fr"}
+    scheduled_tuning.tune(step := Step(run, form, project))
+    assert step.note == "Translator secalign-translator-enwiki-frwiki/1"
+    assert (run.outputs[-1] / "model.safetensors").exists() and not (project / "out").exists()

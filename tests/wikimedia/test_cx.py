@@ -8,8 +8,8 @@ from support import invoke
 
 from secalign.demo.dumps import write_cx_corpus
 from secalign.errors import DumpError, SecalignError
-from secalign.learning.label_sources import cx_translations
-from secalign.learning.labels import read_labels
+from secalign.learning.labels.label_sources import cx_translations
+from secalign.learning.labels.translations import read_labels
 from secalign.wikimedia import crowd
 from secalign.wikimedia.cx import find_corpora, read_translations
 from secalign.wikimedia.http import Client

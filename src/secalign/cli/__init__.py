@@ -9,17 +9,18 @@ import click
 
 from secalign import __version__
 from secalign.cli import (
+    compare,
     demo,
-    lacking,
+    export,
     lookup,
+    maintenance,
     models,
+    overview,
     pipeline,
-    reporting,
-    results,
-    subjects,
+    registry,
+    report,
+    topics,
     translate,
-    upkeep,
-    versions,
 )
 from secalign.errors import SecalignError
 from secalign.pipeline import table
@@ -29,6 +30,9 @@ _TRANSLATE = {"langcodes", "sacrebleu", "sentencepiece", "transformers"}
 
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        overview.write_groups(dict(self.commands), formatter)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -63,21 +67,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _module in (
-    demo,
-    pipeline,
-    upkeep,
-    models,
-    versions,
-    lookup,
-    subjects,
-    lacking,
-    results,
-    reporting,
-    translate,
-):
-    for _command in _module.COMMANDS:
-        main.add_command(_command)
-for _entry in table.STAGES:
-    if _entry.command not in main.commands:  # those with options beyond the table's have their own
-        main.add_command(pipeline.stage_command(_entry))
+_MODULES = compare, demo, export, lookup, maintenance, models, pipeline, registry, report, topics
+_OWN = {one.name or "": one for module in (*_MODULES, translate) for one in module.COMMANDS}
+for _entry in table.STAGES:  # those with options beyond the table's have a command of their own
+    main.add_command(_OWN.get(_entry.command) or pipeline.stage_command(_entry))
+main.commands.update(_OWN)
+for _name, _example in overview.EXAMPLES.items():
+    main.commands[_name].epilog = f"\b\nExample:\n  {_example}"

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 @options.settings("workdir", "dumps", "dumps-other", "contact")
 def labels(origin: str, path: Path, wikis: str, url: str | None, **given: Any) -> None:
     """Download labels: the crowdsourced set of 2018, or Content Translation's headings."""
-    from secalign.learning.label_sources import cx_translations
-    from secalign.learning.labels import write_labels
+    from secalign.learning.labels.label_sources import cx_translations
+    from secalign.learning.labels.translations import write_labels
     from secalign.wikimedia import crowd
     from secalign.wikimedia.wikis import parse_wikis
 
@@ -82,16 +82,17 @@ def train(
 @options.as_json
 def evaluate(wikis: str, targets: str | None, labels: str, as_json: bool, **given: Any) -> None:
     """Measure a model on sources that it was not trained on, and log that to MLflow."""
-    from secalign.learning import evaluation, metrics, registry, tracking
-    from secalign.learning.label_sources import load_test_labels
+    from secalign.learning.evaluation import held_out, metrics
+    from secalign.learning.labels.label_sources import load_test_labels
+    from secalign.learning.registry import tracking, versions
     from secalign.pipeline.runner import featured
     from secalign.runtime.selection import Selection
 
     selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
-        model = registry.usable_model(context, context.settings.model)
+        model = versions.usable_model(context, context.settings.model)
         known = load_test_labels(context, labels, selection.wikis)
-        [result] = evaluation.evaluate(featured(context, selection), known, [model])
+        [result] = held_out.evaluate(featured(context, selection), known, [model])
         if as_json:
             options.echo_json(asdict(result))
         else:
@@ -101,7 +102,7 @@ def evaluate(wikis: str, targets: str | None, labels: str, as_json: bool, **give
 
 
 def echo_cross_validation(model: "Model", every_pair: bool) -> None:
-    from secalign.learning.metrics import ALL, format_table
+    from secalign.learning.evaluation.metrics import ALL, format_table
 
     scores = model.card["cross_validation"]
     click.echo(f"Model {model.version}, cross-validated by source title, with 95% intervals:")

@@ -95,7 +95,7 @@ def tune(
     **given: Any,
 ) -> None:
     """Fine-tune a translator on confident alignments, test it, and register it in MLflow."""
-    from secalign.learning.label_sources import load_labels
+    from secalign.learning.labels.label_sources import load_labels
     from secalign.translation import tuning
     from secalign.translation.corpus import build_corpus
     from secalign.wikimedia.wikis import parse_wiki

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+from secalign.compare.article import Items, Reader
+from secalign.compare.article_warnings import cautions
 from secalign.compare.candidates import Answering, Candidates
-from secalign.compare.cautions import cautions
 from secalign.compare.comparison import compare
-from secalign.compare.reading import Items, Reader
 from secalign.compare.token_file import weights_in
 from secalign.database.answering import Answerer
 from secalign.database.coverage import article_items, open_outlines

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from secalign.compare.article import Article
 from secalign.compare.candidates import Candidates
-from secalign.compare.joining import SURE, Join, join
 from secalign.compare.layout import Layout, Part
+from secalign.compare.matches import SURE, Join, join
 from secalign.compare.network import Networks
-from secalign.compare.reading import Article
-from secalign.compare.suggesting import suggest
+from secalign.compare.suggestions import suggest
 from secalign.database.records import Alignment, Comparison, SectionMatch
 from secalign.wikitext.prose import reading_length
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from secalign.compare.affinity import Evidence
-from secalign.shipping import shipped_folder
+from secalign.compare.outline_evidence import Evidence
+from secalign.shipped_models import shipped_folder
 
 WEIGHTS = "comparing.json"
 

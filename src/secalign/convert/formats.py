@@ -28,7 +28,7 @@ from secalign.errors import NotFoundError, SecalignError
 from secalign.progress import log
 from secalign.scratch import replacing
 from secalign.sheets import write_table
-from secalign.shipping import shipped_folder
+from secalign.shipped_models import shipped_folder
 from secalign.wikimedia.wikis import wikis_in
 
 COLUMNS = ("source", "target", "source_language", "target_language", "probability", "rank")

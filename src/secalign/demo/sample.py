@@ -8,7 +8,7 @@ from itertools import permutations, product
 from pathlib import Path
 
 from secalign.demo.dumps import SamplePage, write_cx_corpus, write_dump
-from secalign.learning.labels import Translation, write_labels
+from secalign.learning.labels.translations import Translation, write_labels
 
 _TABLE = tomllib.loads(files(__package__).joinpath("titles.toml").read_text("utf-8"))
 _OUTLINES = {kind: rows + _TABLE["shared"]["ending"] for kind, rows in _TABLE["kinds"].items()}

@@ -15,11 +15,11 @@ from scipy.special import expit
 from secalign.compare.network import WEIGHTS
 from secalign.database.schema import DRIVERS
 from secalign.errors import SecalignError
-from secalign.learning.confidence import Confidence, Reader
-from secalign.learning.forest import Forest
+from secalign.learning.probability.confidence import Confidence, Reader
+from secalign.learning.ranker.forest import Forest
 from secalign.methods import METHODS
 from secalign.methods.method import Method
-from secalign.shipping import shipped_folder
+from secalign.shipped_models import shipped_folder
 from secalign.store.artifact import fingerprint
 
 FORMAT_VERSION = 2

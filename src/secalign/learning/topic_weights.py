@@ -3,8 +3,8 @@
 import numpy as np
 
 from secalign.database.topic_answers import terms
-from secalign.learning.calibration import WRONG_WEIGHT
-from secalign.learning.judged import FIT, OF_TOPICS, TOPIC_EVIDENCE, rows_of
+from secalign.learning.labels.judged import FIT, OF_TOPICS, TOPIC_EVIDENCE, rows_of
+from secalign.learning.probability.calibration import WRONG_WEIGHT
 
 
 def fit_weights() -> dict[str, float]:

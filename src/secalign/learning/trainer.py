@@ -13,18 +13,21 @@ import numpy as np
 
 from secalign.compare.network import WEIGHTS
 from secalign.errors import SecalignError
-from secalign.learning import calibration, fitting, judged, model, topic_weights, wiki_precision
-from secalign.learning.comparing import Comparing
-from secalign.learning.confidence import Confidence
-from secalign.learning.examples import Examples, Joiner, answers_for, labelled_directions
-from secalign.learning.gathering import gather
-from secalign.learning.labels import Labels, write_labels
-from secalign.learning.metrics import summarise
-from secalign.learning.pseudo_labels import extra_examples, unlabelled_pairs, without_answers
+from secalign.learning import model, report_estimate, topic_weights
+from secalign.learning.comparing.weights import Comparing
+from secalign.learning.evaluation.metrics import summarise
+from secalign.learning.labels import judged
+from secalign.learning.labels.translations import Labels, write_labels
+from secalign.learning.probability import calibration
+from secalign.learning.probability.confidence import Confidence
+from secalign.learning.ranker import boosting
+from secalign.learning.ranker.examples import Examples, Joiner, answers_for, labelled_directions
+from secalign.learning.ranker.pseudo_labels import extra_examples, unlabelled_pairs, without_answers
 from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
+from secalign.runtime.large_results import gather
 from secalign.store.artifact import Artifact, file_digest, fingerprint
 
 
@@ -49,12 +52,12 @@ def train(
     log.info("Fitting %s candidates of %s sources", *counts)
     sample = _joined_sample(context, others)
     removed = [Examples.join([without_answers(way, joiner) for way in labelled])] if sample else []
-    raw = fitting.cross_validate(
+    raw = boosting.cross_validate(
         method, examples, taught, *removed, *[sample.examples] if sample else []
     )
-    slope, intercept = fitting.calibrate(examples, scores := raw[0])
+    slope, intercept = boosting.calibrate(examples, scores := raw[0])
     scored = [query[:3] not in labels.unscored for query in examples.queries]
-    booster, blend = fitting.fit(method, taught)
+    booster, blend = boosting.fit(method, taught)
     if sample:
         own, rest, on_sample = (slope * some + intercept for some in raw)
         whole = calibration.with_labels(sample, on_sample, (examples, own), (removed[0], rest))
@@ -80,7 +83,7 @@ def train(
             **({"topics": topic_weights.fit_weights()} if method.doubting else {}),
             **(
                 {
-                    "estimate": wiki_precision.fit_weights(
+                    "estimate": report_estimate.fit_weights(
                         judged.rows_of(judged.OF_WIKIS, judged.FIT)
                     )
                 }
@@ -94,7 +97,7 @@ def train(
                 "targets": sorted({way.target.wiki for way in others}),
                 "named_hubs": list(filter(None, (context.settings.hubs or "").split(","))),
             },
-            "parameters": fitting.parameters(method),
+            "parameters": boosting.parameters(method),
             "labels": labels.origin,
             "data": output.recipe["inputs"],
             "snapshots": {r.wiki: r.snapshot for d in labelled for r in (d.source, d.target)},
@@ -176,10 +179,10 @@ def more_examples(
 
 def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -> None:
     usable = len({examples.queries[n].title for n in np.unique(examples.query[examples.is_right])})
-    if usable < fitting.MIN_SOURCES:
+    if usable < boosting.MIN_SOURCES:
         raise SecalignError(
             f"{labels.origin} has {usable} source titles with a right answer among their "
-            f"candidates, and training needs {fitting.MIN_SOURCES}. "
+            f"candidates, and training needs {boosting.MIN_SOURCES}. "
             f"{describe_unmatched(unmatched)} "
             "Add labels or wikis; the shipped model aligns without any. "
             "To mend a few rows, use --corrections."

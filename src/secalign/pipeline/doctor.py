@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from secalign.errors import DumpError, NotFoundError, SecalignError, TransientError
-from secalign.learning import registry
+from secalign.learning.registry import versions
 from secalign.runtime import downloads, encoder, machine, spark
 from secalign.runtime.context import Context
 from secalign.store.disk import format_bytes, free_bytes
@@ -151,7 +151,7 @@ def _failure_of(script: str) -> str | None:
 
 
 def _registry(context: Context) -> str:
-    model = registry.resolve_model(context, context.settings.model)
+    model = versions.resolve_model(context, context.settings.model)
     model.check_features()
     return f"runs will use the model {model.version}"
 

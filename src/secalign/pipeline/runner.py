@@ -6,10 +6,10 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 from secalign.errors import MissingInputError, SecalignError
-from secalign.learning import registry
+from secalign.learning.registry import versions
 from secalign.pipeline.graph import Unit, inputs, new_run, stages_of, units
-from secalign.pipeline.locating import hold_back_shrunken, locate
 from secalign.pipeline.planner import require_room
+from secalign.pipeline.run_inputs import hold_back_shrunken, locate
 from secalign.pipeline.table import RANKER, Entry, Scope, leading_to
 from secalign.runtime.context import Context, StageReport
 from secalign.runtime.direction import Direction
@@ -35,7 +35,7 @@ def begin(
     if labels:
         run.labels  # noqa: B018
     elif takes_model:
-        run.model = registry.usable_model(context, context.settings.model)
+        run.model = versions.usable_model(context, context.settings.model)
     return run
 
 

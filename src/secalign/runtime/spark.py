@@ -15,8 +15,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, TypeVar
 
+from secalign.bundles import pack
 from secalign.errors import SecalignError, TransientError
-from secalign.packing import pack
 from secalign.progress import progress_bar
 from secalign.runtime import machine
 from secalign.runtime.settings import Settings

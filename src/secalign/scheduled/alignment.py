@@ -5,10 +5,10 @@ from pathlib import Path
 
 from secalign.database.manifest import Entry, read_manifest
 from secalign.errors import SecalignError
-from secalign.learning import registry
+from secalign.learning.registry import versions
 from secalign.pipeline import table
-from secalign.scheduled.common import NO_DUMP, announce
 from secalign.scheduled.form import Request
+from secalign.scheduled.shared_steps import NO_DUMP, announce
 from secalign.scheduled.step import (
     KEPT_LATER,
     UNCHANGED,
@@ -26,8 +26,8 @@ REPLACED = "replaced by a later run since"
 def plan(step: Step) -> Request:
     """Resolves the model once, so that a promotion during the run changes nothing in it."""
     run = step.run
-    run.model = registry.usable_model(run.context, run.settings.model)
-    run.mlflow_path = registry.run_path(run.context, run.model)
+    run.model = versions.usable_model(run.context, run.settings.model)
+    run.mlflow_path = versions.run_path(run.context, run.model)
     run.corrections, run.topic_corrections  # noqa: B018
     return announce(step) | {
         "resolved_model": state_of(run)["model"],

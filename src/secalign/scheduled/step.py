@@ -8,7 +8,7 @@ from typing import Any
 
 from secalign.errors import HeldBackError, MissingInputError, SecalignError, TransientError
 from secalign.learning.model import Model
-from secalign.learning.tracking import ui_link
+from secalign.learning.registry.tracking import ui_link
 from secalign.pipeline.graph import new_run
 from secalign.runtime.context import Context, open_context
 from secalign.runtime.selection import HubPlan, Selection

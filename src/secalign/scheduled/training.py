@@ -4,13 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from secalign.errors import SecalignError
-from secalign.learning import promotion, registry
-from secalign.learning.label_sources import load_test_labels
-from secalign.learning.labels import Labels
+from secalign.learning.labels.label_sources import load_test_labels
+from secalign.learning.labels.translations import Labels
+from secalign.learning.registry import promotion, versions
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
-from secalign.scheduled.common import announce
 from secalign.scheduled.form import Request
+from secalign.scheduled.shared_steps import announce
 from secalign.scheduled.step import Step, read_reports
 from secalign.stages.directions import ready_directions
 
@@ -46,7 +46,7 @@ def _has_new_source(test: Labels, training: Labels) -> bool:
 
 def evaluate(step: Step) -> dict[str, object]:
     run = step.run
-    version = registry.version_number(run.require_model())
+    version = versions.version_number(run.require_model())
     if not version:
         raise SecalignError("The model was not registered. Check MLflow, and clear the train task.")
     verdict = promotion.judge(run.context, ready_directions(run), _test_labels(step), version)
@@ -62,7 +62,7 @@ def promote(step: Step, verdict: dict[str, Any]) -> None:
     outcome = promotion.apply(step.run.settings, judged)
     context, usual = step.run.context, load_settings().method
     uses = {
-        method: registry.resolve_model(context.with_settings(method=method), None).version
+        method: versions.resolve_model(context.with_settings(method=method), None).version
         for method in (usual, context.settings.method)
     }
     step.run.mlflow_path, step.label = judged.run, f"alignments use {uses[usual]}"

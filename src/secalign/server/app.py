@@ -28,7 +28,7 @@ from secalign.database.records import (
 from secalign.database.reports import PAGE, REPORT, read_report
 from secalign.database.topic_file import TOPICS
 from secalign.errors import NotFoundError, SecalignError
-from secalign.server.speakers import Title, TopicId, Wiki, speaker_routes
+from secalign.server.review_routes import Title, TopicId, Wiki, speaker_routes
 from secalign.wikimedia.wikis import cx_code, language_name, parse_wiki, subdomain
 
 MAX_REQUEST_BYTES = 16 * 2**20

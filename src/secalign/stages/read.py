@@ -12,7 +12,7 @@ from pathlib import Path
 from secalign.errors import SecalignError
 from secalign.runtime import downloads
 from secalign.stages import extract
-from secalign.stages.extract.keeping_text import keep_text
+from secalign.stages.extract.kept_text import keep_text
 from secalign.stages.stage import Cost, Failures, Job, Run, Size, Stage
 from secalign.store.artifact import Artifact
 from secalign.store.wikitexts import wikitexts_of

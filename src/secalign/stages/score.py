@@ -11,7 +11,7 @@ import pyarrow as pa
 from secalign.arrays import Columns, group_max, rank_within, take
 from secalign.database.schema import DRIVER_STEP
 from secalign.learning.model import Model
-from secalign.learning.registry import check_encoder
+from secalign.learning.registry.versions import check_encoder
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark, once_per_run

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
 from secalign.corrections.verdicts import TOPIC, Corrections, read_corrections, verdicts_in
 from secalign.database.keeping import kept_corrections
 from secalign.errors import SecalignError
-from secalign.learning.label_sources import load_labels
-from secalign.learning.labels import Labels
+from secalign.learning.labels.label_sources import load_labels
+from secalign.learning.labels.translations import Labels
 from secalign.learning.model import Model
 from secalign.methods import METHODS
 from secalign.methods.method import Method

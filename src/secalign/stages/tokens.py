@@ -9,8 +9,8 @@ from filelock import FileLock
 
 from secalign.compare.token_file import FORMAT_VERSION, TOKENS, write_token_file
 from secalign.database import manifest
-from secalign.learning.comparing import Comparing
-from secalign.learning.projection import WIDTH, token_vectors
+from secalign.learning.comparing.projection import WIDTH, token_vectors
+from secalign.learning.comparing.weights import Comparing
 from secalign.runtime.embeddings import encoder_file, input_embeddings
 from secalign.stages.export.writer import link
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage

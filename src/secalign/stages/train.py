@@ -4,10 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from secalign.errors import TransientError
-from secalign.learning import calibration, fitting, judged, pseudo_labels, registry, trainer
-from secalign.learning.label_sources import load_labels
-from secalign.learning.metrics import in_brief
+from secalign.learning import trainer
+from secalign.learning.evaluation.metrics import in_brief
+from secalign.learning.labels import judged
+from secalign.learning.labels.label_sources import load_labels
 from secalign.learning.model import shipped_model
+from secalign.learning.probability import calibration
+from secalign.learning.ranker import boosting, pseudo_labels
+from secalign.learning.registry import versions
 from secalign.runtime.context import StageReport
 from secalign.runtime.direction import Direction
 from secalign.stages import train_comparing
@@ -45,7 +49,7 @@ def _artifact(run: Run) -> Artifact:
     if method.self_training:
         inputs["unlabelled"] = {str(way): way.key for way in _unlabelled(run)}
         inputs["withheld"] = fingerprint(sorted(_withheld(run)))
-    settings = fitting.parameters(method)
+    settings = boosting.parameters(method)
     if method.doubting:
         ways = ready_directions(run)
         sample = trainer.judged_sample(ways)
@@ -88,10 +92,10 @@ def conclude(run: Run) -> None:
     """If MLflow is down the model is still used, and the next run registers it."""
     trained = _artifact(run)
     try:
-        run.model, run.mlflow_path = registry.register(run.context, trained)
+        run.model, run.mlflow_path = versions.register(run.context, trained)
     except TransientError as error:
         run.context.reports["register"] = StageReport(failed={"MLflow": error})
-        run.model = registry.resolve_model(run.context, str(trained.path))
+        run.model = versions.resolve_model(run.context, str(trained.path))
 
 
 def cost(run: Run) -> Cost:

@@ -9,7 +9,8 @@ from typing import Any
 
 from secalign.compare.candidates import Answering, Candidates
 from secalign.database.records import Alignment
-from secalign.learning import article_pairs, comparing, covering
+from secalign.learning.comparing import network_fit, weights
+from secalign.learning.labels import article_pairs
 from secalign.learning.model import Model
 from secalign.progress import log
 from secalign.runtime.embeddings import input_embeddings
@@ -22,7 +23,7 @@ from secalign.wikitext.spelling import spelling_key
 
 
 @contextmanager
-def _opened(paths: dict[str, Path]) -> Iterator[comparing.Texts]:
+def _opened(paths: dict[str, Path]) -> Iterator[weights.Texts]:
     with ExitStack() as stack:
         yield {wiki: stack.enter_context(closing(Wikitexts(path))) for wiki, path in paths.items()}
 
@@ -33,17 +34,17 @@ def usable_texts(run: Run) -> dict[str, Path]:
     kept = {wiki: wikitexts_of(run.context.workdir, run.ref(wiki)) for wiki in run.wikis}
     paths = {wiki: artifact.path for wiki, artifact in kept.items() if artifact.is_ready()}
     with _opened(paths) as texts:
-        count = len(list(comparing.labelled_in(texts, article_pairs.FIT)))
-    return paths if count >= comparing.LEAST_LABELLED and run.method.doubting else {}
+        count = len(list(weights.labelled_in(texts, article_pairs.FIT)))
+    return paths if count >= weights.LEAST_LABELLED and run.method.doubting else {}
 
 
 def fingerprints(run: Run, texts: dict[str, Path]) -> list[Any]:
     path = run.settings.translated
-    labels = fingerprint([article_pairs.covered(article_pairs.FIT), covering.PARAMETERS])
+    labels = fingerprint([article_pairs.covered(article_pairs.FIT), network_fit.PARAMETERS])
     return [labels, path and run.context.workdir.digest(path), *(p.name for p in texts.values())]
 
 
-def fit(run: Run, model: Model) -> comparing.Comparing | None:
+def fit(run: Run, model: Model) -> weights.Comparing | None:
     paths = usable_texts(run)
     if not paths or not (embeddings := input_embeddings(run.settings.encoder)):
         log.info("The weights for comparing articles are the shipped model's.")
@@ -56,7 +57,7 @@ def fit(run: Run, model: Model) -> comparing.Comparing | None:
         return Candidates(wikis, answering(*wikis), answering(*wikis[::-1]))
 
     with _opened(paths) as texts:
-        return comparing.fit_comparing(texts, run.settings.translated, embeddings, candidates)
+        return weights.fit_comparing(texts, run.settings.translated, embeddings, candidates)
 
 
 def _answering(run: Run, model: Model, source: str, target: str) -> Answering:

@@ -9,7 +9,7 @@ from secalign.api import Alignments
 from secalign.database.reader import Database, locate_databases
 from secalign.database.schema import CONFIDENT
 from secalign.errors import SecalignError
-from secalign.learning.labels import Labels
+from secalign.learning.labels.translations import Labels
 from secalign.store.artifact import fingerprint
 from secalign.wikitext.spelling import fold
 

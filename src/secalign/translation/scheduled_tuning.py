@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from secalign.learning import registry
+from secalign.learning.registry import versions
 from secalign.pipeline.graph import stages_of
 from secalign.pipeline.runner import run_stage
 from secalign.pipeline.table import Scope
@@ -22,7 +22,7 @@ def tune(step: Step) -> None:
         step.run,
         context=context.with_settings(out=out),
         selection=replace(step.run.selection, sources=[source]),
-        model=registry.usable_model(context, None),
+        model=versions.usable_model(context, None),
     )
     release.of(aside).archive_of = context.settings.out
     for entry in stages_of(aside, "export"):

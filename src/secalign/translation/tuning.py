@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from secalign.learning import registry, tracking
+from secalign.learning.registry import tracking, versions
 from secalign.progress import log, progress_bar
 from secalign.runtime.context import Context
 from secalign.store.artifact import Artifact, fingerprint
@@ -66,7 +66,7 @@ def register(context: Context, tuned: Artifact) -> tuple[str, str]:
     """The model's name and version, and its run's path in MLflow's UI."""
     card = card_of(tuned)
     name = "-".join(["secalign-translator", *card["direction"]])
-    logged = registry.logged_once(
+    logged = versions.logged_once(
         context, tuned, name, lambda: _log(context, tuned.path, card, name)
     )
     return f"{name}/{logged['version']}", logged["run"]

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from secalign.packing import pack
+from secalign.bundles import pack
 from secalign.progress import log
 from secalign.runtime import downloads
 from secalign.runtime.context import Context

@@ -14,11 +14,11 @@ from secalign.arrays import distinct
 from secalign.stages.extract.definitions import HeadingReader
 from secalign.stages.extract.dictionary import dictionary
 from secalign.stages.extract.items import NO_ITEM, PageIndex, index_pages
-from secalign.stages.extract.keeping_text import keep_text
+from secalign.stages.extract.kept_text import keep_text
 from secalign.stages.extract.outline import NO_ROW, Outline
 from secalign.stages.extract.scan import PAGES, PIECES
 from secalign.stages.extract.titles import Tally, Uses
-from secalign.stages.extract.typed import spellings
+from secalign.stages.extract.typed_spellings import spellings
 from secalign.store.artifact import Artifact, Draft
 from secalign.store.tables import (
     ARTICLES,

@@ -19,8 +19,8 @@ from secalign.errors import NotFoundError, SecalignError
 from secalign.progress import log
 from secalign.runtime.context import Context
 from secalign.stages import released
-from secalign.stages.gaps.choosing import COMPARED_ARTICLES
 from secalign.stages.gaps.ranking import Inputs, find_gaps
+from secalign.stages.gaps.shortlist import COMPARED_ARTICLES
 from secalign.stages.stage import Cost, Job, Run, Stage
 from secalign.store.artifact import Artifact
 from secalign.store.wikitexts import wikitexts_of

@@ -12,13 +12,13 @@ import numpy as np
 
 from secalign.api import Alignments
 from secalign.compare.comparer import Comparer
-from secalign.compare.joining import Join, join
 from secalign.compare.layout import Heading, Layout
+from secalign.compare.matches import Join, join
 from secalign.database.gap_lists import Gap, GapList
 from secalign.database.offers import Offer, offers
 from secalign.errors import SecalignError
 from secalign.progress import progress_bar
-from secalign.stages.gaps.choosing import HALF_SUBSTANCE, LEAST_PROSE, chosen_articles
+from secalign.stages.gaps.shortlist import HALF_SUBSTANCE, LEAST_PROSE, chosen_articles
 from secalign.store.extraction import Extraction, Outlines
 from secalign.store.tables import STUBS
 from secalign.store.wikitexts import Wikitexts

@@ -25,15 +25,15 @@ from secalign.database.reports import (
     read_report,
 )
 from secalign.errors import SecalignError
-from secalign.learning import tracking
+from secalign.learning.registry import tracking
 from secalign.progress import log
 from secalign.runtime.context import Context
 from secalign.scratch import replacing
 from secalign.stages import embed, hubs, score
 from secalign.stages.directions import direction
 from secalign.stages.export import release
-from secalign.stages.report import judging
-from secalign.stages.report.measuring import FACTS, SHARED_ITEMS, measure
+from secalign.stages.report import rating
+from secalign.stages.report.figures import FACTS, SHARED_ITEMS, measure
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact, fingerprint
 from secalign.store.vocabulary import OutlinedWiki
@@ -95,7 +95,7 @@ def _entries(run: Run) -> dict[str, Entry]:
         facts = json.loads((_facts(run, wiki).path / FACTS).read_bytes())
         if run.settings.force or entries.get(wiki, facts)["snapshot"] <= facts["snapshot"]:
             before = _month_before(run, wiki, facts["hub"], [entries.get(wiki), earlier.get(wiki)])
-            entry = judging.judged(facts, before, verdicts.get((facts["hub"], wiki), ()))
+            entry = rating.judged(facts, before, verdicts.get((facts["hub"], wiki), ()))
             entries[wiki] = entry | {"model": run.require_model().version}
     return dict(sorted(entries.items()))
 
@@ -172,7 +172,7 @@ def page(entries: dict[str, Entry]) -> str:
         key=lambda one: ((HOLD, CHECK, SHIP).index(one[1]["verdict"]), one[1]["estimate"]),
     )
     return templates.get_template("page.html").render(
-        entries=worst_first, name=language_name, tally=tally(entries), rules=judging
+        entries=worst_first, name=language_name, tally=tally(entries), rules=rating
     )
 
 

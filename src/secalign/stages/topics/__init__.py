@@ -17,9 +17,9 @@ from secalign.errors import MissingInputError, SecalignError
 from secalign.stages import hubs, score
 from secalign.stages.export import release
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
-from secalign.stages.topics.assembling import Joined
-from secalign.stages.topics.joining_titles import cluster_hubs, join_wiki
+from secalign.stages.topics.cluster_jobs import cluster_hubs, join_wiki
 from secalign.stages.topics.publication import Publication, stored_wikis
+from secalign.stages.topics.topic_tables import Joined
 from secalign.store.artifact import Artifact
 from secalign.store.vocabulary import OutlinedWiki
 

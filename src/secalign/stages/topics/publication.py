@@ -17,8 +17,8 @@ from secalign.database.schema import LICENCE
 from secalign.database.topic_file import FORMAT_VERSION, TOPICS, TopicFile
 from secalign.errors import HeldBackError, TransientError
 from secalign.stages.export.writer import link
-from secalign.stages.topics.assembling import Joined, assemble
-from secalign.stages.topics.joining_titles import OUTLINES_FILE
+from secalign.stages.topics.cluster_jobs import OUTLINES_FILE
+from secalign.stages.topics.topic_tables import Joined, assemble
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The weights with which two articles are compared."""

@@ -1,0 +1,109 @@
+"""Measure models on labelled sources that none of them was trained on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from secalign.database.schema import CONFIDENT
+from secalign.errors import NotFoundError, SecalignError
+from secalign.learning.evaluation.metrics import Scores, in_brief, summarise
+from secalign.learning.labels.translations import Labels
+from secalign.learning.model import Model, label_hash, source_hash
+from secalign.learning.ranker.examples import Examples, Joiner, Query
+from secalign.learning.trainer import data_fingerprints, describe_unmatched, require_labelled
+from secalign.runtime.direction import Direction
+
+CONFIDENCES = CONFIDENT, 0.9
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    model_version: str
+    method: str
+    labels: str
+    data: dict[str, object]
+    left_out: int  # sources that a model was trained on
+    unmatched: dict[str, int]
+    scores: Scores
+    confident_errors: dict[str, int]  # wrong first answers above each of CONFIDENCES
+    brier_score: float  # of first answers: the mean squared gap from probability to label
+
+    def heading(self) -> str:
+        return (
+            f"Model {self.model_version} against {self.labels}, with 95% intervals. "
+            f"{self.left_out:,} sources were left out because they were trained on or corrected. "
+            + describe_unmatched(Counter(self.unmatched))
+        )
+
+    def in_brief(self) -> str:
+        errors = " and ".join(f"{n} above {above}" for above, n in self.confident_errors.items())
+        return (
+            f"{self.model_version}: {in_brief(self.scores)}; wrong first answers: {errors}; "
+            f"Brier score {self.brier_score:.3f}."
+        )
+
+
+def evaluate(
+    directions: Sequence[Direction],
+    labels: Labels,
+    models: Sequence[Model],
+    unseen_by: Sequence[Model] = (),
+) -> list[Evaluation]:
+    """One evaluation per model, all on the same sources: by default, those that none has seen."""
+    labelled = require_labelled(directions, labels)
+    joiner = Joiner(labels)
+    examples = Examples.join([joiner.examples(direction) for direction in labelled])
+    unseen = np.array(
+        [
+            q[:3] not in labels.unscored and not any(_was_taught(m, q) for m in unseen_by or models)
+            for q in examples.queries
+        ],
+        bool,
+    )
+    queries = list(compress(examples.queries, unseen))
+    left_out = int((~unseen).sum())
+    if not any(query.answerable for query in queries):
+        raise _nothing_to_test(labels, left_out, joiner.unmatched())
+    return [
+        Evaluation(
+            model.version,
+            model.method.name,
+            labels.origin,
+            data_fingerprints(labelled, labels),
+            left_out,
+            dict(joiner.unmatched()),
+            summarise(
+                queries,
+                examples.answer_ranks(examples.scored_by(model))[unseen],
+                labels.from_cx,
+            ),
+            *_calibration(model, examples.only(unseen[examples.query])),
+        )
+        for model in models
+    ]
+
+
+def _calibration(model: Model, examples: Examples) -> tuple[dict[str, int], float]:
+    is_first = examples.ranks(examples.scored_by(model)) == 1
+    probability, is_right = examples.probabilities(model)[is_first], examples.is_right[is_first]
+    errors = {str(above): int((probability[~is_right] > above).sum()) for above in CONFIDENCES}
+    return errors, round(float(np.square(probability - is_right).sum() / max(len(is_right), 1)), 4)
+
+
+def _was_taught(model: Model, query: Query) -> bool:
+    """As a source, for any target; or as the answer of the same label read backwards."""
+    source_wiki, target_wiki, title, answers, _ = query
+    hashes = [label_hash(source_wiki, title, target_wiki, answer) for answer in answers]
+    return not model.trained_on.isdisjoint([source_hash(source_wiki, title), *hashes])
+
+
+def _nothing_to_test(labels: Labels, left_out: int, unmatched: Counter[str]) -> SecalignError:
+    return NotFoundError(
+        f"{labels.origin} leaves nothing to test: {left_out:,} sources were trained on "
+        "or corrected. "
+        f"{describe_unmatched(unmatched)} Give other labels; for the training labels, "
+        "`secalign train` prints cross-validated figures."
+    )

@@ -1,0 +1,1 @@
+"""What models learn from and are tested on: translations, judged answers and pairs of articles."""

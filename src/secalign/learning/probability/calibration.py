@@ -1,0 +1,97 @@
+"""Fit a model's confidence to the judged sample."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+
+from secalign.database.schema import CONFIDENT
+from secalign.learning.labels.judged import Judged
+from secalign.learning.probability.confidence import STANDING, Confidence, standing
+from secalign.learning.ranker.boosting import COMMON_PARAMETERS, boost
+from secalign.learning.ranker.examples import Examples
+from secalign.methods.method import Method
+
+LEAST_JUDGED = 3_000  # with fewer, the shipped model's confidence is better than a new one
+WRONG_WEIGHT = 1.5  # a confident wrong answer is worse than none
+_REMOVED_WEIGHT = 0.5  # about half of those rows are synonyms that were not found
+SAFE_PRECISION, _FOLDS = 0.95, 4
+_STANDING_DIRECTIONS = 1, -1, 1
+
+
+def parameters(method: Method) -> dict[str, Any]:
+    assert method.doubting
+    directions = [*_STANDING_DIRECTIONS, *(feature.direction for feature in method.features)]
+    return (
+        COMMON_PARAMETERS | dict(method.doubting.parameters) | {"monotone_constraints": directions}
+    )
+
+
+Scored = tuple[Examples, np.ndarray]
+
+
+def with_labels(
+    judged: Judged, scores: np.ndarray, labelled: Scored, removed: Scored
+) -> tuple[Judged, np.ndarray]:
+    """The judged sample has few common titles that lack a counterpart, so the labels add some.
+
+    A labelled source's right first answer is acceptable, and what comes first without it is not.
+    """
+    (examples, own), (rest, their) = labelled, removed
+    has_answer = np.array([query.answerable for query in rest.queries])[rest.query]
+    right = np.flatnonzero((examples.ranks(own) == 1) & examples.is_right)
+    wrong = np.flatnonzero((rest.ranks(their) == 1) & has_answer)
+    return Judged(
+        Examples.join([judged.examples, examples, rest]),
+        np.r_[judged.rows, len(scores) + right, len(scores) + len(own) + wrong],
+        np.r_[judged.acceptable, np.ones(len(right), bool), np.zeros(len(wrong), bool)],
+        np.r_[judged.stands_for, np.ones(len(right)), np.full(len(wrong), _REMOVED_WEIGHT)],
+    ), np.r_[scores, own, their]
+
+
+def fit_confidence(
+    method: Method, judged: Judged, scores: np.ndarray, allowed: np.ndarray | None = None
+) -> Confidence:
+    """`scores` are of all its examples' rows. `allowed` says which queries to learn from."""
+    from sklearn.linear_model import LogisticRegression
+
+    assert method.doubting
+    kept = slice(None) if allowed is None else allowed[judged.examples.query[judged.rows]]
+    rows, verdicts, names = judged.rows[kept], judged.acceptable[kept], method.feature_names
+    known = {name: column[rows] for name, column in standing(scores, judged.examples.query).items()}
+    known |= zip(names, judged.examples.reader(method)(names, rows).T, strict=True)
+    weight, on_curve = (
+        np.where(verdicts, 1, WRONG_WEIGHT) * judged.stands_for[kept],
+        ["score", "behind", *method.doubting.of_source],
+    )
+    fitted = LogisticRegression(C=10, max_iter=500)
+    fitted.fit(np.column_stack([known[name] for name in on_curve]), verdicts, weight)
+    intercept, *weights = np.r_[fitted.intercept_, fitted.coef_[0]].round(4).tolist()
+    curve = Confidence(intercept, dict(zip(on_curve, weights, strict=True)))
+    booster = boost(
+        parameters(method),
+        np.column_stack(list(known.values())).astype(np.float32),
+        verdicts,
+        weight=weight,
+        init_score=curve.on_the_curve(known),
+        feature_name=[*STANDING, *names],
+    )
+    return Confidence(intercept, curve.curve, names, booster.model_to_string())
+
+
+def fit_safe_threshold(method: Method, judged: Judged, scores: np.ndarray, sampled: int) -> float:
+    """The lowest probability from which judged first answers are 95% acceptable.
+
+    Those are the first `sampled` rows, and each gets its probability from a fit without it.
+    """
+    examples, rows = judged.examples, judged.rows[:sampled]
+    fold = np.array([zlib.crc32(query.title.encode()) % _FOLDS for query in examples.queries])
+    found = np.zeros(len(rows))
+    for number in range(_FOLDS):
+        confidence = fit_confidence(method, judged, scores, fold != number)
+        every = confidence.probabilities(scores, examples.query, examples.reader(method), CONFIDENT)
+        found = np.where(fold[examples.query[rows]] == number, every[rows], found)
+    firsts = np.flatnonzero((examples.ranks(scores)[rows] == 1) & (found > CONFIDENT))
+    order = firsts[np.argsort(-found[firsts], kind="stable")]
+    precision = np.cumsum(judged.acceptable[order]) / np.arange(1, len(order) + 1)
+    return round(float(found[order][precision >= SAFE_PRECISION].min(initial=1)), 2)

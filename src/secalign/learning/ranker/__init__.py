@@ -1,0 +1,1 @@
+"""The trees that rank a title's candidates."""

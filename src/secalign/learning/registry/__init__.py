@@ -1,0 +1,1 @@
+"""MLflow: the versions of a model, their runs, and the champion."""
