@@ -9,7 +9,7 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,10 +20,12 @@ from benchmarks.report import rows_by_database
 from secalign.demo.sample import LANGUAGES, write_sample
 
 
-def start(arguments: list[str], folder: Path) -> psutil.Popen:
+def start(
+    arguments: list[str], folder: Path, program: Sequence[str] = ("-m", "secalign")
+) -> psutil.Popen:
     with (folder / "run.log").open("ab") as log:
         return psutil.Popen(
-            [sys.executable, "-m", "secalign", *arguments], cwd=folder, stdout=log, stderr=log
+            [sys.executable, *program, *arguments], cwd=folder, stdout=log, stderr=log
         )
 
 

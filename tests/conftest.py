@@ -6,6 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
+import environment  # noqa: F401
+
+# isort: split
 import pytest
 from engines import InProcess
 from filelock import FileLock
@@ -39,11 +42,6 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
 )
 settings.load_profile("seeded")
-
-os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # spinning threads would starve pytest's other worker
-for variable in list(os.environ):
-    if variable.startswith(("SECALIGN_", "MLFLOW_TRACKING")):
-        del os.environ[variable]
 
 
 def copy_or_link(original, copy):

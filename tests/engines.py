@@ -19,3 +19,11 @@ class InProcess(Engine):
     def run(self, tasks):
         sent = (pickle.loads(cloudpickle.dumps(work)) for work, _ in tasks)
         return [pickle.loads(pickle.dumps(outcome(work, self._log))) for work in sent]
+
+
+if __name__ == "__main__":  # the command line, for tests that need a process but no Spark
+    from secalign.cli import main
+    from secalign.runtime import context
+
+    context.Engine = InProcess
+    main()

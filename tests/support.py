@@ -20,6 +20,7 @@ from secalign.runtime.selection import Selection
 from secalign.store.tables import SECTIONS, TITLES
 
 ROOT = Path(__file__).parents[1]
+WITHOUT_SPARK = (str(ROOT / "tests/engines.py"),)  # a program, in place of `-m secalign`
 SHARED = ROOT.parent / "shared/data"
 
 
@@ -33,8 +34,8 @@ def invoke(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
-def command(*arguments, python=(), **options):
-    line = [sys.executable, *python, "-m", "secalign", *map(str, arguments)]
+def command(*arguments, python=(), program=("-m", "secalign"), **options):
+    line = [sys.executable, *python, *program, *map(str, arguments)]
     return subprocess.run(line, capture_output=True, text=True, **options)
 
 

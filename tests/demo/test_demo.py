@@ -1,3 +1,4 @@
+import pytest
 from support import command
 
 from secalign.learning.evaluation.metrics import summarise
@@ -8,9 +9,12 @@ from secalign.pipeline.runner import featured
 from secalign.runtime.selection import Selection
 
 
+@pytest.mark.cold
 def test_the_demo(project):
+    """The one whole run on Spark, from dumps to the report."""
     result = command("demo", "--dir", project)
     assert result.returncode == 0, result.stderr
+    assert "WARN" not in result.stderr
     for expected in ("invented", "Primeros años", "Экономика", "secalign run --wikis"):
         assert expected in result.stdout
 

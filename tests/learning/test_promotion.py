@@ -65,7 +65,7 @@ def test_a_worse_model_stays_registered_with_the_reason(context, project):
     assert invoke("models", "promote", 9, "--force", *test).exit_code == 1
 
 
-@pytest.mark.slow
+@pytest.mark.cold
 def test_a_champion_of_older_features_is_refused_for_runs_but_can_be_challenged(
     context, project, monkeypatch
 ):

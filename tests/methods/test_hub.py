@@ -161,8 +161,8 @@ def test_batches_and_limits_change_nothing_while_they_do_not_bite(direction, mon
 def test_the_index_finds_what_an_exact_search_finds_and_always_the_same():
     rng = np.random.default_rng(0)
     vectors = rng.normal(size=(200, 128))[rng.integers(200, size=6000)]
-    vectors = siblings.unit(vectors + 0.7 * rng.normal(size=vectors.shape)).astype(np.float32)
-    queries = siblings.unit(vectors[::10] + 0.05 * rng.normal(size=(600, 128))).astype(np.float32)
+    vectors = unit(vectors + 0.7 * rng.normal(size=vectors.shape)).astype(np.float32)
+    queries = unit(vectors[::10] + 0.05 * rng.normal(size=(600, 128))).astype(np.float32)
     bonus, index = np.zeros(6000, np.float32), search.build_index(vectors)
     found, _ = search.by_index(queries, vectors, bonus, index, search.QUICK)
     assert np.mean(found[:, 0] == search.exactly(queries, vectors, bonus, 1)[0][:, 0]) > 0.99

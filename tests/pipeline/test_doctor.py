@@ -8,7 +8,8 @@ from secalign.pipeline import doctor
 
 @pytest.fixture
 def examine(project, server, monkeypatch):
-    def states(*more, imports="pass"):
+    def states(*more, imports="pass", lightgbm="pass"):
+        monkeypatch.setattr(doctor, "_LIGHTGBM", lightgbm)
         monkeypatch.setattr(doctor, "_IMPORTS", imports)
         monkeypatch.setattr(doctor, "_LEAST_DISK", 1)
         result = invoke(
@@ -30,7 +31,9 @@ def examine(project, server, monkeypatch):
 
 
 def test_a_sound_machine_and_mirror(examine):
-    assert examine(imports=doctor._IMPORTS) == examine("--wiki", "ja") == {}
+    assert (
+        examine(imports=doctor._IMPORTS, lightgbm=doctor._LIGHTGBM) == examine("--wiki", "ja") == {}
+    )
 
 
 def test_each_broken_assumption_is_named_with_a_remedy(examine, project, server, monkeypatch):
@@ -71,4 +74,7 @@ def test_a_mirror_that_refuses_fails_once(examine, server):
 def test_a_missing_openmp_is_named(examine, tmp_path, monkeypatch):
     (tmp_path / "lightgbm.py").write_text("raise OSError('Library not loaded: libomp\\n  Reason')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    assert re.match("FAILED: .*not loaded: libomp.*brew install libomp", examine()["LightGBM"])
+    assert re.match(
+        "FAILED: .*not loaded: libomp.*brew install libomp",
+        examine(lightgbm=doctor._LIGHTGBM)["LightGBM"],
+    )

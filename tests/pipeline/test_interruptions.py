@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from support import alignments, command, query, run
+from support import WITHOUT_SPARK, alignments, command, query, run
 
 from benchmarks.kills import interrupt, leftovers, start
 from secalign.runtime import encoder
@@ -40,14 +40,15 @@ def test_killed_in_each_stage_in_turn(context, project):
     ]
     finished = {}
     for pattern, how in moments:
-        assert interrupt(
-            start(arguments, project), lambda pattern=pattern: any(project.glob(pattern)), how
-        ), pattern
+        # Spark's processes must end with the run: in a scan, after Ctrl-C, and in an export.
+        has_spark = "parts" in pattern or how == signal.SIGINT or "draft" in pattern
+        process = start(arguments, project, *[] if has_spark else [WITHOUT_SPARK])
+        assert interrupt(process, lambda pattern=pattern: any(project.glob(pattern)), how), pattern
         if pattern == "work/encoder.log":
             store.write_bytes(vectors)  # which spares the rerun ten seconds
         assert finished.items() <= modified(project).items()
         finished = modified(project)
-    assert command(*arguments, cwd=project).returncode == 0
+    assert command(*arguments, program=WITHOUT_SPARK, cwd=project).returncode == 0
     assert finished.items() <= modified(project).items()
     assert leftovers(project) == []
 
@@ -81,7 +82,9 @@ def test_two_runs_on_one_work_directory_keep_each_others_targets(context, projec
     every_hub = ["--hubs", "en,es,fr,ru,ja,ar"]
     runs = [
         start(
-            ["run", "--wikis", "en", "--targets", targets, "--dumps", "dumps", *every_hub], project
+            ["run", "--wikis", "en", "--targets", targets, "--dumps", "dumps", *every_hub],
+            project,
+            WITHOUT_SPARK,
         )
         for targets in ("es,fr,ja", "fr,ru,ar")
     ]

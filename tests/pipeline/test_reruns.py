@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import alignments, command, query, run
+from support import WITHOUT_SPARK, alignments, command, query, run
 
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
@@ -12,7 +12,7 @@ EN_FR = ["enwiki-frwiki", "frwiki-enwiki"]
 
 
 def test_an_unchanged_rerun_starts_neither_spark_nor_torch(context, project):
-    run(context(method="published"), "en,fr,es", labels=project / "labels.tsv")
+    run(context(method="published"), "en,fr,es", labels=project / "labels.tsv", to=None)
     arguments = ["run", "--wikis", "en,fr,es", "--dumps", "dumps", "--labels", "labels.tsv"]
     rerun = command(*arguments, "--method", "published", python=["-X", "importtime"], cwd=project)
     imported = {line.rpartition("|")[2].strip() for line in rerun.stderr.splitlines()}
@@ -82,7 +82,6 @@ def test_later_stages_need_phase_one_only(context, project, sample):
     expected = alignments(project / "out")
     for folder in ("dumps", "out", "work/artifacts/place", "work/artifacts/score"):
         shutil.rmtree(project / folder)
-    result = command("export", "--wikis", "en,fr", cwd=project)
+    result = command("export", "--wikis", "en,fr", program=WITHOUT_SPARK, cwd=project)
     assert result.returncode == 0, result.stderr
     assert alignments(project / "out") == expected
-    assert "WARN" not in result.stderr

@@ -29,7 +29,7 @@ def clean(project, *more):
 
 
 def test_the_plan_tells_cached_from_missing_and_downloads_nothing(context, project, server):
-    run(context(dumps=server.url, hubs="en"), "en,fr")
+    run(context(dumps=server.url, hubs="en"), "en,fr", to=None)
     server.requests.clear()
     found = plan(project, "en,fr,es", "--dumps", server.url, "--hubs", "en")
     assert not [path for path, _ in server.requests if path.endswith((".bz2", ".gz"))]

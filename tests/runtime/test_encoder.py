@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import numpy as np
 import pytest
 from support import query, run
@@ -6,6 +9,7 @@ from secalign.errors import SecalignError
 from secalign.learning.registry.versions import usable_model
 from secalign.pipeline.runner import run_to
 from secalign.runtime import encoder, encoder_process
+from secalign.runtime.embeddings import encoder_file
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import LABSE
 from secalign.runtime.torch_encoder import encode, load_encoder
@@ -51,11 +55,13 @@ def test_a_model_refuses_another_encoder_before_any_long_work(context, project):
     assert not (project / "work/artifacts/extract").exists()
 
 
-def test_the_same_encoder_in_a_folder_is_accepted(context, tmp_path):
-    from sentence_transformers import SentenceTransformer
+def link_to(original, link):
+    os.symlink(os.path.realpath(original), link)  # noqa: PTH211
 
+
+def test_the_same_encoder_in_a_folder_is_accepted(context, tmp_path):
     folder = str(tmp_path / "labse")
-    SentenceTransformer(LABSE).save(folder)
+    shutil.copytree(encoder_file(LABSE, "modules.json").parent, folder, copy_function=link_to)
     assert usable_model(context(encoder=folder), None).card["encoder"] == LABSE != folder
 
 

@@ -60,6 +60,7 @@ def test_the_cgroup_limits_the_workers(tmp_path, monkeypatch, member, files, cor
     ],
 )
 def test_the_arithmetic_follows_what_torch_can_do(monkeypatch, found, given, expected):
+    monkeypatch.delenv("SECALIGN_PRECISION")
     monkeypatch.setattr(encoder, "usable_hardware", lambda: found)
     assert encoder.arithmetic(load_settings(**given)) == expected
 

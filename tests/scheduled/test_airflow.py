@@ -11,7 +11,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 from requests.adapters import HTTPAdapter, Retry
-from support import alignments, free_port, invoke, query, run
+from support import alignments, extraction, free_port, invoke, query, run
 
 from secalign.database.gap_lists import Gap, GapList, save_gaps
 from secalign.demo.dumps import write_dump
@@ -149,9 +149,19 @@ def test_training_from_its_form_ends_with_a_champion(page, airflow, training_run
         expect(page.locator("body")).to_contain_text(told)
 
 
+def compute_ahead(context, airflow, wikis, month, **given):
+    """Each task that has work starts a JVM, so the export is left as the only one."""
+    places = {"workdir": airflow.home / "work", "dumps": str(airflow.home / "dumps")}
+    out = airflow.home / "ahead" / month
+    if (airflow.home / "out").exists():
+        shutil.copytree(airflow.home / "out", out, copy_function=os.link)
+    run(context(**places, **given, out=out, snapshot=month), wikis, to=None)
+
+
 def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
     page, airflow, training_run, context, project
 ):
+    compute_ahead(context, airflow, "en,es,fr", "2026-11", gaps_from="en")
     trigger(
         page,
         airflow,
@@ -162,6 +172,7 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
     )
     [aligned] = airflow.finished("secalign_align", "manual", 1)
     assert aligned["state"] == "success"
+    assert "3 computed" in airflow.tasks(aligned)["export"]["rendered_map_index"]
     assert airflow.tasks(aligned)["phase_1.extract"]["rendered_map_index"].endswith(": cached")
     unused = airflow.tasks(aligned)["features"]
     assert (unused["state"], unused["queued_when"]) == ("skipped", None)
@@ -303,7 +314,7 @@ def backfill(page, airflow, **fields):
     )
 
 
-def test_a_backfill_from_the_form_fails_for_a_month_without_dumps(page, airflow):
+def test_a_backfill_from_the_form_fails_for_a_month_without_dumps(page, airflow, bare_context):
     def write(month, *languages):
         for language in languages:
             write_dump(airflow.home / "dumps", f"{language}wiki", month, sample_pages(language, 30))
@@ -314,6 +325,11 @@ def test_a_backfill_from_the_form_fails_for_a_month_without_dumps(page, airflow)
 
     write("2025-01", "ru")
     write("2025-02", "ru", "ja")
+    january = bare_context(
+        workdir=airflow.home / "work", dumps=str(airflow.home / "dumps"), snapshot="2025-01"
+    )
+    extraction(january, "ruwiki")
+    compute_ahead(bare_context, airflow, "ru,ja", "2025-02")
     airflow.api("variables", "POST", json={"key": "secalign_wikis", "value": "ru,ja"})
     january, february = backfill(page, airflow, sources="ru, ja")
     assert (january["state"], february["state"]) == ("failed", "success")

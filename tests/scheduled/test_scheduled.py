@@ -324,7 +324,7 @@ def test_every_mistyped_wiki_is_named():
 def test_promote_says_what_each_method_uses(plan, context, monkeypatch, tmp_path):
     champion = SimpleNamespace(version="secalign-hub/4", card={"method": "hub"})
     monkeypatch.setattr(
-        training.registry, "champion", lambda c: champion if c.settings.method == "hub" else None
+        training.versions, "champion", lambda c: champion if c.settings.method == "hub" else None
     )
     monkeypatch.setattr(training.promotion, "apply", lambda *_: "rejected")
     step = Step(resume(context(method="published"), plan, {}), plan, tmp_path)

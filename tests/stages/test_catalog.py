@@ -16,10 +16,10 @@ ITEMS = "wmf.wikidata_item_page_link"
 
 
 @pytest.fixture(scope="module")
-def catalog(engine, tmp_path_factory):
+def catalog(real_spark, tmp_path_factory):
     from pyspark.sql import SparkSession
 
-    spark, folder = SparkSession(engine.spark), tmp_path_factory.mktemp("warehouse")
+    spark, folder = SparkSession(real_spark.spark), tmp_path_factory.mktemp("warehouse")
     for database in ("wmf", "wmf_content"):
         spark.sql(f"CREATE DATABASE {database} LOCATION '{folder / database}'")
 

@@ -105,11 +105,11 @@ def test_without_kept_text_the_outlines_are_compared(ask, project):
 
 
 def test_a_run_lists_them_once_and_again_when_a_database_changes(context, project):
-    assert run(context(gaps_from="en"), "en,fr")["gaps"] == ["gaps enwiki-frwiki"]
+    assert run(context(gaps_from="en"), "en,fr", to=None)["gaps"] == ["gaps enwiki-frwiki"]
     (project / "out/gaps/enwiki-frwiki.json").unlink()
-    assert run(context(gaps_from="en"), "en,fr") == {}
+    assert run(context(gaps_from="en"), "en,fr", to=None) == {}
     assert (project / "out/gaps/enwiki-frwiki.json").exists()
-    assert "gaps" in run(context(gaps_from="en", top=1), "en,fr")
+    assert "gaps" in run(context(gaps_from="en", top=1), "en,fr", to=None)
 
 
 def test_a_gap_has_its_rendered_heading_and_no_more_prose_than_text(ask):

@@ -72,7 +72,6 @@ def test_a_damaged_database_is_not_taken_for_up_to_date(context, project):
     assert query(path, "PRAGMA integrity_check") == [("ok",)]
 
 
-@pytest.mark.slow
 def test_finished_work_is_kept_while_mlflow_is_down(context, project):
     labels, wikis = project / "labels.tsv", "en,es,fr"
     down = context(method="published", tracking_uri=f"http://127.0.0.1:{free_port()}")

@@ -84,6 +84,10 @@ class _Describing:
             match = replace(match, probability=one.link.probability, corrected=one.link.corrected)
         ours = _length(self.source.layout, one.part)
         theirs = sum(_length(self.target.layout, some) for some in (place, *one.also_in))
+        ours_at, theirs_at = (
+            self.source.layout.position(one.part),
+            self.target.layout.position(place),
+        )
         is_long = one.part.prose >= _LEAST_FOR_THIN <= ours
         is_notice = place.only_notices and one.part.prose >= _WORTH_A_NOTICE
         return replace(
@@ -91,7 +95,7 @@ class _Describing:
             target=place.top.title or None,
             subsection=place.title if place.above else None,
             in_lead=place.is_lead,
-            reasons=tuple(_reasons(one)),
+            reasons=tuple(_reasons(one, abs(ours_at - theirs_at))),
             also_in=tuple(top.title for top in one.also_in),
             target_position=place.number + 1,
             target_size=place.size,
@@ -107,7 +111,7 @@ def _length(layout: Layout, part: Part) -> int:
     return sum(reading_length(passage) for heading in headings for passage in heading.passages)
 
 
-def _reasons(one: Join) -> Iterator[str]:
+def _reasons(one: Join, distance: float) -> Iterator[str]:
     link, found = one.link, one.evidence
     if link.strength >= _WORTH_TELLING:
         yield "same title" if link.probability is None else f"titles align ({link.probability:.2f})"
@@ -121,5 +125,5 @@ def _reasons(one: Join) -> Iterator[str]:
         yield f"shared links, numbers, files or sources: {found['clues']:.0f}"
     if found["both_bare"]:
         yield "both have next to no text"
-    if found["in_order"] and found["position_gap"] < 0.25:
+    if found["in_order"] and distance < 0.25:
         yield "same place"

@@ -118,5 +118,9 @@ class Layout:
         kept = (part for part in (self.lead, *self.parts) if part.headings.start not in gone)
         return rest, dict(zip((rest.lead, *rest.parts), kept, strict=True))
 
+    def position(self, part: Part) -> float:
+        """From 0 at the lead to 1 at the end."""
+        return max(part.number + 0.5, 0) / max(len(self.tops), 1)
+
     def span(self, part: Part) -> tuple[int, int]:
         return self.headings[part.headings[0]].span[0], self.headings[part.headings[-1]].span[1]

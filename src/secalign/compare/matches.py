@@ -131,7 +131,7 @@ class _Choosing:
     ) -> None:
         self._ours, self._theirs, evidence = window[:3]
         self._odds, self._candidates, self._links = odds, candidates, links
-        names = "title", "title_words", "subsections", "both_bare", "in_order", "position_gap"
+        names = "title", "title_words", "subsections", "both_bare", "in_order"
         self._evidence = {name: evidence[name] for name in names}
         self._evidence["text"] = evidence.get("whole", 0 * odds)
         self._evidence["shared_text"] = evidence.get("best_mutual", 0 * odds)
@@ -156,19 +156,20 @@ class _Choosing:
 
     def _choose(self, row: int) -> Join:
         part, odds, theirs = self._ours.parts[row], self._odds[row], self._theirs
-        links = [self._links.get(part.key, {}).get(place.key, NO_LINK) for place in theirs.parts]
-        titles, absence = np.array([link.strength for link in links]), float(1 / (1 + odds.sum()))
+        linked, absence = self._links.get(part.key, {}), float(1 / (1 + odds.sum()))
         # Nobody should be told to add a section under a title that the target has already.
-        is_vouched = np.array([link.corrected for link in links])
-        is_level = ~theirs.is_sub | is_vouched
-        has_title = (titles >= SETTLED) & is_level & (odds > 0) & (not part.above)
+        has_title = (self._evidence["title"][row] >= np.sqrt(SETTLED)) & (odds > 0)
+        vouched = {key for key, link in linked.items() if link.corrected}
+        is_vouched = np.array([p.key in vouched for p in theirs.parts] if vouched else False)
+        has_title &= (~theirs.is_sub | is_vouched) & (not part.above)
         if absence >= MISSING and not has_title.any():
             return Join(part, None, absence)
         of_top = np.bincount(theirs.number + 1, odds)[theirs.number + 1]
         # The place with its title is its match, unless its text is surely in another instead.
         is_elsewhere = (odds < 1) & (of_top.max() >= SURE / (1 - SURE)) & ~is_vouched
         column = int(np.lexsort((odds, of_top, has_title & ~is_elsewhere))[-1])
-        place, link = theirs.parts[column], links[column]
+        place = theirs.parts[column]
+        link = linked.get(place.key, NO_LINK)
         # A rival that covers another piece of the part casts no doubt on this one.
         one = Join(part, place, float(of_top[column] / (1 + of_top[column])), link)
         one.evidence = {name: float(matrix[row, column]) for name, matrix in self._evidence.items()}

@@ -38,7 +38,7 @@ class Side:
 
     @cached_property
     def position(self) -> np.ndarray:
-        return (self.number + 0.5).clip(0) / max(len(self.layout.tops), 1)
+        return np.array(list(map(self.layout.position, self.parts)))
 
     @cached_property
     def prose_share(self) -> np.ndarray:

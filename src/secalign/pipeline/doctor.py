@@ -31,6 +31,7 @@ SECONDS = 50
 _LEAST_DISK, _SAMPLE_BYTES = 5 * 10**9, 2**22
 _GZIP = b"\x1f\x8b"
 _SMALL_WIKI = "adywiki"
+_LIGHTGBM = "import lightgbm"
 _IMPORTS = "import torch, sentence_transformers; torch.cpu.get_capabilities()"
 
 
@@ -135,7 +136,7 @@ def _encoder(context: Context) -> str:
 
 
 def _lightgbm(context: Context) -> str:
-    if cause := _failure_of("import lightgbm"):
+    if cause := _failure_of(_LIGHTGBM):
         raise SecalignError(
             f"{cause[:200]}. It needs OpenMP: brew install libomp, or apt install libgomp1."
         )
