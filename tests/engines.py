@@ -18,7 +18,7 @@ class InProcess(Engine):
 
     def run(self, tasks):
         sent = (pickle.loads(cloudpickle.dumps(work)) for work, _ in tasks)
-        return [pickle.loads(pickle.dumps(outcome(work, self._log))) for work in sent]
+        return [pickle.loads(pickle.dumps(outcome(work, self.log))) for work in sent]
 
 
 if __name__ == "__main__":  # the command line, for tests that need a process but no Spark

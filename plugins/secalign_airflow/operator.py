@@ -132,7 +132,8 @@ class FormOperator(StepOperator):
                 form.default_wikis(self.variable, chosen, self.fallback),
             )
         except SecalignError as error:
-            return None, step.save_report(step.refusal(error), name)
+            refusal = step.Report(label="not started", stopped_by=form.in_the_forms_words(error))
+            return None, step.save_report(refusal, name)
         return request, step.save_report(step.Report(note="The form is in order."), name)
 
 

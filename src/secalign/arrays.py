@@ -127,3 +127,7 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(lengths(vectors), 1e-6)[:, None]
+
+
+def is_among(items: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    return look_up(ordered, np.broadcast_to(True, len(ordered)), items, False)

@@ -162,3 +162,12 @@ def test_what_was_deleted_in_mlflow_is_registered_anew(context, project):
     options = ["--wikis", WIKIS, "--dumps", project / "dumps", "--workdir", project / "work"]
     assert invoke("evaluate", *options, "--model", 2, "--method", "published").exit_code == 0
     assert train()[1].lifecycle_stage == "active"
+
+
+def test_new_weights_for_comparing_leave_the_scores_as_they_are(context, project):
+    shipped_model("hub").copy_to(folder := project / "refitted")
+    card = json.loads((folder / "model.json").read_bytes())
+    (folder / "model.json").write_text(json.dumps(card | {"comparing": "another digest"}))
+    assert "score" not in run(context(model=str(folder)), "en,fr")
+    (folder / "model.json").write_text(json.dumps(card | {"calibration": [2, 0]}))
+    assert "score" in run(context(model=str(folder)), "en,fr")

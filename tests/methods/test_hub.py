@@ -7,6 +7,7 @@ import pytest
 from support import alignments, query, run, titled_like
 
 from secalign import Alignments
+from secalign.arrays import unit
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages, translations
 from secalign.learning.labels.translations import Labels

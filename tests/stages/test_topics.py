@@ -96,7 +96,9 @@ def test_no_other_title_is_in_a_wrong_topic(sample):
 def test_the_files_are_in_the_manifest_and_a_damaged_one_is_rebuilt(aligned, out, caplog):
     listed = json.loads((out / "manifest.json").read_bytes())
     assert len(listed["databases"]) == 6 and len(listed["topics"]) == 7
-    assert all(manifest.sha256(out / name) == e["sha256"] for name, e in listed["topics"].items())
+    assert all(
+        manifest.file_digest(out / name) == e["sha256"] for name, e in listed["topics"].items()
+    )
     before, whole = ids(out), (out / TOPICS).read_bytes()
     (out / TOPICS).write_bytes(whole[:5000])
     with pytest.raises(SecalignError, match=r"topics\.sqlite is damaged"):

@@ -8,22 +8,8 @@ from typing import Any
 import click
 
 from secalign import __version__
-from secalign.cli import (
-    compare,
-    demo,
-    export,
-    lookup,
-    maintenance,
-    models,
-    overview,
-    pipeline,
-    registry,
-    report,
-    topics,
-    translate,
-)
+from secalign.cli import overview
 from secalign.errors import SecalignError
-from secalign.pipeline import table
 from secalign.progress import log
 
 _TRANSLATE = {"langcodes", "sacrebleu", "sentencepiece", "transformers"}
@@ -31,7 +17,7 @@ _TRANSLATE = {"langcodes", "sacrebleu", "sentencepiece", "transformers"}
 
 class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        overview.write_groups(dict(self.commands), formatter)
+        overview.write_groups(formatter)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -67,10 +53,4 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-_MODULES = compare, demo, export, lookup, maintenance, models, pipeline, registry, report, topics
-_OWN = {one.name or "": one for module in (*_MODULES, translate) for one in module.COMMANDS}
-for _entry in table.STAGES:  # those with options beyond the table's have a command of their own
-    main.add_command(_OWN.get(_entry.command) or pipeline.stage_command(_entry))
-main.commands.update(_OWN)
-for _name, _example in overview.EXAMPLES.items():
-    main.commands[_name].epilog = f"\b\nExample:\n  {_example}"
+overview.add_commands(main)

@@ -21,7 +21,6 @@ from secalign.wikitext.links import pasted_article
 
 if TYPE_CHECKING:
     from secalign.runtime.context import Context
-    from secalign.stages.stage import Job
 
 
 @click.command()
@@ -53,7 +52,7 @@ def missing(
     out: Path,
     as_json: bool,
 ) -> None:
-    """List the sections of SOURCE_ARTICLE that TARGET_ARTICLE lacks, with a title for each."""
+    """List the sections that TARGET_ARTICLE lacks."""
 
     def wikitext(article: str, wiki: str) -> str:
         if not titles:
@@ -163,7 +162,7 @@ def gaps(
             else _items_in(articles, context, [*(named or Alignments(out).sources()), target])
         )
         job = listing(context, out, named, target, limit, items, max_size)
-        found = listed(_made(job))
+        found = listed(job.made())
     if save:
         save_gaps(out, found)
     FORMATS["json" if as_json else kind](sys.stdout, found)
@@ -192,12 +191,6 @@ def _items_in(file: IO[str], context: "Context", wikis: list[str]) -> list[int]:
     return sorted(set(filter(None, items)))
 
 
-def _made(job: "Job") -> Path:
-    if job.make and not job.output.is_ready():
-        job.make()
-    return job.output.path
-
-
 _table_file = click.option(
     "--save",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -223,7 +216,7 @@ def match(source: str, target: str, save: Path, out: Path, **given: Any) -> None
     with options.running(given) as context:
         run = run_to(context, Selection(wikis, []), "read", look_for_newer=False)
         if not context.failures:
-            made = Artifact(_made(matching(context, out, *map(run.ref, wikis))))
+            made = Artifact(matching(context, out, *map(run.ref, wikis)).made())
             save_table(MATCHES.path(made.path), save)
             counts = made.manifest()["counts"]
             click.echo(
@@ -244,9 +237,6 @@ def contents(wiki: str, save: Path, out: Path, **given: Any) -> None:
 
     with options.running(given) as context:
         ref = require_outlined(context.workdir, parse_wiki(wiki), context.settings.snapshot)
-        made = Artifact(_made(listing(context, out, ref)))
+        made = Artifact(listing(context, out, ref).made())
         save_table(CONTENTS.path(made.path), save)
         click.echo(f"Wrote {made.manifest()['counts']['rows']:,} sections to {save}")
-
-
-COMMANDS = [missing, match, contents, gaps]

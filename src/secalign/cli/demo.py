@@ -21,7 +21,7 @@ _SHOWN = ("Early life", "Economy", "Plot", "See also")
 )
 @options.settings("method")
 def demo(folder: Path, **given: Any) -> None:
-    """Run the whole pipeline on a small invented sample."""
+    """Run everything on a small invented sample."""
     from secalign.api import Alignments
     from secalign.demo.sample import LANGUAGES, write_sample
     from secalign.pipeline.runner import run_to
@@ -50,6 +50,3 @@ def demo(folder: Path, **given: Any) -> None:
     )
     if (folder / "out" / PAGE).exists():
         click.echo(f"\nHow good each wiki's answers are: {folder / 'out' / PAGE}")
-
-
-COMMANDS = [demo]

@@ -93,7 +93,7 @@ def export(
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, help="[8000]")
 @options.fallback
 def serve(out: Path, host: str, port: int, translator: str | None) -> None:
-    """Serve a read-only JSON API, and a page to explore the alignments."""
+    """Explore the results in a browser, or by a JSON API."""
     import uvicorn
 
     from secalign.api import Alignments
@@ -116,7 +116,7 @@ def serve(out: Path, host: str, port: int, translator: str | None) -> None:
 @click.option("--all", "everything", is_flag=True, help="List every pair and every change.")
 @options.as_json
 def diff(old: Path, new: Path, max_changed: float | None, everything: bool, as_json: bool) -> None:
-    """Show what changed from OLD to NEW, each a folder of databases or one file."""
+    """Show what changed from OLD to NEW, folders or files."""
     from secalign.convert import difference
     from secalign.convert.difference_text import as_text
 
@@ -127,6 +127,3 @@ def diff(old: Path, new: Path, max_changed: float | None, everything: bool, as_j
         click.echo(as_text(found, everything))
     if max_changed is not None and (excess := difference.past_the_limit(found, max_changed)):
         raise click.ClickException(excess)
-
-
-COMMANDS = [export, serve, diff]

@@ -39,7 +39,7 @@ def lookup(
     out: Path,
     as_json: bool,
 ) -> None:
-    """Show what a section TITLE is called in another wiki, or in all."""
+    """Show what a section TITLE is called in other wikis."""
     if translator and not target and _was_typed("translator"):
         raise click.UsageError("--translator needs --to.")
     answers: list[tuple[str, list[Answer]]] = []
@@ -75,7 +75,7 @@ def _was_typed(option: str) -> bool:
 @options.databases
 @options.as_json
 def explain(title: str, source: str, target: str, out: Path, as_json: bool) -> None:
-    """Show the evidence for each answer to a TITLE."""
+    """Show the evidence for a TITLE's answers."""
     with Alignments(out) as alignments:
         found = alignments.explain(title, source, target)
         _echo_match(alignments, title, source, [evidence.alignment for evidence in found])
@@ -173,6 +173,3 @@ def _as_paragraph(evidence: Evidence) -> str:
         f"title similarity {evidence.similarity:.2f}\n"
         f"   log-odds from {', '.join(f'{name} {value:+.1f}' for name, value in drivers)}"
     )
-
-
-COMMANDS = [lookup, explain]

@@ -18,17 +18,20 @@ if TYPE_CHECKING:
 @options.settings_for(None)
 @options.as_json
 def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
-    """Show what `run` would find cached and download, and estimate its disk and time."""
+    """Show what a run would take, in time and disk."""
     from secalign.learning.registry.versions import resolve_model
-    from secalign.pipeline.graph import new_run
+    from secalign.pipeline.graph import TableGraph
     from secalign.pipeline.planner import format_duration, make_plan, totals_by_pairs
     from secalign.pipeline.run_inputs import locate
     from secalign.runtime.selection import Selection
+    from secalign.stages.stage import Run
     from secalign.store.disk import format_bytes, free_bytes, shortage
 
     selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
-        run = new_run(context, selection, model=resolve_model(context, context.settings.model))
+        run = Run(
+            context, selection, TableGraph(), model=resolve_model(context, context.settings.model)
+        )
         locate(run, None, look_for_newer=True)
         found = make_plan(run)
         problem = shortage(found.needs(context.settings))
@@ -53,7 +56,7 @@ def plan(wikis: str, targets: str | None, as_json: bool, **given: Any) -> None:
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @options.settings("workdir", "out")
 def clean(keep: int, dry_run: bool, **given: Any) -> None:
-    """Delete old months and superseded artifacts from the work directory."""
+    """Delete old months from the work directory."""
     from secalign.pipeline import cleaning
     from secalign.runtime.settings import load_settings
     from secalign.store.disk import format_bytes
@@ -87,7 +90,7 @@ def clean(keep: int, dry_run: bool, **given: Any) -> None:
     "item-table",
 )
 def doctor(wiki: str | None, **given: Any) -> None:
-    """Check this machine and the mirror, in under a minute."""
+    """Check this machine and the mirror."""
     from secalign.pipeline.doctor import FAILED, examine
     from secalign.wikimedia.wikis import parse_wiki
 
@@ -121,6 +124,3 @@ def _as_text(found: "Plan") -> str:
             f"Disk and time are rough estimates, for {found.workers} workers without a GPU.",
         ]
     )
-
-
-COMMANDS = [doctor, plan, clean]

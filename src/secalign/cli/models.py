@@ -11,6 +11,7 @@ from secalign.pipeline import table
 
 if TYPE_CHECKING:
     from secalign.learning.model import Model
+    from secalign.runtime.context import Context
 
 
 @click.command()
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 )
 @options.settings("workdir", "dumps", "dumps-other", "contact")
 def labels(origin: str, path: Path, wikis: str, url: str | None, **given: Any) -> None:
-    """Download labels: the crowdsourced set of 2018, or Content Translation's headings."""
+    """Download translations to train or test on."""
     from secalign.learning.labels.label_sources import cx_translations
     from secalign.learning.labels.translations import write_labels
     from secalign.wikimedia import crowd
@@ -81,18 +82,13 @@ def train(
 @options.settings_for("train", "model")
 @options.as_json
 def evaluate(wikis: str, targets: str | None, labels: str, as_json: bool, **given: Any) -> None:
-    """Measure a model on sources that it was not trained on, and log that to MLflow."""
+    """Test a model on titles that it has not seen."""
     from secalign.learning.evaluation import held_out, metrics
-    from secalign.learning.labels.label_sources import load_test_labels
     from secalign.learning.registry import tracking, versions
-    from secalign.pipeline.runner import featured
-    from secalign.runtime.selection import Selection
 
-    selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
         model = versions.usable_model(context, context.settings.model)
-        known = load_test_labels(context, labels, selection.wikis)
-        [result] = held_out.evaluate(featured(context, selection), known, [model])
+        [result] = held_out.evaluate(*test_data(context, wikis, targets, labels), [model])
         if as_json:
             options.echo_json(asdict(result))
         else:
@@ -109,4 +105,12 @@ def echo_cross_validation(model: "Model", every_pair: bool) -> None:
     click.echo(format_table(scores if every_pair else {ALL: scores[ALL]}))
 
 
-COMMANDS = [labels, train, evaluate]
+def test_data(context: "Context", wikis: str, targets: str | None, labels: str) -> tuple[Any, Any]:
+    """The directions to test on, and their labels."""
+    from secalign.learning.labels.label_sources import load_test_labels
+    from secalign.pipeline.runner import featured
+    from secalign.runtime.selection import Selection
+
+    selection = Selection.parse(wikis, targets)
+    known = load_test_labels(context, labels, selection.wikis)
+    return featured(context, selection), known

@@ -2,39 +2,37 @@
 
 import click
 
-GROUPS = {
-    "Use the results": {
-        "lookup": "Show what a section is called in other wikis.",
-        "explain": "Show the evidence for a title's answers.",
-        "topics": "Show one subject's titles in every wiki.",
-        "missing": "List the sections that an article lacks in another wiki.",
-        "coverage": "Show which wikis cover which topics of an article.",
-        "gaps": "List the sections most worth translating into a wiki.",
-        "match": "Pair the sections of all articles that two wikis share.",
-        "contents": "Write a wiki's sections with their topics, as Parquet.",
-        "translate": "Generate a title that the target wiki doesn't use yet.",
-        "sections": "Show the sections in a file of wikitext.",
-        "serve": "Open all that in a browser, and as a JSON API.",
-    },
-    "Run and ship": {
-        "demo": "Run everything on a small invented sample.",
-        "doctor": "Check this machine and the mirror.",
-        "plan": "Show what a run would take, in time and disk.",
-        "run": "Go from dumps to a database for each wiki.",
-        "report": "Say of each wiki whether to ship, check or hold it.",
-        "diff": "Show what changed between two releases.",
-        "export": "Write the databases, or convert them, as for cxserver.",
-        "clean": "Delete old months from the work directory.",
-    },
-    "Train": {
-        "labels": "Download translations to train or test on.",
-        "train": "Train a model, and register it in MLflow.",
-        "evaluate": "Test a model on titles that it has not seen.",
-        "models": "List, compare, retrain and promote models.",
-        "tune": "Fine-tune a translator on confident alignments.",
-    },
+from secalign.cli import (
+    compare,
+    demo,
+    export,
+    lookup,
+    maintenance,
+    models,
+    pipeline,
+    registry,
+    report,
+    topics,
+    translate,
+)
+from secalign.pipeline import table
+
+GROUPS: dict[str, list[click.Command]] = {
+    "Use the results": [
+        *(lookup.lookup, lookup.explain, topics.topics, topics.coverage),
+        *(compare.missing, compare.gaps, compare.match, compare.contents),
+        *(translate.translate, pipeline.sections, export.serve),
+    ],
+    "Run and ship": [
+        *(demo.demo, maintenance.doctor, maintenance.plan, pipeline.run),
+        *(report.report, export.diff, export.export, maintenance.clean),
+    ],
+    "Train": [models.labels, models.train, models.evaluate, registry.models, translate.tune],
 }
-STAGES = "Single stages, in the order of a run"
+_OWN = {command.name for group in GROUPS.values() for command in group}
+GROUPS["Single stages, in the order of a run"] = [
+    pipeline.stage_command(entry) for entry in table.STAGES if entry.command not in _OWN
+]
 EXAMPLES = {
     "lookup": 'secalign lookup "Early life" --from en --to es',
     "topics": "secalign topics Climate --from en",
@@ -47,9 +45,14 @@ EXAMPLES = {
 }
 
 
-def write_groups(commands: dict[str, click.Command], formatter: click.HelpFormatter) -> None:
-    grouped = {name for group in GROUPS.values() for name in group}
-    stages = {name: one.help or "" for name, one in commands.items() if name not in grouped}
-    for heading, group in (GROUPS | {STAGES: stages}).items():
+def add_commands(main: click.Group) -> None:
+    for command in (command for group in GROUPS.values() for command in group):
+        if example := EXAMPLES.get(command.name or ""):
+            command.epilog = f"\b\nExample:\n  {example}"
+        main.add_command(command)
+
+
+def write_groups(formatter: click.HelpFormatter) -> None:
+    for heading, group in GROUPS.items():
         with formatter.section(heading):
-            formatter.write_dl([(name.ljust(9), summary) for name, summary in group.items()])
+            formatter.write_dl([(f"{one.name:9}", one.help or "") for one in group])

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from secalign.cli import options
+from secalign.cli.models import echo_cross_validation
 from secalign.pipeline import table
 
 _TRAIN_ON = "Train on these labels and use that model."
@@ -19,14 +20,13 @@ _TRAIN_ON = "Train on these labels and use that model."
 @options.settings_for(None)
 @options.force
 def run(wikis: str, targets: str | None, labels: str | None, **given: Any) -> None:
-    """Go from dumps to one SQLite database per source wiki."""
+    """Go from dumps to a database for each wiki."""
     run_and_report(wikis, targets, labels, given, look_for_newer=True)
 
 
 def run_and_report(
     wikis: str, targets: str | None, labels: str | None, given: dict[str, Any], look_for_newer: bool
 ) -> None:
-    from secalign.cli.models import echo_cross_validation
     from secalign.pipeline.runner import run_to
     from secalign.runtime.selection import Selection
 
@@ -40,8 +40,8 @@ def run_and_report(
         click.echo(f"Databases in {context.settings.out}: {count}, by model {model.version}")
 
 
-def stage_command(entry: table.Entry, goal: str | None = None) -> click.Command:
-    before = table.leading_to(goal := goal or entry.name)
+def stage_command(entry: table.Entry) -> click.Command:
+    before = table.leading_to(goal := table.RANKER if entry.name == "features" else entry.name)
     takes_pairs = any(e.scope not in (table.Scope.DUMP, table.Scope.WIKI) for e in before)
 
     def command(
@@ -76,7 +76,7 @@ def stage_command(entry: table.Entry, goal: str | None = None) -> click.Command:
 )
 @options.as_json
 def sections(file: Any, wiki: str, siteinfo: Path | None, as_json: bool) -> None:
-    """Show the sections in a FILE of wikitext, with their links and subsections."""
+    """Show the sections in a FILE of wikitext."""
     from secalign.wikimedia.siteinfo import bundled_site, read_siteinfo
     from secalign.wikimedia.wikis import parse_wiki
     from secalign.wikitext.scanner import Scanner, Section
@@ -107,6 +107,3 @@ def _headings_below(section: dict[str, Any]) -> Iterator[str]:
         signs = "=" * below["level"]
         yield f"{signs} {below['title']} {signs}"
         yield from _headings_below(below)
-
-
-COMMANDS = [run, sections, stage_command(table.entry("features"), goal=table.RANKER)]

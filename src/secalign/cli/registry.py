@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 from secalign.cli import options
+from secalign.cli.models import echo_cross_validation, test_data
 
 
 @click.group()
 def models() -> None:
-    """List, compare, retrain and promote registered models."""
+    """List, compare, retrain and promote models."""
 
 
 @models.command("list")
@@ -42,17 +43,12 @@ def compare(
 ) -> None:
     """Test VERSIONS (numbers, aliases, folders or `shipped`) on the same held-out sources."""
     from secalign.learning.evaluation import held_out, metrics
-    from secalign.learning.labels.label_sources import load_test_labels
     from secalign.learning.registry import tracking
     from secalign.learning.registry.versions import usable_model
-    from secalign.pipeline.runner import featured
-    from secalign.runtime.selection import Selection
 
-    selection = Selection.parse(wikis, targets)
     with options.running(given) as context:
         chosen = [usable_model(context, version) for version in versions]
-        known = load_test_labels(context, labels, selection.wikis)
-        results = held_out.evaluate(featured(context, selection), known, chosen)
+        results = held_out.evaluate(*test_data(context, wikis, targets, labels), chosen)
         click.echo(metrics.format_comparison({r.model_version: r.scores for r in results}))
         for result in results:
             tracking.log_evaluation(context.settings, result)
@@ -63,7 +59,6 @@ def compare(
 @options.settings_for("train")
 def retrain(version: str, **given: Any) -> None:
     """Train a new version on the wikis and the labels of VERSION, a number or an alias."""
-    from secalign.cli.models import echo_cross_validation
     from secalign.learning.registry import versions
     from secalign.pipeline.runner import run_to
     from secalign.runtime.selection import Selection
@@ -91,26 +86,20 @@ def promote(
     version: int, wikis: str | None, targets: str | None, labels: str, force: bool, **given: Any
 ) -> None:
     """Make VERSION the champion, if it is no worse than the present one."""
-    from secalign.learning.labels.label_sources import load_test_labels
     from secalign.learning.registry import promotion
-    from secalign.pipeline.runner import featured
-    from secalign.runtime.selection import Selection
 
     if not wikis and not force:
         raise click.UsageError("Give --wikis to test the version on, or --force to skip the test.")
     with options.running(given) as context:
         if force:
-            verdict = promotion.Verdict(str(version), True, "by hand, without a test")
+            verdict = promotion.Decision(str(version), True, "by hand, without a test")
         else:
-            selection = Selection.parse(wikis or "", targets)
-            known = load_test_labels(context, labels, selection.wikis)
-            verdict = promotion.judge(context, featured(context, selection), known, str(version))
+            verdict = promotion.judge(
+                context, *test_data(context, wikis or "", targets, labels), str(version)
+            )
         outcome = promotion.apply(context.settings, verdict, force)
     for line in verdict.figures:
         click.echo(line)
     if not verdict.accepted:
         raise click.ClickException(outcome)
     click.echo(outcome)
-
-
-COMMANDS = [models]

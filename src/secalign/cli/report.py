@@ -33,6 +33,3 @@ def report(wikis: str | None, out: Path, as_json: bool, **given: Any) -> None:
         click.echo(f"{tally(shown)}. The whole report is {out / PAGE}")
     with options.running(given) as context:
         to_mlflow(context, entries)
-
-
-COMMANDS = [report]

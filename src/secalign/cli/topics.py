@@ -23,7 +23,7 @@ _SHOWN_NAMES = 4
 @options.databases
 @options.as_json
 def topics(title: str | None, source: str | None, limit: int, out: Path, as_json: bool) -> None:
-    """List the most used topics, or show the topic of a TITLE with its titles in every wiki."""
+    """List the topics, or show a TITLE's in every wiki."""
     with Alignments(out) as alignments:
         found = alignments.topics(title, source, limit)
     if title is not None and not found:
@@ -69,7 +69,7 @@ def _in_full(topic: Topic) -> str:
 @options.databases
 @options.as_json
 def coverage(article: str, source: str, out: Path, as_json: bool) -> None:
-    """Show which wikis cover which topics of an ARTICLE, given by its title or its item."""
+    """Show which wikis cover which topics of an ARTICLE."""
     with Alignments(out) as alignments:
         found = alignments.coverage(article, source)
     if as_json:
@@ -84,6 +84,3 @@ def coverage(article: str, source: str, out: Path, as_json: bool) -> None:
     click.echo(
         tabulate([*rows, ("(headings without a topic)", *others)], header, disable_numparse=True)
     )
-
-
-COMMANDS = [topics, coverage]

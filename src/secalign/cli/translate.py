@@ -48,7 +48,7 @@ def translate(
     attention: Path | None,
     as_json: bool,
 ) -> None:
-    """Generate translations of a section TITLE, which the target wiki may never have used."""
+    """Generate a TITLE that the target wiki doesn't use yet."""
     titles, model, found = options.read_titles(title, file), Translator(translator), []
     model.translate([], source, target)  # refuses a language that it lacks
     with progress_bar("translate", len(titles), " titles") as bar:
@@ -94,7 +94,7 @@ def tune(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Fine-tune a translator on confident alignments, test it, and register it in MLflow."""
+    """Fine-tune a translator on confident alignments."""
     from secalign.learning.labels.label_sources import load_labels
     from secalign.translation import tuning
     from secalign.translation.corpus import build_corpus
@@ -125,6 +125,3 @@ def _as_text(card: dict[str, Any]) -> str:
         f"{table if rows else 'It was not tested: that takes --labels.'}\n"
         f"Training took {card['training_seconds']} s. Use it with --translator {card['folder']}"
     )
-
-
-COMMANDS = [translate, tune]

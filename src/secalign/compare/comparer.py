@@ -1,6 +1,5 @@
 """All that comparing two wikis' articles takes from a folder of results."""
 
-from collections.abc import Collection, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -61,7 +60,7 @@ class Comparer(ExitStack):
     def _items(self, folder: Path, wiki: str, database: Database | None) -> Items:
         with suppress(SecalignError):
             return partial(article_items, self.enter_context(closing(open_outlines(folder, wiki))))
-        return database.items if database else _no_items
+        return database.items if database else lambda titles: {}
 
 
 def _answering(answerer: Answerer, target: str) -> Answering:
@@ -70,7 +69,3 @@ def _answering(answerer: Answerer, target: str) -> Answering:
         answerer.method(target),
         lambda title: [text for wiki, text in answerer.database.rejected(title) if wiki == target],
     )
-
-
-def _no_items(titles: Collection[str]) -> Mapping[str, int]:
-    return {}

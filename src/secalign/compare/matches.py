@@ -61,10 +61,10 @@ def evidence_for(source: Layout, target: Layout, links: Links) -> Iterator[Windo
         )
         is_possible = ~other_numbers(ours, theirs, links)
         is_possible[:, 0] &= target.lead.prose > 0
-        yield Window(ours, theirs, found, is_possible & _has_grounds(found))
+        yield Window(ours, theirs, found, is_possible & _has_grounds(found, theirs))
 
 
-def _has_grounds(found: Evidence) -> np.ndarray:
+def _has_grounds(found: Evidence, theirs: Side) -> np.ndarray:
     """Order and size alone make no match of two sections, if one of them has no text.
 
     A translation is the exception: it keeps even its empty headings in their places.
@@ -72,7 +72,7 @@ def _has_grounds(found: Evidence) -> np.ndarray:
     names = "title", "title_words", "subsections", "clues", "both_bare", "whole"
     grounds = np.any([found[name] != 0 for name in names if name in found], axis=0)
     is_translation = np.max(found.get("best_mutual", 0)) > _TRANSLATED
-    return grounds | (found["part_is_empty"] & is_translation)
+    return grounds | (is_translation & (found["part_is_empty"] | theirs.has_content))
 
 
 def join(source: Layout, target: Layout, candidates: Candidates, networks: Networks) -> list[Join]:

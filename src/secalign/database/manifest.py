@@ -60,15 +60,15 @@ def _entries(path: Path) -> dict[str, Entry] | None:
         return None
 
 
-def sha256(path: Path) -> str:
+def file_digest(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def describe(path: Path) -> Entry:
     """From the file alone."""
     with closing(Database(path)) as database:
-        entry: Entry = {"sha256": sha256(path), "size": path.stat().st_size}
+        entry: Entry = {"sha256": file_digest(path), "size": path.stat().st_size}
         if not database.is_ours:
             return entry
         metadata = {row[0]: row[1] for row in database.query("SELECT * FROM metadata")}
@@ -130,7 +130,7 @@ def is_as_listed(folder: Path, name: str, entry: Entry, thorough: bool = False) 
     with suppress(OSError):
         if not thorough and _memo(folder, name).read_text() == _stamp(folder / name, entry):
             return True
-    if is_same := (folder / name).exists() and sha256(folder / name) == entry["sha256"]:
+    if is_same := (folder / name).exists() and file_digest(folder / name) == entry["sha256"]:
         _note_checked(folder, name, entry)
     return is_same
 

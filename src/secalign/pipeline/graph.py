@@ -4,17 +4,11 @@ from typing import Any
 
 from secalign.pipeline import table
 from secalign.pipeline.table import Entry, Scope
-from secalign.runtime.context import Context
-from secalign.runtime.selection import Selection
 from secalign.stages import hubs
 from secalign.stages.stage import Run, once_per_run
 from secalign.store.artifact import Artifact
 
 Unit = tuple[str, ...]  # the wikis of one job
-
-
-def new_run(context: Context, selection: Selection, **given: Any) -> Run:
-    return Run(context, selection, TableGraph(), **given)
 
 
 def stages_of(run: Run, goal: str | None) -> list[Entry]:

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from secalign.errors import MissingInputError, SecalignError
 from secalign.learning.registry import versions
-from secalign.pipeline.graph import Unit, inputs, new_run, stages_of, units
+from secalign.pipeline.graph import TableGraph, Unit, inputs, stages_of, units
 from secalign.pipeline.planner import require_room
 from secalign.pipeline.run_inputs import hold_back_shrunken, locate
 from secalign.pipeline.table import RANKER, Entry, Scope, leading_to
@@ -23,7 +23,7 @@ def begin(
     context: Context, selection: Selection, goal: str | None = None, labels: str | None = None
 ) -> Run:
     """Labels, corrections and the model are checked first, so a mistake costs no long work."""
-    run = new_run(context, selection, labels_origin=labels)
+    run = Run(context, selection, TableGraph(), labels_origin=labels)
     takes_model = any("model" in entry.settings.split() for entry in leading_to(goal))
     if not goal:
         require_among_sources(context.settings, selection)

@@ -31,7 +31,9 @@ def find_dumps(context: Context, wikis: Sequence[str]) -> list[Dump]:
 
     def find(wiki: str) -> Dump:
         dump = find_dump(mirror, wiki, settings.snapshot, with_items=not settings.item_table)
-        return _with_files(dump, [_verified_in_place(context, file) for file in dump.files])
+        pages = [_verified_in_place(context, file) for file in dump.pages]
+        items = dump.items and _verified_in_place(context, dump.items)
+        return dump.model_copy(update={"pages": pages, "items": items})
 
     with context.stage("find") as report:
         results = _each(context, "find", find, wikis)
@@ -129,11 +131,6 @@ def fault_of(
     if file.digest and digest(path, file.algorithm) != file.digest:
         return f"a {file.algorithm} checksum that differs from the listed one"
     return None
-
-
-def _with_files(dump: Dump, files: list[DumpFile]) -> Dump:
-    pages, items = files[: len(dump.pages)], files[len(dump.pages) :]
-    return dump.model_copy(update={"pages": pages, "items": next(iter(items), None)})
 
 
 def _each(

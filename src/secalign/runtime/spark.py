@@ -50,7 +50,7 @@ def local_workers(settings: Settings) -> int:
 class Engine:
     def __init__(self, settings: Settings, scratch: Path) -> None:
         self.settings, self._scratch = settings, scratch
-        self._log = settings.workdir / "spark.log"
+        self.log = settings.workdir / "spark.log"
         self.description = ""  # of the progress bar
         self._spark: Any = None
         self._gateway: Any = None
@@ -76,7 +76,7 @@ class Engine:
         numbered = [[(number, tasks[number][0]) for number in bundle] for bundle in bundles]
         with self._explaining_failures():
             done = self.spark.accumulator(0)
-            work = partial(_run_bundle, notes=notes, done=done, log=self._log)
+            work = partial(_run_bundle, notes=notes, done=done, log=self.log)
             job = self.spark.parallelize(numbered, len(numbered)).flatMap(work)
         with progress_bar(self.description, len(tasks), " tasks") as bar:
             results = dict(self.wait_for(job.collect, lambda: bar.update(done.value - bar.n)))
@@ -105,7 +105,7 @@ class Engine:
                 status = self._gateway.proc.wait(timeout=1)
                 cause, victim = f"Spark's JVM ended (status {status})", "the system killed it"
             raise TransientError(
-                f"{cause}; {self._log} may say why. Finished work is kept: run again, "
+                f"{cause}; {self.log} may say why. Finished work is kept: run again, "
                 f"with a lower --memory-gb if {victim} for lack of memory."
             ) from error
 
@@ -119,11 +119,11 @@ class Engine:
 
         conf = SparkConf(loadDefaults=False).setAll(list(self._properties().items()))
         try:
-            with self._log.open("ab") as log:
+            with self.log.open("ab") as log:
                 self._gateway = launch_gateway(conf, {"stdout": log, "stderr": log})
             self._spark = SparkContext(conf=conf, gateway=self._gateway)
         except (Py4JError, PySparkRuntimeError) as error:
-            raise TransientError(f"Spark did not start; {self._log} says why.") from error
+            raise TransientError(f"Spark did not start; {self.log} says why.") from error
 
     def _properties(self) -> dict[str, str]:
         master = (

@@ -9,7 +9,7 @@ from typing import Any
 from secalign.errors import HeldBackError, MissingInputError, SecalignError, TransientError
 from secalign.learning.model import Model
 from secalign.learning.registry.tracking import ui_link
-from secalign.pipeline.graph import new_run
+from secalign.pipeline.graph import TableGraph
 from secalign.runtime.context import Context, open_context
 from secalign.runtime.selection import HubPlan, Selection
 from secalign.runtime.settings import load_settings
@@ -68,7 +68,7 @@ def state_of(run: Run) -> State:
 
 def resume(context: Context, request: Request, state: State) -> Run:
     selection = Selection(request["sources"], request["targets"])
-    run = new_run(context, selection, labels_origin=request.get("labels"))
+    run = Run(context, selection, TableGraph(), labels_origin=request.get("labels"))
     run.test_labels_origin = request.get("test_labels")
     run.dumps = {dump["wiki"]: Dump(**dump) for dump in state.get("dumps", [])}
     run.refs = {ref[0]: WikiRef(*ref) for ref in state.get("refs", [])}
@@ -116,11 +116,6 @@ def perform(
             worth_retrying=any(isinstance(e, TransientError) for e in stopped or failures.values()),
         )
     return value, save_report(report, name)
-
-
-def refusal(error: SecalignError) -> Report:
-    """Of a run that never came to have a request."""
-    return Report(label="not started", stopped_by=in_the_forms_words(error))
 
 
 def save_report(report: Report, name: str) -> Report:

@@ -58,7 +58,7 @@ def evaluate(step: Step) -> dict[str, object]:
 
 
 def promote(step: Step, verdict: dict[str, Any]) -> None:
-    judged = promotion.Verdict(**verdict)
+    judged = promotion.Decision(**verdict)
     outcome = promotion.apply(step.run.settings, judged)
     context, usual = step.run.context, load_settings().method
     uses = {

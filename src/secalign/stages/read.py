@@ -13,7 +13,7 @@ from secalign.errors import SecalignError
 from secalign.runtime import downloads
 from secalign.stages import extract
 from secalign.stages.extract.kept_text import keep_text
-from secalign.stages.stage import Cost, Failures, Job, Run, Size, Stage
+from secalign.stages.stage import SECTIONS_PER_BYTE, Cost, Failures, Job, Run, Stage
 from secalign.store.artifact import Artifact
 from secalign.store.wikitexts import wikitexts_of
 
@@ -52,7 +52,7 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
 def cost(run: Run, wiki: str) -> Cost:
     if wiki not in run.refs:  # extraction does it in passing
         return Cost()
-    compressed = Size.dump_bytes_for(run.size(wiki).sections)
+    compressed = run.size(wiki).sections / SECTIONS_PER_BYTE
     return Cost(extract.SECONDS_PER_BYTE * compressed, extract.TEXT_PER_BYTE * compressed)
 
 

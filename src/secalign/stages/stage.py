@@ -25,7 +25,7 @@ from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
 # Of the sample of real articles: a compressed dump's sections, and how titles grow with those.
-_SECTIONS_PER_BYTE, _TITLES_GROWTH = 1e-3, 0.9
+SECTIONS_PER_BYTE, _TITLES_GROWTH = 1e-3, 0.9
 
 Failures = dict[str, SecalignError]  # by the job's name
 Given = ParamSpec("Given")
@@ -53,6 +53,11 @@ class Job(NamedTuple):
     weight: float = 1  # its rough cost, beside the stage's other jobs
     is_left: bool = False  # as it is, which is neither this run's result nor a failure
 
+    def made(self) -> Path:
+        if self.make and not self.output.is_ready():
+            self.make()
+        return self.output.path
+
 
 class Cost(NamedTuple):
     core_seconds: float = 0
@@ -65,13 +70,9 @@ class Size(NamedTuple):
     titles: int  # those that take part
     dump_bytes: int = 0  # if it is still to be extracted
 
-    @staticmethod
-    def dump_bytes_for(sections: int) -> float:
-        return sections / _SECTIONS_PER_BYTE
-
     @classmethod
     def of_dump(cls, compressed_bytes: int, settings: Settings) -> "Size":
-        sections = int(compressed_bytes * _SECTIONS_PER_BYTE)
+        sections = int(compressed_bytes * SECTIONS_PER_BYTE)
         titles = int(sections**_TITLES_GROWTH)
         return cls(sections, min(titles, settings.max_titles or titles), compressed_bytes)
 

@@ -1,6 +1,5 @@
 """Chosen articles of one extraction, with their titles as text. The wiki is never held whole."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import add_up, distinct, is_first, look_up
-from secalign.store.tables import ARTICLES, HEADINGS, OUTLINES, STUBS, Table
-
-
-def is_among(items: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    return look_up(ordered, np.broadcast_to(True, len(ordered)), items, False)
+from secalign.store.tables import ARTICLES, HEADINGS, OUTLINES, STUBS
 
 
 @dataclass
@@ -33,7 +28,7 @@ class Extraction:
         found: dict[int, str] = {}
         for table in (ARTICLES, STUBS):
             if table.path(self.path).exists():
-                rows = self.rows(table, items, "item", "title")
+                rows = table.rows_of(self.path, items, "item", "title")
                 found |= zip(*rows.to_pydict().values(), strict=True)
         return found
 
@@ -41,22 +36,14 @@ class Extraction:
         """The bytes of paragraphs under all of each article's headings."""
         batches = (
             {"key": batch["item"].to_numpy(), "prose": batch["prose"].to_numpy()}
-            for batch in self._batches(OUTLINES, items, "item", "prose")
+            for batch in OUTLINES.of_items(self.path, items, "item", "prose")
         )
         totals = add_up(batches)
         return look_up(totals["key"], totals["prose"], items, 0)
 
-    def rows(self, table: Table, items: np.ndarray, *columns: str) -> pa.Table:
-        return pa.Table.from_batches(self._batches(table, items, *columns))
-
     def outlines(self, items: np.ndarray, *columns: str) -> "Outlines":
-        rows = self.rows(OUTLINES, items, "item", "title", *columns)
+        rows = OUTLINES.rows_of(self.path, items, "item", "title", *columns)
         return Outlines(rows, self._titles(distinct(rows["title"].to_numpy())))
-
-    def _batches(self, table: Table, items: np.ndarray, *columns: str) -> Iterator[pa.RecordBatch]:
-        yield pa.RecordBatch.from_pylist([], table.schema).select(columns or table.schema.names)
-        for batch in table.batches(self.path, *columns):
-            yield batch.filter(is_among(batch["item"].to_numpy(), items))
 
     def _titles(self, ids: np.ndarray) -> dict[int, str]:
         found, start = {-1: ""}, 0

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from secalign.arrays import Columns
+from secalign.arrays import Columns, is_among
 from secalign.errors import DamagedArtifactError
 from secalign.store.artifact import Artifact
 
@@ -65,6 +66,19 @@ class Table:
     def batches(self, folder: Path, *names: str) -> Iterator[pa.RecordBatch]:
         with self._open(folder) as file:
             yield from file.iter_batches(2**16, columns=list(names) or None, use_threads=False)
+
+    def of_items(
+        self, folder: Path, items: np.ndarray | None, *names: str
+    ) -> Iterator[pa.RecordBatch]:
+        """The rows of these sorted items, or of all, in at least one batch."""
+        yield pa.RecordBatch.from_pylist([], self.schema).select(names or self.schema.names)
+        for batch in self.batches(folder, *names):
+            yield (
+                batch if items is None else batch.filter(is_among(np.asarray(batch["item"]), items))
+            )
+
+    def rows_of(self, folder: Path, items: np.ndarray, *names: str) -> pa.Table:
+        return pa.Table.from_batches(self.of_items(folder, items, *names))
 
     @contextmanager
     def _open(self, folder: Path) -> Iterator[pq.ParquetFile]:

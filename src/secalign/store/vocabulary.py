@@ -85,16 +85,10 @@ class OutlinedWiki(Wiki):
         """The main spelling of each title of an outline; -1 for one that takes no part."""
         return self._id_of_heading[np.minimum(headings, len(self._id_of_heading) - 1)]
 
-    def outline_batches(self, *columns: str) -> Iterator[pa.RecordBatch]:
-        """At least one, in the order of the dump."""
-        empty = pa.RecordBatch.from_pylist([], OUTLINES.schema)
-        yield empty.select(columns) if columns else empty
-        yield from OUTLINES.batches(self.extraction, *columns)
-
     def article_batches(self, *columns: str) -> Iterator[pa.Table]:
-        """As `outline_batches`, but no article is split between two."""
+        """At least one, in the order of the dump. No article is split between two."""
         rest: list[pa.RecordBatch] = []
-        for batch in self.outline_batches(*columns):
+        for batch in OUTLINES.of_items(self.extraction, None, *columns):
             table = pa.Table.from_batches([*rest, batch])
             items = table["item"].to_numpy()
             last = int(np.argmax(items == items[-1])) if len(items) else 0
@@ -104,12 +98,8 @@ class OutlinedWiki(Wiki):
 
     def outlines(self, items: np.ndarray) -> pa.Table:
         """Of these sorted items, in their order. The whole wiki is never held."""
-        present = np.ones(len(items), bool)
         columns = "item", "title", "depth", "parent", "size", "links", "marks"
-        table = pa.Table.from_batches(
-            batch.filter(look_up(items, present, batch["item"].to_numpy(), False))
-            for batch in self.outline_batches(*columns)
-        )
+        table = OUTLINES.rows_of(self.extraction, items, *columns)
         return table.take(np.argsort(table["item"].to_numpy(), kind="stable"))
 
     @cached_property

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns, look_up
+from secalign.arrays import Columns
 from secalign.store.npy import read_arrays
 from secalign.store.tables import ARTICLES, SECTIONS, TITLES
 
@@ -63,11 +63,8 @@ class Wiki:
 
     def section_batches(self, items: np.ndarray) -> Iterator[pa.RecordBatch]:
         """The sections of these articles, in at least one batch. The whole wiki is never held."""
-        yield pa.RecordBatch.from_pylist([], SECTIONS.schema)
-        present = np.ones(len(items), np.int8)
-        for batch in SECTIONS.batches(self.extraction, *SECTIONS.schema.names):
-            is_wanted = look_up(items, present, batch["item"].to_numpy(), 0).astype(bool)
-            yield batch.filter(is_wanted & (batch["title"].to_numpy() < self.title_count))
+        for batch in SECTIONS.of_items(self.extraction, items, *SECTIONS.schema.names):
+            yield batch.filter(batch["title"].to_numpy() < self.title_count)
 
     def sections(self, items: np.ndarray) -> Sections:
         table = pa.Table.from_batches(self.section_batches(items))

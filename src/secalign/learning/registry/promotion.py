@@ -22,7 +22,7 @@ _MAX_UNTESTED = 0.1  # of the sources of the champion's tests; CX's smallest pai
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Decision:
     version: str
     accepted: bool
     reason: str
@@ -82,7 +82,7 @@ def worse_confidence(challenger: Evaluation, holder: Evaluation) -> list[str]:
 
 def judge(
     context: Context, directions: Sequence[Direction], labels: Labels, version: str
-) -> Verdict:
+) -> Decision:
     """Tests a version beside the model that runs use: the champion, or else the shipped one."""
     challenger, champion = versions.usable_model(context, version), versions.champion(context)
     holder = champion or shipped_model(context.settings.method)
@@ -94,7 +94,7 @@ def judge(
     tested = f"{ours.scores[ALL]['open']['sources']:,} held-out sources of {labels.origin}{caveat}"
     held = versions.version_number(champion) if champion else None
     verdict = partial(
-        Verdict,
+        Decision,
         versions.version_number(challenger),
         champion=held,
         run=tracking.log_evaluation(context.settings, ours),
@@ -138,7 +138,7 @@ def _tested(
     return results, ", some of which the shipped model was trained on"
 
 
-def apply(settings: Settings, verdict: Verdict, force: bool = False) -> str:
+def apply(settings: Settings, verdict: Decision, force: bool = False) -> str:
     """Records the verdict on the version, which stays registered either way."""
     name, outcome = (
         versions.registered_name(settings.method),

@@ -41,6 +41,11 @@ def embedded_store(settings: Settings) -> Path | None:
     return None if configured else settings.workdir / "mlflow.db"
 
 
+def store_is_absent(settings: Settings) -> bool:
+    store = embedded_store(settings)
+    return bool(store and not store.exists())
+
+
 def tracking_uri(settings: Settings) -> str:
     if store := embedded_store(settings):
         return f"sqlite:///{store}"

@@ -106,12 +106,7 @@ def aliases(client: Any, method: str) -> dict[str, str]:
 
 
 def champion(context: Context) -> Model | None:
-    return None if _store_is_absent(context) else _registered(context, CHAMPION)
-
-
-def _store_is_absent(context: Context) -> bool:
-    store = tracking.embedded_store(context.settings)
-    return bool(store and not store.exists())
+    return None if tracking.store_is_absent(context.settings) else _registered(context, CHAMPION)
 
 
 def _registered(context: Context, choice: str) -> Model | None:
@@ -156,9 +151,9 @@ def _registered_methods(client: Any) -> list[str]:
 
 
 def describe_versions(settings: Settings) -> list[dict[str, Any]]:
-    store, rows = tracking.embedded_store(settings), []
-    if store and not store.exists():
+    if tracking.store_is_absent(settings):
         return []
+    rows = []
     with tracking.connect(settings) as client:
         for method in _registered_methods(client):
             named = aliases(client, method)

@@ -19,6 +19,7 @@ from secalign.arrays import (
 )
 from secalign.methods.hub.articles import Articles, scrambled
 from secalign.methods.hub.constants import PLACING
+from secalign.store.tables import OUTLINES
 from secalign.store.vocabulary import OutlinedWiki
 
 MAX_MATCHED_SECTIONS = 150_000  # of a wiki; this bounds the time and the memory of placing it
@@ -134,7 +135,7 @@ def _chosen_items(wiki: OutlinedWiki, hubs: Sequence[Hub], limit: int) -> np.nda
     rarest, sections = np.full(len(items), np.inf, np.float32), np.zeros(len(items), np.int32)
     numbers = np.arange(len(items), dtype=np.int32)
     skeleton, empty = np.zeros(len(items), np.int64), np.zeros(len(items), np.int32)
-    for batch in wiki.outline_batches("item", "title", "size"):
+    for batch in OUTLINES.of_items(wiki.extraction, None, "item", "title", "size"):
         article = look_up(items, numbers, batch["item"].to_numpy(), -1)
         title = wiki.ids_of(batch["title"].to_numpy())
         columns = article, title, batch["size"].to_numpy() < _EMPTY_BYTES

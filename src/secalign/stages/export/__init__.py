@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from secalign.arrays import Columns, expand, look_up, take
+from secalign.arrays import Columns, expand, take
 from secalign.corrections.verdicts import TOPIC, Correction
 from secalign.database.basis import Basis
 from secalign.database.manifest import Entry, read_manifest
@@ -198,9 +198,7 @@ def _source(ways: Sequence[Direction], safe_threshold: float | None) -> Source:
             yield from zip(*table.to_pydict().values(), strict=True)
 
     def articles(items: np.ndarray) -> Iterator[tuple[int, str]]:
-        for batch in ARTICLES.batches(wiki.extraction):
-            wanted = batch.filter(look_up(items, items, batch["item"].to_numpy(), 0) > 0)
-            yield from zip(*wanted.to_pydict().values(), strict=True)
+        return zip(*ARTICLES.rows_of(wiki.extraction, items).to_pydict().values(), strict=True)
 
     def hub_titles(anchors: np.ndarray) -> Iterator[tuple[str, str]]:
         opened = list(map(replace, wiki.hubs))

@@ -164,7 +164,7 @@ def _layouts(
     if not given.texts.keys() >= set(wikis):
         columns = "level", "size", "prose", "links", "marks"
         ours, theirs = (extractions[wiki].outlines(items, *columns) for wiki in wikis)
-        stubs = extractions[given.target].rows(STUBS, items, "item", "size").to_pydict()
+        stubs = STUBS.rows_of(extractions[given.target].path, items, "item", "size").to_pydict()
         leads = dict(zip(*stubs.values(), strict=True))
         for item in items.tolist():
             target = _outline(theirs, item, given.target, leads.get(item, 0))

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from secalign.store.extraction import Extraction, is_among
+from secalign.arrays import is_among
+from secalign.store.extraction import Extraction
 from secalign.store.tables import ARTICLES, STUBS
 from secalign.wikitext.links import pasted_article
 

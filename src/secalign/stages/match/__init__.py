@@ -13,6 +13,7 @@ from secalign.api import Alignments
 from secalign.errors import SecalignError
 from secalign.progress import log
 from secalign.runtime.context import Context
+from secalign.runtime.spark import outcome
 from secalign.scratch import replacing
 from secalign.stages import released
 from secalign.stages.match.rows import MATCHES, Sources, match_articles
@@ -76,14 +77,9 @@ def job(run: Run, source: str, target: str) -> Job:
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
-    failed: Failures = {}
-    for one in jobs:
-        assert one.make
-        try:
-            one.make()
-        except SecalignError as error:
-            failed[one.name] = error
-    return failed
+    """One at a time, since each hands out its own articles."""
+    results = {one.name: outcome(one.make, run.context.engine.log) for one in jobs if one.make}
+    return {name: error for name, error in results.items() if isinstance(error, SecalignError)}
 
 
 def conclude(run: Run) -> None:

@@ -186,8 +186,7 @@ def conclude(run: Run) -> None:
     if not run.outputs:
         return
     log.info("%s", *describe(run))
-    store = tracking.embedded_store(run.settings)
-    if not release.of(run).archive_of and (not store or store.exists()):
+    if not release.of(run).archive_of and not tracking.store_is_absent(run.settings):
         to_mlflow(run.context, read_report(run.settings.out))
 
 

@@ -115,7 +115,7 @@ def _review(old: Path, new: Path, limit: float) -> None:
 def _entry(path: Path) -> manifest.Entry:
     with closing(TopicFile(path)) as topics:
         return {
-            "sha256": manifest.sha256(path),
+            "sha256": manifest.file_digest(path),
             "size": path.stat().st_size,
             "format": FORMAT_VERSION,
             "topics": topics.one("SELECT count(*) FROM topics"),
