@@ -10,6 +10,7 @@ import environment  # noqa: F401
 
 # isort: split
 import pytest
+import shortcuts
 from engines import InProcess
 from filelock import FileLock
 from hypothesis import settings
@@ -50,8 +51,17 @@ def copy_or_link(original, copy):
 
 
 def pytest_collection_modifyitems(items):
-    """Airflow's tests take one process nearly the whole time, so they start first."""
-    items.sort(key=lambda item: item.path.name != "test_airflow.py")
+    """Airflow's tests take longest, so they start first. Meanwhile go those without the sample."""
+    waiting = {item.path for item in items if "sample" in item.fixturenames}
+    items.sort(key=lambda item: (item.path.name != "test_airflow.py", item.path in waiting))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def set_up_once():
+    with pytest.MonkeyPatch.context() as patch:
+        shortcuts.reuse_forests(patch)
+        shortcuts.reuse_mlflows_schema(patch)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -69,7 +69,7 @@ def test_a_write_that_fails_leaves_the_old_database(context, project):
     def starve():
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
 
-    starved = command(*ARGUMENTS, cwd=project, preexec_fn=starve)
+    starved = command(*ARGUMENTS, program=WITHOUT_SPARK, cwd=project, preexec_fn=starve)
     assert starved.returncode == 1
     assert "Check the disk" in starved.stderr
     assert "Traceback" not in starved.stderr

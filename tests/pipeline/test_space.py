@@ -46,7 +46,7 @@ def test_the_plan_tells_cached_from_missing_and_downloads_nothing(context, proje
         "report": (0, 1),
     }
     assert found["hubs"] == ["enwiki"]
-    run(context(dumps=server.url, hubs="en"), "en,fr,es")
+    run(context(dumps=server.url, hubs="en"), "en,fr,es", to=None)
     downloaded = sum(p.stat().st_size for p in (project / "work/downloads/eswiki").glob("*/*"))
     assert [wiki["download_bytes"] for wiki in found["wikis"]] == [0, downloaded, 0]
     after = plan(project, "en,fr,es", "--dumps", server.url, "--hubs", "en")["stages"].values()

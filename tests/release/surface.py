@@ -8,6 +8,7 @@ import inspect
 import json
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import click
@@ -75,6 +76,7 @@ def python_names():
     return found
 
 
+@cache
 def dag_parameters(checkout):
     script = """
 import json, runpy, sys

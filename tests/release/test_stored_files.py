@@ -40,7 +40,7 @@ def test_it_exports_the_same_rows_offline_with_its_champion(released, bare_conte
     for folder in ("dumps", "work/resolved", *(f"work/artifacts/{stage}" for stage in lost)):
         shutil.rmtree(folder)
     context = bare_context(method="published", dumps=None, out=Path("again"))
-    done = run_to(context, Selection.parse(WIKIS), look_for_newer=False)
+    done = run_to(context, Selection.parse(WIKIS), "export", look_for_newer=False)
     assert done.model.version == "secalign-published/1"
     now, then = alignments(Path("again")), alignments(Path(OUT))
     assert now.keys() == then.keys()
@@ -159,7 +159,7 @@ def test_a_hub_folder_keeps_its_hubs_corrections_gaps_and_other_targets(released
 @pytest.mark.parametrize("released", ["f1e89c6"], indirect=True)
 def test_a_hub_model_of_format_1_still_scores(released, bare_context, caplog):
     shutil.rmtree("work/artifacts/model")
-    done = run_to(bare_context(out="again"), Selection.parse(WIKIS))
+    done = run_to(bare_context(out="again"), Selection.parse(WIKIS), "export")
     assert (done.model.version, done.model.card["format"]) == ("secalign-hub/1", 1)
     assert "is of an earlier release" in caplog.text
     sql = """SELECT source, target, probability FROM alignments

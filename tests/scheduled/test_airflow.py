@@ -20,6 +20,12 @@ from secalign.learning.registry import tracking
 
 SCREENSHOTS = os.environ.get("SCREENSHOTS")  # a folder, for the pictures in the docs
 BUSY = (500, 503)  # Airflow's answers while its SQLite store is locked; its own UI asks again
+# Tasks are forked from the scheduler, and would each take two seconds to import these.
+PRELOAD = """
+import sys
+if "scheduler" in sys.argv:
+    import lightgbm, mlflow, secalign.scheduled.alignment, secalign.scheduled.training
+"""
 
 
 class Airflow:
@@ -58,6 +64,8 @@ def airflow(tmp_path_factory, sample):
     home = tmp_path_factory.mktemp("airflow")
     for folder in ("dumps", "work/vectors", "work/artifacts"):
         shutil.copytree(sample / folder, home / folder)
+    (home / "config").mkdir()
+    (home / "config/airflow_local_settings.py").write_text(PRELOAD)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SECALIGN_DUMPS", str(home / "dumps"))
         patch.setenv("SECALIGN_LABELS", str(sample / "labels.tsv"))

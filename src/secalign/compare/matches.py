@@ -137,9 +137,9 @@ class _Choosing:
         self._evidence["shared_text"] = evidence.get("best_mutual", 0 * odds)
 
     def joins(self) -> list[Join]:
-        """The surest choose first."""
+        """The surest choose first, and the empty ones in their order."""
         chosen, takers = {}, set()
-        for row in np.argsort(-self._odds.max(axis=1), kind="stable").tolist():
+        for row in np.argsort(-self._odds.max(axis=1) * self._ours.has_content, kind="stable"):
             part = self._ours.parts[row]
             name = part.key, part.above[-1:]
             one = self._choose(row)
