@@ -15,7 +15,7 @@ from statistics import median, quantiles
 from benchmarks.report import Report
 from benchmarks.speed.measure import measure
 from secalign import Alignments
-from secalign.database import schema
+from secalign.release import schema
 from secalign.wikitext.spelling import fold
 
 SOURCES = 1_000_000

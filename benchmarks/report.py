@@ -8,7 +8,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from secalign.store.artifact import fingerprint
+from secalign.digests import fingerprint
 
 
 class Report:

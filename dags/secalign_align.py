@@ -38,7 +38,7 @@ FORM = {
         enum=["all", "hubs", None],
         values_display=shared.UNCHOSEN,
         title="Pairs",
-        description="With hubs, other pairs are answered through those. The default is all.",
+        description="With hubs, other pairs are answered through those. If empty, as before.",
     ),
     "floor": Param(
         None,

@@ -5,10 +5,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from secalign.database.basis import Basis
-from secalign.database.schema import DRIVERS
-from secalign.stages.export.filling import Origin, Source
-from secalign.stages.export.writer import write_database
+from secalign.release.basis import Basis
+from secalign.release.database_rows import Origin, Source
+from secalign.release.database_writer import write_database
+from secalign.release.folder import Folder
+from secalign.release.schema import DRIVERS
 
 NO_EVIDENCE = dict.fromkeys(
     ("count", "link_overlap", "similarity", "oldest_item", "newest_item"), 0
@@ -25,9 +26,9 @@ def folder_of(out, *rows):
         answers[f"{source}wiki"][f"{target}wiki"][title] += [answer] * bool(answer)
     for wiki, by_target in answers.items():
         titles = list(dict.fromkeys(title for own in by_target.values() for title in own))
-        source = Source(wiki, _titles(titles), True, _nothing, _nothing, _nothing, titles)
+        source = Source(wiki, _titles(titles), True, _nothing, _nothing, _nothing, titles, {})
         targets = [_target(name, titles, own) for name, own in by_target.items()]
-        write_database(out / f"{wiki}.sqlite", lambda source=source: source, targets, force=True)
+        write_database(Folder(out), wiki, lambda source=source: source, targets, force=True)
     return out
 
 
@@ -57,7 +58,6 @@ def _target(wiki, sources, answers):
         origin=Origin(wiki, "2026-11", "2026-11", "hub", "literal", repr(ranked)),
         basis=Basis("", {}, [], [], False),
         measured=(None, None),
-        corrections=(),
         read=lambda _: (dict(rows), _titles(texts)),
         page_titles=_nothing,
     )

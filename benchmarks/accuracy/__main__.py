@@ -23,13 +23,13 @@ from benchmarks.accuracy.neighbours import BASELINES, neighbour_ranks
 from benchmarks.accuracy.study import CIPHER, CROWD, REMOVED, SMALL, Study, precision
 from benchmarks.mirrors import wikis_of
 from benchmarks.report import Report
-from secalign.database.schema import CONFIDENT
 from secalign.learning.evaluation.metrics import flat_metrics, summarise
 from secalign.learning.labels import judged
 from secalign.learning.labels.translations import read_labels
 from secalign.learning.model import shipped_model
 from secalign.learning.registry import tracking
 from secalign.pipeline.runner import featured, run_to
+from secalign.release.schema import CONFIDENT
 from secalign.runtime.context import Context, open_context
 from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings

@@ -8,12 +8,12 @@ from unittest.mock import patch
 import numpy as np
 import pyarrow as pa
 
-from secalign.database.schema import DRIVERS
 from secalign.learning.labels.judged import Judged
 from secalign.learning.ranker.examples import Examples
 from secalign.methods.hub import HUB, doubts, placing
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.method import Method
+from secalign.release.schema import DRIVERS
 from secalign.runtime.direction import Direction
 from secalign.store.vocabulary import OutlinedWiki
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from secalign.api import Alignments
 from secalign.compare.comparer import Comparer
 from secalign.compare.matches import SURE, Join, join
 from secalign.learning.comparing.weights import labelled_in
@@ -25,6 +24,7 @@ from secalign.learning.labels.article_pairs import (
     labelled_pair,
     translated_articles,
 )
+from secalign.release.results import Results
 from secalign.stages.stage import Run
 from secalign.store.wikitexts import Wikitexts, wikitexts_of
 
@@ -73,8 +73,8 @@ def on_real_pairs(run: Run) -> tuple[Rows, Rows]:
     """By method; and the default's confidence."""
     workdir, judged = run.context.workdir, defaultdict(list)
     texts = {wiki: Wikitexts(wikitexts_of(workdir, run.ref(wiki)).path) for wiki in run.wikis}
-    with Alignments(run.settings.out) as alignments, ExitStack() as stack:
-        comparing = cache(lambda *wikis: stack.enter_context(alignments._comparing(*wikis)))
+    with Results(run.settings.out) as results, ExitStack() as stack:
+        comparing = cache(lambda *wikis: stack.enter_context(Comparer(results, *wikis)))
         for row, item in labelled_in(texts, TEST):
             comparer = comparing(*row[1:3])
             sides = zip(comparer.readers, row[1:3], strict=True)
@@ -122,8 +122,8 @@ def on_translations(out: Path, corpus: Path) -> Iterator[dict[str, Any]]:
     articles = [one for one in articles if min(map(len, one.values())) > 2]
     for name, every in {"One section of each article": False, "Half of all sections": True}.items():
         missed, draw = defaultdict(list), random.Random(0)
-        with Alignments(out) as alignments, ExitStack() as stack:
-            comparing = cache(lambda *wikis: stack.enter_context(alignments._comparing(*wikis)))
+        with Results(out) as results, ExitStack() as stack:
+            comparing = cache(lambda *wikis: stack.enter_context(Comparer(results, *wikis)))
             for number, article in enumerate(articles):
                 wikis = sorted(article, reverse=number % 2 == 1)
                 source, (text, *sections) = "\n== ".join(article[wikis[0]]), article[wikis[1]]

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve
 
 from benchmarks.accuracy.data import read_table
-from secalign.database.schema import CONFIDENT
 from secalign.learning.labels.judged import Judged
 from secalign.learning.model import Model
 from secalign.learning.probability.calibration import fit_confidence
@@ -18,6 +17,7 @@ from secalign.learning.probability.confidence import Confidence
 from secalign.learning.ranker import boosting
 from secalign.learning.ranker.examples import Examples
 from secalign.methods.method import Method
+from secalign.release.schema import CONFIDENT
 from secalign.stages.stage import Run
 from secalign.store.tables import TITLES
 from secalign.wikitext.spelling import fold

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.mirrors import read_pages
-from secalign.database.reader import Database
-from secalign.database.schema import CONFIDENT
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.pipeline.runner import run_to
+from secalign.release.database import Database
+from secalign.release.schema import CONFIDENT
 from secalign.runtime.context import Context
 from secalign.runtime.downloads import find_dumps
 from secalign.runtime.selection import Selection

@@ -7,9 +7,10 @@ from typing import Any
 
 from benchmarks.accuracy.confidence import SUBJECTS
 from secalign import Alignments
-from secalign.database.schema import CONFIDENT
 from secalign.learning.labels import judged
 from secalign.pipeline.runner import run_to
+from secalign.release.results import Results
+from secalign.release.schema import CONFIDENT
 from secalign.runtime.context import Context
 from secalign.runtime.selection import Selection
 from secalign.stages import hubs
@@ -27,7 +28,7 @@ def kept(context: Context, wikis: list[str]) -> Iterator[dict[str, Any]]:
     folders = Alignments(context.settings.out), Alignments(few.settings.out)
     uses: dict[str, Counter[str]] = {wiki: Counter() for wiki in others}
     for wiki in others:
-        with folders[0]._opened(wiki) as database:
+        with Results(context.settings.out) as results, results.database(wiki) as database:
             for title, count in database.query("SELECT title, count FROM sources"):
                 uses[wiki][title] += count
 

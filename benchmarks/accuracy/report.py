@@ -14,12 +14,14 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.mirrors import read_pages
-from secalign.database.reports import HOLD, Entry, read_report
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.learning.labels.judged import FIT, OF_WIKIS, rows_of
 from secalign.learning.report_estimate import estimate, fit_weights
 from secalign.methods.hub.choice import MAX_HUBS, PREFERRED
 from secalign.pipeline.runner import run_to
+from secalign.release.folder import Folder
+from secalign.release.rating import HOLD, Entry
+from secalign.release.reporting import read_report
 from secalign.runtime.downloads import find_dumps
 from secalign.runtime.selection import Selection
 from secalign.stages.directions import direction
@@ -63,7 +65,7 @@ COPIES = dict(zip(_NAMES, ((wiki, how) for wiki in ORIGINALS for how in SPOILS),
 
 def _entries(run: Run) -> dict[str, Entry]:
     """Each with the answers that follow its sample, on which nothing is fitted."""
-    entries = read_report(run.settings.out)
+    entries = read_report(Folder(run.settings.out))
     for wiki, entry in entries.items():
         way, scores = (
             direction(run, entry["hub"], wiki),

@@ -13,13 +13,14 @@ import numpy as np
 from benchmarks.accuracy import confidence
 from benchmarks.mirrors import read_pages
 from secalign.convert.topic_changes import moved_share
-from secalign.database.reader import Database
-from secalign.database.schema import CONFIDENT
-from secalign.database.topic_answers import probability
-from secalign.database.topic_file import TOPICS, TopicFile
 from secalign.demo.dumps import write_dump
 from secalign.learning.labels import judged
 from secalign.pipeline.runner import run_to
+from secalign.release.curves import probability, topic_terms
+from secalign.release.database import Database
+from secalign.release.folder import TOPICS
+from secalign.release.schema import CONFIDENT
+from secalign.release.topic_file import TopicFile
 from secalign.runtime.context import Context
 from secalign.runtime.downloads import find_dumps
 from secalign.runtime.selection import Selection
@@ -91,7 +92,9 @@ def judged_answers(served: Served) -> Iterator[dict[str, Any]]:
     found = [
         (
             row["drawn"],
-            probability(served.weights, *(float(row[n]) for n in judged.TOPIC_EVIDENCE)),
+            probability(
+                served.weights, topic_terms(*(float(row[n]) for n in judged.TOPIC_EVIDENCE))
+            ),
             row["acceptable"] == "1",
         )
         for row in judged.rows_of(judged.OF_TOPICS, judged.TEST)
@@ -163,7 +166,6 @@ def kept_ids(context: Context, wikis: list[str]) -> Iterator[dict[str, str]]:
         )
         changes[f"{wiki} added, {kind}"] = fewer, clustered(aside / wiki, wikis)
     for name, (old, new) in changes.items():
-        yield {
-            "Change": name,
-            "Uses that keep their topic's id": f"{1 - moved_share(old, new):.1%}",
-        }
+        with TopicFile(Path(old)) as before, TopicFile(new) as after:
+            kept = 1 - moved_share(before, after)
+        yield {"Change": name, "Uses that keep their topic's id": f"{kept:.1%}"}

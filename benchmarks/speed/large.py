@@ -17,10 +17,10 @@ import pyarrow.compute as pc
 from benchmarks.speed.measure import measure
 from secalign.arrays import expand, unit
 from secalign.demo.dumps import HEADER, PAGE_PROPS
+from secalign.digests import file_digest
 from secalign.runtime import encoder
 from secalign.runtime.context import open_context
 from secalign.runtime.settings import load_settings
-from secalign.store.artifact import file_digest
 from secalign.store.tables import TITLES
 from secalign.store.vectors import PROBE
 from secalign.store.vocabulary import choose_vocabulary

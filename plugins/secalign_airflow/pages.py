@@ -1,7 +1,6 @@
 """The explorer, and the pages behind a task's Output link. All need Airflow's login."""
 
 import json
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -19,7 +18,7 @@ from fastapi.responses import (
 from jinja2 import Environment, FileSystemLoader
 
 from secalign import Translator
-from secalign.database.manifest import is_as_listed, read_manifest
+from secalign.release.folder import Folder
 from secalign.runtime.settings import load_settings
 from secalign.server.app import create_app
 from secalign_airflow.operator import base_path
@@ -52,25 +51,37 @@ def report(run: Name, task: Name) -> str:
     if own_page.exists() and not (found["failed"] or found["stopped_by"]):
         return own_page.read_text("utf-8")
     outputs = [(Path(path), _manifest(Path(path))) for path in found["outputs"][:_SHOWN_OUTPUTS]]
-    listed = cache(read_manifest)
-    for one in found.get("databases", ()):
-        path = Path(one["path"])
-        one["is_there"] = one["sha256"] == listed(path.parent).get(path.name, {}).get("sha256", "")
-    return _TEMPLATES.get_template("report.html").render(task=task, report=found, outputs=outputs)
+    files = [
+        one | {"path": folder.path / name, "is_there": _is_listed(folder, name, one)}
+        for folder, name, one in _files(found)
+    ]
+    return _TEMPLATES.get_template("report.html").render(
+        task=task, report=found, outputs=outputs, files=files
+    )
 
 
 @app.get("/reports/{run}/{task}/{number}")
-def database(run: Name, task: Name, number: int) -> Response:
+def download(run: Name, task: Name, number: int) -> Response:
     """Only the very file that this run wrote or confirmed."""
-    for one in _read_report(run, task).get("databases", [])[max(number, 0) : number + 1]:
-        path = Path(one["path"])
-        if one["sha256"] and path.is_file() and is_as_listed(path.parent, path.name, one):
-            return FileResponse(path, filename=path.name)
+    for folder, name, one in _files(_read_report(run, task))[max(number, 0) : number + 1]:
+        if _is_listed(folder, name, one) and folder.is_sound(name):
+            return FileResponse(folder.path / name, filename=Path(name).name)
     return PlainTextResponse(
-        "This run's database has been replaced or removed since. The newest is in the Output of "
+        "This run's file has been replaced or removed since. The newest is in the Output of "
         "the latest run's summary, and a month that was kept is in its own folder.",
         410,
     )
+
+
+def _files(report: dict) -> list[tuple[Folder, str, dict]]:
+    databases = [(Path(one["path"]), one) for one in report.get("databases", ())]
+    return [(Folder(path.parent), path.name, one) for path, one in databases] + [
+        (Folder(Path(one["folder"])), one["name"], one) for one in report.get("files", ())
+    ]
+
+
+def _is_listed(folder: Folder, name: str, then: dict) -> bool:
+    return then["sha256"] == folder.entry(name).get("sha256", "")
 
 
 def _read_report(run: str, task: str) -> dict:

@@ -5,7 +5,8 @@ The names in `__all__` and the command line are the supported interface. Submodu
 
 from secalign import telemetry
 from secalign.api import Alignments
-from secalign.database.records import (
+from secalign.errors import SecalignError
+from secalign.release.records import (
     Alignment,
     Comparison,
     Coverage,
@@ -19,7 +20,6 @@ from secalign.database.records import (
     Topic,
     TopicTitle,
 )
-from secalign.errors import SecalignError
 from secalign.translation.translator import Translator
 
 telemetry.turn_off()

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 log = logging.getLogger("secalign")
@@ -22,3 +23,7 @@ def progress_bar(description: str, total: int | None, unit: str) -> Any:
         maxinterval=30,
         delay=0.5 if on_terminal else 30,
     )
+
+
+def some_of(names: Sequence[str], shown: int = 3) -> str:
+    return ", ".join(names[:shown]) + f" and {len(names) - shown} more" * (len(names) > shown)

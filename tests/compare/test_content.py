@@ -7,7 +7,7 @@ from invented_prose import ENGLISH, FRENCH
 from support import invoke
 
 from secalign import Alignments
-from secalign.compare.token_file import TOKENS
+from secalign.release.folder import TOKENS
 
 SOURCE = "{lead}\n==Aq==\n{weather}\n==Bq==\n{work}\n==Cq==\n{school}\n==Dq==\n{games}"
 

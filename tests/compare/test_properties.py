@@ -10,8 +10,9 @@ from invented_prose import ENGLISH, FRENCH
 from secalign.compare.article import Reader
 from secalign.compare.candidates import Answering, Candidates
 from secalign.compare.comparison import compare
-from secalign.compare.token_file import weights_in
-from secalign.database.records import Alignment
+from secalign.compare.folder_weights import weights_in
+from secalign.release.folder import Folder
+from secalign.release.records import Alignment
 
 WIKIS = "enwiki", "frwiki"
 TITLES = {
@@ -32,7 +33,7 @@ cases = st.tuples(subjects, subjects, tables)
 @pytest.fixture(scope="module")
 def compared(sample):
     """Takes rows of (source, target, probability, and if it is so, corrected)."""
-    networks, tokens, _ = weights_in(sample / "out")
+    networks, tokens, _ = weights_in(Folder(sample / "out"))
     readers = [Reader(wiki, lambda _: {}, tokens) for wiki in WIKIS]
 
     def answers(rows, wikis, title):
@@ -172,7 +173,7 @@ def test_a_transcluded_section_is_neither_empty_nor_thin(compared, call):
 
 @pytest.mark.parametrize("title", ["References", "Notes"])
 def test_a_box_that_stands_in_for_the_references_covers_them(sample, title):
-    networks, tokens, _ = weights_in(sample / "out")
+    networks, tokens, _ = weights_in(Folder(sample / "out"))
     dutch = {"References": "Referenties", "Notes": "Noten"}[title]
     answers = {title: [Alignment(title, dutch, "enwiki", "nlwiki", 0.95, 1)]}
     candidates = Candidates(("enwiki", "nlwiki"), Answering(lambda t: answers.get(t, [])), None)

@@ -115,11 +115,13 @@ def test_chosen_wikis_compressed_and_with_their_provenance(out, tmp_path):
 
 def test_only_safe_answers_lead_and_later_ones_come_with_them():
     def row(source, rank, probability, corrected=False):
-        return source, f"{source}{rank}", "enwiki", "frwiki", probability, rank, corrected
+        is_untranslated = (source, rank) == ("copy", 1)
+        title = f"{source}{rank}"
+        return source, title, "enwiki", "frwiki", probability, rank, corrected, is_untranslated
 
     rows = [row("sure", 1, 0.9), row("sure", 2, 0.7), row("weak", 1, 0.7), row("copy", 1, 0.95)]
     rows += [row("copy", 2, 0.9), row("mended", 1, 1, True), row("mended", 2, 0.99)]
-    kept = cxserver.safe_rows(rows, 0.8, {("copy", "frwiki", 1)})
+    kept = cxserver.safe_rows(rows, 0.8)
     assert [one[1] for one in kept] == ["sure1", "sure2", "mended1"]
 
 
@@ -253,8 +255,8 @@ def test_a_killed_conversion_leaves_nothing_for_good(out, tmp_path, how):
     line = ["export", "--format", "tsv", "--out", str(out), "--to", str(tmp_path / "to/rows")]
     script = f"""import os, signal
 from secalign.cli import main
-from secalign.convert import formats
-formats.write_table = lambda *_: os.kill(os.getpid(), signal.{how})
+from secalign.convert import file_formats
+file_formats.write_table = lambda *_: os.kill(os.getpid(), signal.{how})
 main({line})"""
     assert subprocess.run([sys.executable, "-c", script]).returncode != 0
     assert len(list((tmp_path / "to").iterdir())) == (how == "SIGKILL")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
-from secalign.learning import report_estimate, topic_weights
+from secalign.learning import curve_weights, report_estimate
 from secalign.learning.labels import judged
 from secalign.learning.model import shipped_model, source_hash
 from secalign.learning.probability import calibration
@@ -75,5 +75,6 @@ def test_a_wiki_that_the_encoder_cannot_read_is_estimated_to_be_unfit_to_ship():
     assert report_estimate.estimate(weights, 0.86, encoder_fit=0.7) > 0.9
 
 
-def test_the_shipped_model_has_the_topic_weights_that_the_judged_sample_gives():
-    assert SHIPPED.card["topics"] == pytest.approx(topic_weights.fit_weights(), abs=0.01)
+def test_the_shipped_model_has_the_curves_that_the_judged_sample_gives():
+    for name, weights in curve_weights.fit_curves().items():
+        assert SHIPPED.card[name] == pytest.approx(weights, abs=0.01)

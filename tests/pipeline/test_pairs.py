@@ -1,12 +1,15 @@
 """`--pairs hubs`."""
 
 import json
+from dataclasses import astuple
 
 import pyarrow.parquet as pq
 import pytest
 from support import invoke, query, run
 
 from secalign import Alignments
+from secalign.demo.dumps import write_dump
+from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
 
 
@@ -67,3 +70,67 @@ def test_plan_shows_both_costs_and_the_published_method_is_refused(context, proj
     assert few["disk_bytes"] < every["disk_bytes"]
     with pytest.raises(SecalignError, match="has no hubs"):
         context(method="published", pairs="hubs")
+
+
+def stored(out, wiki="frwiki"):
+    return dict(
+        query(out / f"{wiki}.sqlite", "SELECT target_language, source_snapshot FROM targets")
+    )
+
+
+def test_the_folder_keeps_to_its_choice_and_renews_the_pairs_that_were_asked_for(context, project):
+    out = project / "out"
+    run(context(hubs="en", pairs="hubs", snapshot="2026-10"), "en,es,fr,ru")
+    run(context(snapshot="2026-10"), "fr", "es")
+    run(context(), "en,es,fr,ru")
+    assert stored(out) == {"enwiki": "2026-11", "eswiki": "2026-11"}
+    assert stored(out, "eswiki") == {"enwiki": "2026-11"}
+
+
+def test_a_pair_that_is_no_longer_renewed_is_dropped(context, project, caplog):
+    run(context(hubs="en", snapshot="2026-10"), "en,es,fr")
+    run(context(pairs="hubs", snapshot="2026-10"), "en,es,fr")
+    assert stored(project / "out").keys() == {"enwiki", "eswiki"}
+    run(context(), "en,es,fr")
+    assert stored(project / "out") == {"enwiki": "2026-11"} and "frwiki-eswiki" in caplog.text
+    assert Alignments(project / "out").lookup("Climat", "fr", "es")[0].through_hubs
+
+
+def test_a_conversion_gives_every_title_what_lookup_gives(context, project):
+    run(context(hubs="en,ru,ja", pairs="hubs"), "en,es,fr,ru,ja")
+    said = "fr,es,Climat,Clima,wrong\nen,es,Economy,Dinero,right,topic\nfr,es,Distribution,,wrong"
+    (project / "c.csv").write_text(
+        f"source_language,target_language,source,target,verdict,scope\n{said}"
+    )
+    invoke("correct", project / "c.csv", "--out", (out := project / "out"))
+    line = "--out", out, "--to", project / "rows", "--wikis", "fr", "--targets", "es"
+    invoke("export", "--format", "parquet", *line)
+    rows = [tuple(row.values()) for row in pq.read_table(project / "rows").to_pylist()]
+    with Alignments(out) as folder:
+        titles = query(out / "frwiki.sqlite", "SELECT title FROM sources")
+        found = [one for (title,) in titles for one in folder.lookup(title, "fr", "es")]
+    assert len(rows) > 30 and ("Économie", "Dinero") in [row[:2] for row in rows]
+    assert sorted(rows) == sorted((*astuple(one)[:6], one.corrected, True) for one in found)
+
+
+def test_an_untranslated_title_is_not_shipped_through_the_hubs(context, project):
+    pages = [p._replace(text=p.text.replace("Климат", "Climate")) for p in sample_pages("ru", 64)]
+    write_dump(project / "dumps", "ruwiki", "2026-11", pages)
+    run(context(hubs="en,es", pairs="hubs"), "en,es,fr,ru", to=None)
+    assert "untranslated" in Alignments(project / "out").lookup("Climat", "fr", "ru")[0].doubts[0]
+    invoke("export", "--format", "cxserver", "--out", project / "out", "--to", project / "cx.db")
+    sql = "SELECT target_title FROM titles WHERE source_language = 'fr' AND target_language = 'ru'"
+    offered = query(project / "cx.db", sql)
+    assert ("Экономика",) in offered and ("Climate",) not in offered
+
+
+@pytest.mark.parametrize("name", ["topics/topics.sqlite", "enwiki.sqlite"])
+@pytest.mark.parametrize("content", [None, b"damaged"])
+def test_a_conversion_refuses_to_do_without_the_topics_or_a_hub(few, project, name, content):
+    (few / name).unlink()
+    if content:
+        (few / name).write_bytes(content)
+    result = invoke(
+        "export", "--format", "tsv", "--out", few, "--to", project / "x", "--wikis", "fr"
+    )
+    assert result.exit_code == 1 and name in result.stderr and not (project / "x").exists()

@@ -59,7 +59,9 @@ def read_dags(tmp_path, lines=""):
 def test_each_stage_is_one_module_of_one_shape_after_those_that_it_needs():
     names = [entry.name for entry in table.STAGES]
     modules = {module.name for module in pkgutil.iter_modules(stages.__path__)}
-    assert modules - set(names) == {"stage", "directions", "released", "train_comparing"}
+    assert modules - set(names) == set(
+        "stage directions released train_comparing publishing pair_choice".split()
+    )
     for number, entry in enumerate(table.STAGES):
         assert isinstance(entry.load(), Stage)
         assert set(table.named(entry.inputs)) <= set(table.STAGES[:number])

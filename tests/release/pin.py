@@ -3,6 +3,7 @@
 python tests/release/pin.py COMMIT
 """
 
+import hashlib
 import io
 import json
 import os
@@ -68,9 +69,9 @@ def write_untuned_translator(folder):
 
 def shorten_token_file(path):
     """The release's own writer, given the vectors of a few words only."""
-    from tokenizers import Tokenizer, models, pre_tokenizers
-
     from secalign.compare.token_file import weights_in, write_token_file
+    from secalign.database import manifest
+    from tokenizers import Tokenizer, models, pre_tokenizers
 
     networks, tokens, _ = weights_in(path.parents[1])
     words = ["[UNK]", *"History Climate Economy Histoire Oban port harbour".split()]
@@ -80,6 +81,9 @@ def shorten_token_file(path):
     vectors = tokens.directions[rows], tokens.scales[rows]
     path.unlink()
     write_token_file(path, networks, short.to_str().encode(), *vectors)
+    with manifest.editing(path.parents[1]) as entries:
+        own = {"sha256": hashlib.sha256(path.read_bytes()).hexdigest(), "size": path.stat().st_size}
+        entries["text/tokens.arrow"] |= own
 
 
 def route_answers():

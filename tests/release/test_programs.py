@@ -8,7 +8,8 @@ from fastapi.testclient import TestClient
 from release import surface
 from support import ROOT, invoke
 
-from secalign.compare.token_file import TOKENS, weights_in
+from secalign.compare.folder_weights import weights_in
+from secalign.release.folder import TOKENS, Folder
 from secalign.runtime.settings import Settings
 from secalign.server.app import create_app
 
@@ -38,7 +39,7 @@ def as_expected_now(then):
             t.replace("no section fits", "nothing fits") for t in section["reasons"]
         ]
     if "warnings" in then and not Path("out", TOKENS).exists():
-        then["warnings"].append(weights_in(Path("out")).warning)
+        then["warnings"].append(weights_in(Folder(Path("out"))).warning)
     return then
 
 

@@ -11,11 +11,12 @@ import pytest
 from support import alignments, invoke, query, run
 
 from secalign import Alignments, SecalignError, Translator
-from secalign.compare.token_file import weights_in
-from secalign.database.gap_lists import read_gaps
-from secalign.database.reports import read_report
+from secalign.compare.folder_weights import weights_in
 from secalign.learning.registry import tracking, versions
 from secalign.pipeline.runner import run_to
+from secalign.release.folder import Folder
+from secalign.release.gap_lists import read_gaps
+from secalign.release.reporting import read_report
 from secalign.runtime.selection import Selection
 
 WIKIS = "en,es,fr"
@@ -153,7 +154,7 @@ def test_a_hub_folder_keeps_its_hubs_corrections_gaps_and_other_targets(released
     first = Alignments("out-hub").lookup("External links", "en", "fr")[0]
     assert (first.target, first.corrected) == ("Sur la Toile", True)
     assert stored("targets", "model_version != 'secalign-hub/1'") == set()
-    assert read_gaps(Path("out-hub"), "enwiki", "frwiki").snapshots["enwiki"] == "2026-11"
+    assert read_gaps(Folder(Path("out-hub")), "enwiki", "frwiki").snapshots["enwiki"] == "2026-11"
 
 
 @pytest.mark.parametrize("released", ["f1e89c6"], indirect=True)
@@ -179,12 +180,14 @@ def test_topics_verdicts_lists_and_tables_open_and_outlast_a_run(released, bare_
             covered = folder.coverage("Q2", "en").articles
         tables = (pq.read_table(f"out-hub/{name}.parquet").num_rows for name in TABLES)
         assert all(tables) and covered
-        assert read_gaps(Path("out-hub"), "all", "frwiki").snapshots["frwiki"] == "2026-11"
-        verdicts = {wiki: one["verdict"] for wiki, one in read_report(Path("out-hub")).items()}
+        assert read_gaps(Folder(Path("out-hub")), "all", "frwiki").snapshots["frwiki"] == "2026-11"
+        verdicts = {
+            wiki: one["verdict"] for wiki, one in read_report(Folder(Path("out-hub"))).items()
+        }
         return topic.id, [(one.target, one.corrected) for one in firsts], verdicts
 
     before = stored()
     assert before[1] == [("Le temps", True), ("Sur la Toile", True)]
     assert run(bare_context(out="out-hub"), WIKIS).keys().isdisjoint(["extract", "embed"])
     assert stored() == before
-    assert weights_in(Path("out")).tokens.directions.shape[0] == 8
+    assert weights_in(Folder(Path("out"))).tokens.directions.shape[0] == 8

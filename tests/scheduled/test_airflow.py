@@ -13,10 +13,11 @@ from playwright.sync_api import expect
 from requests.adapters import HTTPAdapter, Retry
 from support import alignments, extraction, free_port, invoke, query, run
 
-from secalign.database.gap_lists import Gap, GapList, save_gaps
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
 from secalign.learning.registry import tracking
+from secalign.release.folder import Folder
+from secalign.release.gap_lists import Gap, GapList, save_gaps
 
 SCREENSHOTS = os.environ.get("SCREENSHOTS")  # a folder, for the pictures in the docs
 BUSY = (500, 503)  # Airflow's answers while its SQLite store is locked; its own UI asks again
@@ -224,7 +225,9 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
 def assert_the_explorer_works_in_its_frame(page, airflow, explorer):
     facts = None, None, False, 900, 800, 3, 4, 0.95, 1, "enwiki", ["enwiki"]
     gap = Gap("Oban", "Oban", "Q1", "History", *facts)
-    save_gaps(airflow.home / "out", GapList("enwiki", "eswiki", {"enwiki": "2026-11"}, [gap]))
+    save_gaps(
+        Folder(airflow.home / "out"), GapList("enwiki", "eswiki", {"enwiki": "2026-11"}, [gap])
+    )
     page.context.route("https://*.wikipedia.org/**", lambda route: route.fulfill(body="Oban"))
     page.reload()
     explorer.get_by_role("link", name="Gaps").click()

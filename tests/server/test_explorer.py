@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from support import alignments, invoke, query, run
 
 from secalign import Alignments, Translator
-from secalign.database.topic_file import TOPICS
+from secalign.release.folder import TOPICS
 from secalign.wikimedia.wikis import wikis_in
 
 

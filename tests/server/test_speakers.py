@@ -9,9 +9,10 @@ from playwright.sync_api import expect
 from support import invoke, query, run
 
 from secalign import Alignments
-from secalign.database.gap_lists import Gap, GapList, save_gaps
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import LANGUAGES, sample_pages
+from secalign.release.folder import Folder
+from secalign.release.gap_lists import Gap, GapList, save_gaps
 
 
 def download(page, path):
@@ -145,7 +146,7 @@ def test_gaps_filter_and_lead_to_the_editor_or_to_a_review(page, site, out, host
         gap("Clima", None, 5000, ["eswiki", "enwiki"], topic_of(out, "Climate")),
         gap("Q & A", None, 2000, ["simplewiki"]),
     ]
-    save_gaps(out, GapList("all", "frwiki", {"enwiki": "2026-11"}, gaps))
+    save_gaps(Folder(out), GapList("all", "frwiki", {"enwiki": "2026-11"}, gaps))
     page.goto(f"{site}/#gaps")
     rows = page.locator("#gaps li")
     expect(rows.locator("strong")).to_have_text(hostile)

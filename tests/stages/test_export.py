@@ -3,7 +3,7 @@ from itertools import groupby
 import pytest
 from support import alignments, query, run
 
-from secalign.convert.formats import COLUMNS
+from secalign.convert.conversions import COLUMNS
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError

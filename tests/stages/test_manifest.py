@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from support import alignments, query, run
 
-from secalign.database import manifest
-from secalign.stages.export import writer
+from secalign.release.folder import Folder
 
 
 def listed(folder):
@@ -61,7 +60,7 @@ def test_it_is_true_wherever_a_writer_is_killed_and_the_next_run_completes_it(
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "replace", dying)
-        manifest.publish(draft, out, "enwiki.sqlite", manifest.describe(draft))
+        Folder(out).publish(draft, "enwiki.sqlite", {})
     assert "frwiki.sqlite" in listed(out)
     run(context(), "en,fr")
     assert len(listed(out)) == 2
@@ -74,7 +73,7 @@ def test_concurrent_writers_lose_no_entry(sample, tmp_path):
         draft = tmp_path / ".secalign" / path.name
         for _ in range(5):
             draft.write_bytes(path.read_bytes())
-            manifest.publish(draft, tmp_path, path.name, manifest.describe(draft))
+            Folder(tmp_path).publish(draft, path.name, Folder(sample / "out").entry(path.name))
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(publish, sample.glob("out/*.sqlite")))
@@ -98,7 +97,7 @@ def test_a_damaged_or_edited_database_is_rebuilt_and_set_aside(context, project,
     assert run(context(), "en,fr") == {"export": ["enwiki"]}
     assert alignments(project / "out") == before
     assert len(listed(project / "out")) == 2
-    assert writer.set_aside(path).read_bytes() == harmed
+    assert Folder(project / "out").set_aside(path.name).read_bytes() == harmed
 
 
 @pytest.mark.parametrize("harm", [zero_the_middle, edit_by_hand])

@@ -6,12 +6,13 @@ from contextlib import suppress
 import pytest
 from support import invoke, query, run
 
-from secalign.database.reports import PAGE, REPORT, read_report
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
+from secalign.digests import file_digest
 from secalign.errors import SecalignError
 from secalign.learning.registry import tracking
-from secalign.store.artifact import file_digest
+from secalign.release.folder import Folder
+from secalign.release.reporting import PAGE, REPORT, read_report
 
 
 def with_years(language, shuffled=False):
@@ -34,7 +35,7 @@ def test_a_wiki_with_wrong_items_is_held_and_kept_from_cxserver(context, project
         pages = with_years(language, shuffled=language == "es")
         write_dump(project / "dumps", f"{language}wiki", "2026-11", pages)
     run(context(hubs="en"), "en,fr,es", to=None)
-    entries = read_report(project / "out")
+    entries = read_report(Folder(project / "out"))
     assert {wiki for wiki, entry in entries.items() if entry["verdict"] == "hold"} == {"eswiki"}
     assert "items seem to be wrong" in entries["eswiki"]["reasons"][0]
     assert "items seem to be wrong" in (project / "out" / PAGE).read_text()
@@ -50,7 +51,7 @@ def test_a_month_far_from_the_last_is_flagged(context, project):
     run(context(snapshot="2026-10"), "en,fr", to=None)
     write_dump(project / "dumps", "frwiki", "2026-11", sample_pages("fr", 48))
     run(context(), "en,fr", to=None)
-    english, french = read_report(project / "out").values()
+    english, french = read_report(Folder(project / "out")).values()
     assert french["verdict"] != "ship" and "articles changed by -" in " ".join(french["reasons"])
     assert english["before"]["snapshot"] == "2026-10" and english["changed_answers"][1] > 10
     (again := context()).reports.clear()
@@ -60,7 +61,7 @@ def test_a_month_far_from_the_last_is_flagged(context, project):
 
 def test_a_speakers_verdicts_on_the_sample_decide_and_reach_mlflow(context, project):
     run(context(), "en,fr", to=None)
-    sample = read_report(project / "out")["frwiki"]["sample"][:20]
+    sample = read_report(Folder(project / "out"))["frwiki"]["sample"][:20]
     rows = (
         f"en,fr,{r['source']},{r['target']},{('right', 'wrong')[n % 2]}"
         for n, r in enumerate(sample)
@@ -88,7 +89,11 @@ def test_a_report_that_is_not_there_is_named(out, content, said):
 
 
 def held(project):
-    return {wiki for wiki, one in read_report(project / "out").items() if one["verdict"] == "hold"}
+    return {
+        wiki
+        for wiki, one in read_report(Folder(project / "out")).items()
+        if one["verdict"] == "hold"
+    }
 
 
 def test_a_lone_hub_of_long_articles_is_judged_fairly(context, project):
@@ -120,7 +125,7 @@ def test_a_month_is_not_compared_with_what_another_hub_gave(context, project):
     write_dump(project / "dumps", "eswiki", "2026-11", sample_pages("es", 30))
     run(context(snapshot="2026-10", hubs="en"), "fr,ru", to=None)
     run(context(hubs="es"), "fr,ru", to=None)
-    french = read_report(project / "out")["frwiki"]
+    french = read_report(Folder(project / "out"))["frwiki"]
     assert (french["hub"], french["before"]["hub"]) == ("eswiki", "enwiki")
     assert "since" not in " ".join(french["reasons"]) and "pages" in french["before"]["counts"]
 

@@ -1,101 +1,217 @@
-"""Seeded sequences of runs and exports into one folder, held to a model of what was asked."""
+"""Seeded sequences of runs, verdicts and damage in one folder, held to a small model.
 
-import hashlib
+A twin folder gets the same runs and nothing else, and so has the model's own rows.
+"""
+
+import csv
 import json
 import random
 from collections import defaultdict
+from contextlib import suppress
 from itertools import permutations
 
+import pyarrow.parquet as pq
 import pytest
-from support import query
+from support import alignments, invoke, query
 
+from secalign import Alignments
+from secalign.digests import file_digest
 from secalign.errors import SecalignError
 from secalign.pipeline.runner import run_to
+from secalign.release.folder import Folder
+from secalign.release.gap_lists import Gap, GapList, read_gaps, save_gaps
+from secalign.release.reporting import read_report
 from secalign.runtime.selection import Selection
 
 WIKIS = ["enwiki", "eswiki", "frwiki", "ruwiki"]
-TITLES = dict(zip(WIKIS, (["Cast", "Diet"], ["Clima"], ["Climat"], ["Климат"]), strict=True))
+WAYS = list(permutations(WIKIS, 2))
+SUBJECTS = {
+    "Qwa": dict(zip(WIKIS, ["Climate", "Clima", "Climat", "Климат"], strict=True)),
+    "Qwb": dict(zip(WIKIS, ["Economy", "Economía", "Économie", "Экономика"], strict=True)),
+}
+HEADER = "source_language,target_language,source,target,verdict,scope"
+DAMAGED = ["corrections/kept.json", "report/report.json", "manifest.json", "eswiki.sqlite"]
 
 
-def on_disk(out):
-    """For each direction: its month, its rows by source title, and its verdicts."""
-    found = {}
-    for path in out.glob("*.sqlite"):
-        for target, month in query(path, "SELECT target_language, source_snapshot FROM targets"):
-            rows, where = defaultdict(list), f"WHERE target_language = '{target}'"
-            for title, *row in query(path, f"SELECT * FROM alignments {where} ORDER BY rank"):
-                rows[title].append(row)
-            verdicts = query(path, f"SELECT source, target, verdict FROM corrections {where}")
-            found[path.stem, target] = month, dict(rows), {row[:2]: row[2] for row in verdicts}
+class Model:
+    def __init__(self):
+        self.months = {}  # of each stored direction
+        self.said = defaultdict(dict)  # by source wiki or "topic", target wiki and subject
+
+    def draw_verdicts(self, rng):
+        lines = {}
+        for source, target in rng.sample(WAYS, 5):
+            subject, scope = rng.choice([*SUBJECTS]), rng.choice(["pair", "topic"])
+            key = source if scope == "pair" else scope, target, subject
+            verdict = rng.choice(["right", "right", "wrong", "withdrawn"])
+            titles = [f"{subject} one", f"{subject} two"]
+            titles += [SUBJECTS[subject][target]] * (scope == "pair")
+            title = rng.choice([*self.said[key]] or titles if verdict == "withdrawn" else titles)
+            lines[key] = source, target, SUBJECTS[subject][source], title, verdict, scope
+        return lines
+
+    def take(self, lines):
+        for key, (*_, title, verdict, _) in lines.items():
+            self.said[key].pop(title, None)
+            self.said[key] |= {} if verdict == "withdrawn" else {title: verdict}
+
+    def withdrawals(self):
+        for source, target, subject in self.said:
+            scope = "topic" if source == "topic" else "pair"
+            source = source if scope == "pair" else next(w for w in WIKIS if w != target)
+            yield source, target, SUBJECTS[subject][source], "", "withdrawn", scope
+
+    def ruled(self, source, target, subject):
+        """The right titles in order, and the wrong ones."""
+        of_pair, of_topic = (self.said[own, target, subject] for own in (source, "topic"))
+        said = dict(reversed(of_pair.items()))
+        said |= {
+            title: verdict for title, verdict in reversed(of_topic.items()) if title not in said
+        }
+        return [[title for title in said if said[title] == one] for one in ("right", "wrong")]
+
+    def run(self, wikis, month, pairs):
+        stored = [way for way in permutations(wikis, 2) if pairs != "hubs" or "enwiki" in way]
+        if pairs == "hubs":
+            stored += [
+                w for wiki in wikis[:] if wiki != "enwiki" for w in permutations([wiki, "enwiki"])
+            ]
+        for way in stored:
+            self.months[way] = max(self.months.get(way, ""), month)
+
+
+def rows_of(out, source, target, title):
+    sql = """SELECT target, probability FROM alignments
+             WHERE target_language = ? AND source = ? ORDER BY rank"""
+    return query(out / f"{source}.sqlite", sql, target, title)
+
+
+def months_in(out):
+    sql = "SELECT target_language, source_snapshot FROM targets"
+    return {(w, target): month for w in WIKIS for target, month in query(out / f"{w}.sqlite", sql)}
+
+
+def converted(out, to):
+    """For each format: a direction's titles, each with its answers in order."""
+    found = defaultdict(lambda: defaultdict(list))
+    for kind in ("parquet", "tsv", "cxserver"):
+        line = "--format", kind, "--out", out, "--to", to / kind, "--force", "--threshold", 0
+        assert invoke("export", *line).exit_code == 0
+    with (to / "tsv").open() as file:
+        tables = {"tsv": [*csv.DictReader(file, delimiter="\t")]}
+    for kind, rows in (tables | {"parquet": pq.read_table(to / "parquet").to_pylist()}).items():
+        for row in rows:
+            key = row["source_language"], row["target_language"], row["source"]
+            found[kind][key].append((row["target"], float(row["probability"])))
+    for source, target, *titles, _ in query(
+        to / "cxserver", "SELECT * FROM titles ORDER BY 5 DESC"
+    ):
+        found["cxserver"][f"{source}wiki", f"{target}wiki", titles[0]].append(titles[1])
     return found
 
 
-def checksums(out):
-    return {p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in out.glob("*.sqlite")}
-
-
-def some_verdicts(rng, path, verdicts):
-    """Writes a file, and applies it to the model."""
-    lines = ["source_language,target_language,source,target,verdict"]
-    for way in rng.sample(list(permutations(WIKIS, 2)), 5):
-        row = rng.choice(TITLES[way[0]]), rng.choice(["Qwa", "Qwb"])
-        verdict = rng.choice(["right", "right", "wrong", "withdrawn"])
-        lines.append(",".join([*way, *row, verdict]))
-        verdicts[way].pop(row, None)
-        verdicts[way] |= {} if verdict == "withdrawn" else {row: verdict}
-    path.write_text("\n".join(lines))
+def check(model, out, twin, scratch):
+    listed = Folder(out).manifest.files
+    on_disk = {name for name in Folder(out).names("**/*.*") if not name.startswith(".")}
+    assert on_disk == {*listed, "manifest.json"}
+    assert all(file_digest(out / name) == entry["sha256"] for name, entry in listed.items())
+    months, plain, formats = months_in(out), months_in(twin), converted(out, scratch)
+    assert {way: months[way] for way in WAYS if "enwiki" in way}.items() <= model.months.items()
+    with Alignments(out) as folder:
+        for way, (subject, titles) in ((way, one) for way in WAYS for one in SUBJECTS.items()):
+            title, (rights, wrongs) = titles[way[0]], model.ruled(*way, subject)
+            found = folder.lookup(title, *way)
+            assert [one.target for one in found if one.corrected] == rights
+            assert not {one.target for one in found} & {*wrongs}
+            answers = [
+                (a.target, a.probability)
+                for a in found
+                if a.through_hubs or a.corrected or not a.topic
+            ]
+            assert formats["parquet"][*way, title] == formats["tsv"][*way, title] == answers
+            assert formats["cxserver"][*way, title] == (rights or [one for one, _ in answers])
+            if way in months:
+                assert rows_of(out, *way, title) == answers
+            if way in months and months[way] == plain.get(way):
+                own = [row for row in rows_of(twin, *way, title) if row[0] not in rights + wrongs]
+                assert answers[len(rights) :] == own
+            if way == ("eswiki", "frwiki"):
+                gap = next(g for g in read_gaps(Folder(out), *way).gaps if g.section == title)
+                confident = [one.target for one in found if one.probability > 0.6]
+                assert [gap.suggestion, gap.corrected] == [[*confident, None][0], bool(rights)]
+    for wiki, entry in read_report(Folder(out)).items():
+        for row in (row for row in entry["sample"] if entry["hub"] == "enwiki"):
+            subjects = (
+                name for name, titles in SUBJECTS.items() if titles["enwiki"] == row["source"]
+            )
+            said = model.said["enwiki", wiki, next(subjects, None)]
+            fallback = "wrong" if "right" in said.values() else None
+            assert row["right"] == {"right": True, "wrong": False}.get(
+                said.get(row["target"], fallback)
+            )
+    model.said = defaultdict(dict, {key: said for key, said in model.said.items() if said})
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_nothing_is_lost_changed_unasked_or_misreported(context, project, seed):
-    rng, out, verdicts = random.Random(seed), project / "out", defaultdict(dict)
-    run_to(context(snapshot="2026-10"), Selection.parse(WIKIS))
-    outcomes = set()
-    for number in range(12):
-        wikis = rng.sample(WIKIS, rng.choice([2, 2, 3]))
-        month = rng.choice(["2026-10", "2026-11"])
-        if number >= 10:  # the same wikis, and then an older month
-            wikis, month = WIKIS[:2], ["2026-11", "2026-10"][number - 10]
-        file = project / "c.csv" if rng.random() < 0.6 else None
-        intended = defaultdict(dict, {way: dict(rows) for way, rows in verdicts.items()})
-        if file:
-            some_verdicts(rng, file, intended)
-        [dump] = project.glob(f"dumps/other/*/{wikis[0]}/{month}-01/xml/bzip2/*.bz2")
-        whole, is_broken = dump.read_bytes(), number % 5 == 3
-        dump.write_bytes(whole[:-9] if is_broken else whole)
-        before, files, ran, said = (
-            on_disk(out),
-            checksums(out),
-            context(snapshot=month, corrections=file),
-            "",
-        )
-        try:
-            run_to(ran, Selection.parse(wikis), look_for_newer=rng.random() < 0.5)
-        except SecalignError as error:
-            said = str(error)
-        dump.write_bytes(whole)
-        after, asked = on_disk(out), set() if is_broken else set(permutations(wikis, 2))
-        verdicts = verdicts if is_broken else intended
-        taken = {way for way in asked if before[way][0] <= month}
+def test_every_reader_agrees_with_the_model_after_every_step(context, project, seed):
+    rng, model, file = random.Random(seed), Model(), project / "c.csv"
+    out, twin = project / "out", project / "twin"
 
-        for way, (was_month, was, _) in before.items():
-            now_month, now, kept = after[way]
-            if way not in taken:
-                assert after[way] == before[way]
-                continue
-            assert (now_month, kept) == (month, verdicts[way])
-            for (title, answer), verdict in kept.items():
-                assert (answer in [row[0] for row in now[title]]) == (verdict == "right")
-            if was_month == month and len(wikis) == 2:
-                changed = {title for title in was | now if was.get(title) != now.get(title)}
-                assert changed <= set(TITLES[way[0]])
+    def run(wikis, month, corrections=None, **given):
+        for folder, own in {twin: None, out: corrections}.items():
+            ran = context(out=folder, snapshot=month, corrections=own, **{"hubs": "en"} | given)
+            with suppress(SecalignError):
+                run_to(ran, Selection.parse(wikis))
+        if not ran.failures:
+            model.run(wikis, month, given.get("pairs"))
+        return ran
 
-        listed = json.loads((out / "manifest.json").read_bytes())["databases"]
-        assert {name: entry["sha256"] for name, entry in listed.items()} == checksums(out)
-        written = sorted(name[:-7] for name, sha in checksums(out).items() if sha != files[name])
-        assert written == ([] if is_broken else sorted(ran.reports["export"].computed))
-        assert list(ran.failures) == wikis[:1] * is_broken
-        assert ("Nothing was written" in said) == (bool(asked) and not taken)
-        assert not (said and written)
-        outcomes.add("broken" if is_broken else "refused" if said else "written")
-    assert outcomes == {"broken", "refused", "written"}
+    def write(lines):
+        file.write_text("\n".join([HEADER, *map(",".join, lines)]))
+        return file
+
+    run(WIKIS, "2026-10", pairs=["all", "hubs"][seed])
+    facts = None, None, False, 900, 900, 0, 0, 1.0, 1.0, "eswiki", ["eswiki"]
+    gaps = [Gap("A", "B", "Q1", titles["eswiki"], *facts) for titles in SUBJECTS.values()]
+    months = {"eswiki": "2026-10", "frwiki": "2026-10"}
+    save_gaps(Folder(out), GapList("eswiki", "frwiki", months, gaps, {"Q1": []}))
+    steps = ["correct", "run", "run", "published", "damage", "correct", "damage", "broken dump"]
+    for step in ["correct", *rng.sample(steps, len(steps)), "new month", "older month"]:
+        lines, wikis = model.draw_verdicts(rng), rng.sample(WIKIS, rng.choice([2, 3]))
+        month, pairs = rng.choice(["2026-10", "2026-11"]), rng.choice(["all", "hubs"])
+        write(lines.values())
+        if step == "correct":
+            assert invoke("correct", file, "--out", out).exit_code == 0
+        elif step == "published":
+            assert not run(wikis[:2], month, file, method="published", hubs=None).failures
+        elif step == "damage":
+            path = out / rng.choice(DAMAGED)
+            path.write_bytes(path.read_bytes()[:40])
+            assert not run(WIKIS, "2026-11", file, pairs="all").failures
+        elif step == "broken dump":
+            [dump] = project.glob("dumps/other/*/frwiki/2026-11-01/xml/bzip2/*.bz2")
+            dump.write_bytes((whole := dump.read_bytes())[:-9])
+            assert list(run(["frwiki", "ruwiki"], "2026-11", file, pairs="all").failures) == [
+                "frwiki"
+            ]
+            dump.write_bytes(whole)
+            lines = {}
+        else:
+            wikis, month = {"run": (wikis, month), "new month": (WIKIS, "2026-11")}.get(
+                step, (wikis, "2026-10")
+            )
+            assert not run(wikis, month, file, pairs=pairs).failures
+        model.take(lines)
+        check(model, out, twin, project)
+    assert set(months_in(out).values()) == {"2026-11"}
+    assert (
+        "2026-11"
+        in json.loads((out / "manifest.json").read_bytes())["gaps"]["gaps/eswiki-frwiki.json"][
+            "stale"
+        ]
+    )
+
+    assert invoke("correct", write(model.withdrawals()), "--out", out).exit_code == 0
+    kept = months_in(twin).keys()
+    now, own = alignments(out), alignments(twin)
+    assert {name: [row for row in now[name] if row[2:4] in kept] for name in now} == own

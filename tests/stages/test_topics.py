@@ -10,10 +10,10 @@ from fastapi.testclient import TestClient
 from support import alignments, invoke, query, run
 
 from secalign import Alignments, SecalignError
-from secalign.database import manifest
-from secalign.database.topic_file import TOPICS
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import LANGUAGES, sample_pages, translations
+from secalign.digests import file_digest
+from secalign.release.folder import TOPICS
 from secalign.server.app import create_app
 
 HEADER = "source_language,target_language,source,target,verdict,Scope\n"
@@ -96,9 +96,7 @@ def test_no_other_title_is_in_a_wrong_topic(sample):
 def test_the_files_are_in_the_manifest_and_a_damaged_one_is_rebuilt(aligned, out, caplog):
     listed = json.loads((out / "manifest.json").read_bytes())
     assert len(listed["databases"]) == 6 and len(listed["topics"]) == 7
-    assert all(
-        manifest.file_digest(out / name) == e["sha256"] for name, e in listed["topics"].items()
-    )
+    assert all(file_digest(out / name) == e["sha256"] for name, e in listed["topics"].items())
     before, whole = ids(out), (out / TOPICS).read_bytes()
     (out / TOPICS).write_bytes(whole[:5000])
     with pytest.raises(SecalignError, match=r"topics\.sqlite is damaged"):

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from secalign.release.topic_ids import Change, lasting_ids
 from secalign.topics.clusters import cluster
-from secalign.topics.lineage import Change, lasting_ids
 from secalign.topics.members import members
 from secalign.topics.title_links import Titles, links
 

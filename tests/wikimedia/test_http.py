@@ -10,9 +10,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from secalign.digests import file_digest
 from secalign.errors import SecalignError, TransientError
 from secalign.runtime.downloads import download_file
-from secalign.store.artifact import file_digest
 from secalign.wikimedia.http import Client
 from secalign.wikimedia.snapshots import DumpFile
 

@@ -9,12 +9,15 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from secalign.api import Alignments, known_wiki
+from secalign.api import Alignments
 from secalign.cli import options
-from secalign.database.gap_lists import ALL, DEFAULT_GAPS, FORMATS, MAX_GAPS, save_gaps
-from secalign.database.records import SectionMatch
+from secalign.convert.gap_tables import FORMATS
 from secalign.errors import SecalignError
 from secalign.pipeline import table
+from secalign.release.basis import Months, read_bases
+from secalign.release.gap_lists import ALL, DEFAULT_GAPS, MAX_GAPS, save_gaps
+from secalign.release.records import SectionMatch
+from secalign.release.results import Results, known_wiki
 from secalign.translation.translator import Translator
 from secalign.wikimedia.wikis import parse_wiki, parse_wikis
 from secalign.wikitext.links import pasted_article
@@ -163,9 +166,12 @@ def gaps(
         )
         job = listing(context, out, named, target, limit, items, max_size)
         found = listed(job.made())
-    if save:
-        save_gaps(out, found)
     FORMATS["json" if as_json else kind](sys.stdout, found)
+    if save:
+        folder = Results(out).folder
+        if later := Months(read_bases(folder)).later_than(found.snapshots):
+            raise SecalignError(f"{out} is of {later}, so this older list was not saved.")
+        save_gaps(folder, found, is_whole=not (articles or max_size or limit < DEFAULT_GAPS))
 
 
 def _items_in(file: IO[str], context: "Context", wikis: list[str]) -> list[int]:

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from secalign.cli import options
-from secalign.database.reports import PAGE
 
 _SHOWN = ("Early life", "Economy", "Plot", "See also")
 
@@ -48,5 +47,8 @@ def demo(folder: Path, **given: Any) -> None:
         "  secalign doctor --contact YOUR_EMAIL\n"
         "  secalign run --wikis gd,ga,cy --hubs simple --contact YOUR_EMAIL    # real wikis"
     )
-    if (folder / "out" / PAGE).exists():
-        click.echo(f"\nHow good each wiki's answers are: {folder / 'out' / PAGE}")
+    from secalign.release.folder import Folder
+    from secalign.release.reporting import page_path
+
+    if (page := page_path(Folder(folder / "out"))).exists():
+        click.echo(f"\nHow good each wiki's answers are: {page}")

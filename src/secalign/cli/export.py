@@ -61,12 +61,12 @@ def export(
             )
         run_and_report(wikis, targets, labels, given, look_for_newer=False)
         return
-    from secalign.convert.formats import convert, convert_topics
+    from secalign.convert.conversions import convert, convert_topics
 
     if not destination:
         raise click.UsageError(f"--format {kind} converts the databases in --out. Give --to.")
     if given["corrections"]:
-        raise click.UsageError("Corrections go into the databases. Export those, then convert.")
+        raise click.UsageError("First apply the file with `secalign correct`, then convert.")
     folder = Path(given["out"] or os.environ.get("SECALIGN_OUT") or "out")
     chosen = parse_wikis(wikis or ""), parse_wikis(targets or "")
     # Ending by an exception takes the unfinished file along.

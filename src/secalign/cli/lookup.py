@@ -10,8 +10,8 @@ from click.core import ParameterSource
 
 from secalign.api import Alignments, no_alignment
 from secalign.cli import options
-from secalign.database.records import Alignment, Evidence, GeneratedTitle, PageTitle
-from secalign.database.schema import CONFIDENT
+from secalign.release.records import Alignment, Evidence, GeneratedTitle, PageTitle
+from secalign.release.schema import CONFIDENT
 from secalign.sheets import unquoted, write_table
 from secalign.translation.translator import Translator
 
@@ -53,7 +53,7 @@ def lookup(
             )
             answers.append((asked, [generated, *found] if generated else [*found]))
             if file is None:
-                _echo_match(alignments, asked, source, found)
+                _echo_match(out, asked, source, found)
                 _echo_page_titles(alignments.page_titles(asked, source, target))
     if file is not None:
         _echo_many(answers, as_json, every_wiki=not target)
@@ -78,7 +78,7 @@ def explain(title: str, source: str, target: str, out: Path, as_json: bool) -> N
     """Show the evidence for a TITLE's answers."""
     with Alignments(out) as alignments:
         found = alignments.explain(title, source, target)
-        _echo_match(alignments, title, source, [evidence.alignment for evidence in found])
+        _echo_match(out, title, source, [evidence.alignment for evidence in found])
     if as_json:
         options.echo_json(list(map(asdict, found)))
         return
@@ -86,9 +86,9 @@ def explain(title: str, source: str, target: str, out: Path, as_json: bool) -> N
         click.echo(_as_paragraph(evidence))
 
 
-def _echo_match(alignments: Alignments, title: str, source: str, found: list[Alignment]) -> None:
+def _echo_match(out: Path, title: str, source: str, found: list[Alignment]) -> None:
     if not found:
-        click.echo(no_alignment(alignments, title, source), err=True)
+        click.echo(no_alignment(out, title, source), err=True)
     elif found[0].guessed:
         click.echo(
             f"{title.strip()!r} is not a known title of {found[0].source_language}. "

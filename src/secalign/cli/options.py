@@ -9,9 +9,9 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from secalign.database.schema import CONFIDENT
 from secalign.errors import SecalignError
 from secalign.pipeline import table
+from secalign.release.schema import CONFIDENT
 from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS
 
 if TYPE_CHECKING:
@@ -44,7 +44,10 @@ _SETTINGS = {
         "MODEL",
         "A registry version or alias, a folder, or shipped. [champion, else shipped]",
     ),
-    "pairs": ("all|hubs", "Score every pair, or only those that include a hub. [all]"),
+    "pairs": (
+        "all|hubs",
+        "Score every pair, or only those that include a hub. [the folder's, or all]",
+    ),
     "top": ("N", "Targets to keep for each source title. [5]"),
     "gaps-from": (
         "WIKIS",

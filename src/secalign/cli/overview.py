@@ -25,7 +25,7 @@ GROUPS: dict[str, list[click.Command]] = {
     ],
     "Run and ship": [
         *(demo.demo, maintenance.doctor, maintenance.plan, pipeline.run),
-        *(report.report, export.diff, export.export, maintenance.clean),
+        *(report.report, report.correct, export.diff, export.export, maintenance.clean),
     ],
     "Train": [models.labels, models.train, models.evaluate, registry.models, translate.tune],
 }
@@ -40,6 +40,7 @@ EXAMPLES = {
     "gaps": "secalign gaps --from all --to gd --format wikitable",
     "plan": "secalign plan --wikis default --pairs hubs",
     "run": "secalign run --wikis gd,ga,cy --hubs simple --contact YOUR_EMAIL",
+    "correct": "secalign correct corrections.tsv --out out",
     "export": "secalign export --format cxserver --to section-titles.db",
     "train": "secalign train --wikis en,es,fr --labels crowd",
 }

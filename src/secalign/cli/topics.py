@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from secalign.api import Alignments
 from secalign.cli import options
-from secalign.database.records import Topic
+from secalign.release.records import Topic
 from secalign.wikimedia.wikis import cx_code, parse_wiki
 
 _SHOWN_NAMES = 4

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from secalign.compare.article import Article
 from secalign.compare.layout import Layout
 from secalign.compare.token_vectors import MAX_PASSAGES
-from secalign.database import title_search
-from secalign.database.finding import find_answers
-from secalign.database.reader import Database
+from secalign.release import title_search
+from secalign.release.database import Database
 from secalign.wikitext.spelling import fold
 
 _TITLES_TRIED = 40
@@ -59,7 +58,8 @@ def _likelier_wiki(database: Database, chosen: str, source: Layout, target: Layo
     titles = list(dict.fromkeys(part.title for part in source.tops))[-_TITLES_TRIED:]
     hits: Counter[str] = Counter()
     for title in titles:
-        answers = find_answers(database, title, None)
+        known = title_search.spellings(database, title)
+        answers = [answer for one in known for answer in database.answers(one, None)]
         hits.update(sorted({a.target_language for a in answers if fold(a.target) in theirs}))
         hits[database.wiki] += bool(answers) and fold(title) in theirs
     for wiki, count in hits.most_common(1):

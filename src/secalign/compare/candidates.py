@@ -8,8 +8,8 @@ from itertools import product
 from typing import NamedTuple
 
 from secalign.compare.layout import Part
-from secalign.database.records import Alignment
-from secalign.database.schema import CONFIDENT
+from secalign.release.records import Alignment
+from secalign.release.schema import CONFIDENT
 from secalign.wikitext.spelling import spelling_key
 
 # The older methods estimate the rarer event that labels list an answer: their 0.05 is hub's 0.3.

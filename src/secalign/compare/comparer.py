@@ -1,29 +1,34 @@
 """All that comparing two wikis' articles takes from a folder of results."""
 
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from pathlib import Path
 
 from secalign.compare.article import Items, Reader
 from secalign.compare.article_warnings import cautions
 from secalign.compare.candidates import Answering, Candidates
 from secalign.compare.comparison import compare
-from secalign.compare.token_file import weights_in
-from secalign.database.answering import Answerer
-from secalign.database.coverage import article_items, open_outlines
-from secalign.database.reader import Database
-from secalign.database.records import Comparison
+from secalign.compare.folder_weights import weights_in
 from secalign.errors import SecalignError
+from secalign.release.answers import Answerer
+from secalign.release.coverage import article_items, open_outlines
+from secalign.release.database import Database
+from secalign.release.folder import Folder
+from secalign.release.records import Comparison
+from secalign.release.results import Results
 
 
 class Comparer(ExitStack):
     """The target's own answers, like the folder's other files, can be done without."""
 
-    def __init__(
-        self, folder: Path, forwards: Answerer, backwards: Answerer | None, target: str
-    ) -> None:
+    def __init__(self, results: Results, source: str, target: str, alone: bool = False) -> None:
+        """`alone` leaves out every other database than the source's."""
         super().__init__()
+        forwards, backwards = self.enter_context(Answerer(results, source, alone)), None
+        folder, target = results.folder, forwards.known(target)
+        with suppress(SecalignError):
+            other = None if alone else self.enter_context(Answerer(results, target))
+            backwards = other if other and other.has(forwards.wiki) else None
         self.forwards, self._target, self.weights = forwards, target, weights_in(folder)
         self._databases = forwards.database, backwards.database if backwards else None
         self._membership = lru_cache(maxsize=2**16)(self._find_membership)
@@ -57,9 +62,9 @@ class Comparer(ExitStack):
             return found[0], bool(topics.one("SELECT appendix FROM topics WHERE id = ?", found[0]))
         return None, False
 
-    def _items(self, folder: Path, wiki: str, database: Database | None) -> Items:
+    def _items(self, folder: Folder, wiki: str, database: Database | None) -> Items:
         with suppress(SecalignError):
-            return partial(article_items, self.enter_context(closing(open_outlines(folder, wiki))))
+            return partial(article_items, self.enter_context(open_outlines(folder, wiki)))
         return database.items if database else lambda titles: {}
 
 
@@ -67,5 +72,5 @@ def _answering(answerer: Answerer, target: str) -> Answering:
     return Answering(
         partial(answerer.answers, target=target),
         answerer.method(target),
-        lambda title: [text for wiki, text in answerer.database.rejected(title) if wiki == target],
+        lambda title: [r.target for r in answerer.rejected(title) if r.target_language == target],
     )

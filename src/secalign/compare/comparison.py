@@ -9,7 +9,7 @@ from secalign.compare.layout import Layout, Part
 from secalign.compare.matches import SURE, Join, join
 from secalign.compare.network import Networks
 from secalign.compare.suggestions import suggest
-from secalign.database.records import Alignment, Comparison, SectionMatch
+from secalign.release.records import Alignment, Comparison, SectionMatch
 from secalign.wikitext.prose import reading_length
 
 _WORTH_A_NOTICE = 200  # bytes of prose, beside which a lone template says "to be written"

@@ -6,8 +6,8 @@ from dataclasses import replace
 from secalign.compare.candidates import Candidates
 from secalign.compare.layout import Layout, Part
 from secalign.compare.matches import SURE, Join
-from secalign.database.records import Alignment, Comparison, GeneratedTitle, SectionMatch
-from secalign.database.schema import CONFIDENT
+from secalign.release.records import Alignment, Comparison, GeneratedTitle, SectionMatch
+from secalign.release.schema import CONFIDENT
 from secalign.wikitext.spelling import fold
 
 MAX_GENERATED = 100

@@ -4,14 +4,15 @@ import json
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import cached_property
 from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TextIO
 
-from secalign.database.reader import Database
+from secalign.release.answers import Answerer
 from secalign.wikimedia.wikis import cx_code
 from secalign.wikitext.rendering import rendered_lines
 
@@ -27,39 +28,45 @@ def frequency(rank: int) -> float:
     return round(max(_FIRST - _STEP * (rank - 1), _LAST_RANKED), 2)
 
 
-def safe_rows(rows: Iterable[Row], threshold: float, untranslated: Container[Row]) -> Iterator[Row]:
+def safe_rows(rows: Iterable[Row], threshold: float) -> Iterator[Row]:
     """A source's later answers only come with its first, since the best row is the suggestion.
 
     Beside a corrected answer, the model's are left out.
     """
-    for _, found in groupby(rows, itemgetter(0, 3)):
-        answers = [row for row in found if (row[0], row[3], row[5]) not in untranslated]
+    for _, found in groupby(rows, itemgetter(0)):
+        answers = [row for row in found if not row[7]]
         if answers and answers[0][5] == 1 and answers[0][4] >= threshold:
-            yield from (row for row in answers if row[6:7] == answers[0][6:7])
+            yield from (row for row in answers if row[6] == answers[0][6])
 
 
-def in_every_spelling(database: Database, rows: Iterable[Row]) -> Iterator[Row]:
+class Shown:
     """cxserver matches exact strings, typed or rendered. Clean spellings come first, by rank."""
-    sources, ours = _spellings(database, database.wiki), cx_code(database.wiki)
-    known = (
-        {row[0] for row in database.query("SELECT title FROM sources")}
-        if database.is_ours
-        else set()
-    )
-    for wiki, of_wiki in groupby(rows, itemgetter(3)):
-        targets, theirs, served = _spellings(database, wiki), cx_code(wiki), set()
-        for title, answers in groupby(of_wiki, itemgetter(0)):
+
+    def __init__(self, answerer: Answerer) -> None:
+        self._answerer = answerer
+
+    @cached_property
+    def _sources(self) -> tuple[dict[str, list[str]], set[str]]:
+        database = self._answerer.database
+        known = database.column("SELECT title FROM sources") if database.has_evidence else ()
+        return _spellings(self._answerer, database.wiki), set(known)
+
+    def rows(self, wiki: str, rows: Iterable[Row]) -> Iterator[Row]:
+        (sources, known), targets = self._sources, _spellings(self._answerer, wiki)
+        codes, served = (cx_code(self._answerer.wiki), cx_code(wiki)), set()
+        for title, answers in groupby(rows, itemgetter(0)):
             offered: dict[str, float] = {}
-            for _, target, _, _, _, rank, *marks in answers:
-                in_use = targets.get(target, [])
-                first = target if any(marks[:1]) else _usual(target, in_use)
+            for _, target, _, _, _, rank, is_corrected, _ in answers:
+                own = self._answerer.in_use(title, wiki, target) if is_corrected else target
+                in_use = targets.get(own, [own])
+                first = target if is_corrected else _usual(target, in_use)
                 others = dict.fromkeys(_with_rendered([first, *in_use]), _ONLY_PRESENT)
                 offered = others | offered | {first: max(frequency(rank), offered.get(first, 0))}
             forms = _with_rendered([title, *sources.get(title, ())])
             typed = [text for text in forms[1:] if text not in known and text not in served]
             served.update(typed)
             for source in (title, *typed):
-                yield from ((ours, theirs, source, *answer) for answer in offered.items())
+                yield from ((*codes, source, *answer) for answer in offered.items())
 
 
 def _with_rendered(spellings: list[str]) -> list[str]:
@@ -72,14 +79,9 @@ def _usual(title: str, in_use: list[str]) -> str:
     return next((text for text in in_use if not _MARKUP.search(text)), title)
 
 
-def _spellings(database: Database, wiki: str) -> dict[str, list[str]]:
+def _spellings(answerer: Answerer, wiki: str) -> dict[str, list[str]]:
     """For each spelling, those of its title that stand at the top level, the most used first."""
-    if "_spellings" not in database.tables:
-        return {}
-    sql = (
-        "SELECT main, spelling, count FROM _spellings WHERE wiki = ? ORDER BY count DESC, spelling"
-    )
-    rows, groups = list(database.query(sql, wiki)), defaultdict[int, list[str]](list)
+    rows, groups = answerer.spellings(wiki), defaultdict[int, list[str]](list)
     for main, spelling, count in rows:
         groups[main] += [spelling] * (count > 0)
     return {spelling: groups[main] for main, spelling, _ in rows if groups[main]}

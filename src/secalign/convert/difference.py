@@ -1,8 +1,8 @@
 """What changed between two exports. Both are read once, in order, and never held."""
 
 import heapq
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, nullcontext
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, nullcontext
 from dataclasses import astuple, dataclass, field
 from itertools import groupby
 from operator import itemgetter
@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from secalign.convert.topic_changes import topic_changes
-from secalign.database.reader import Database, locate_databases
-from secalign.database.schema import CONFIDENT
-from secalign.database.topic_file import TOPICS
 from secalign.progress import log
+from secalign.release.database import Database
+from secalign.release.results import Results
+from secalign.release.schema import CONFIDENT
 
 EXAMPLES = 100
 _COUNTED = ("answered", "changed", "lost", "corrected", "gained", "rose", "fell")
@@ -64,16 +64,21 @@ class Difference:
     crossed: list[Change] = field(default_factory=list)
     examples: float = EXAMPLES  # of each of those
 
-    def add(self, old: Database | None, new: Database | None) -> None:
-        """One source wiki's."""
+    def add(
+        self, old: Database | None, new: Database | None, ignored: Collection[str] = ()
+    ) -> None:
+        """One source wiki's, but for some targets."""
         wiki = next(side.wiki for side in (old, new) if side)
-        targets = sorted({target for side in (old, new) if side for target in side.targets})
+        targets = sorted(
+            {target for side in (old, new) if side for target in side.targets} - {*ignored}
+        )
         pairs = {t: PairDifference(wiki, t, _coverage(old, t), _coverage(new, t)) for t in targets}
         self.pairs += pairs.values()
         judged = {verdict[:2] for verdict in _verdicts(new) - _verdicts(old)}
         for was, now in _side_by_side(_answers(old, new), _answers(new, old)):
             target, title = (was if was.uses else now).key
-            self._compare(pairs[target], title, was, now, (target, title) in judged)
+            if target in pairs:
+                self._compare(pairs[target], title, was, now, (target, title) in judged)
 
     def _compare(
         self, pair: PairDifference, title: str, was: _Answers, now: _Answers, is_judged: bool
@@ -139,24 +144,23 @@ def past_the_limit(found: dict[str, Any], limit: float) -> str | None:
 
 def diff(old: Path, new: Path, examples: float = EXAMPLES) -> dict[str, Any]:
     """A single file is compared with its own wikis in a folder."""
-    files = [locate_databases(location, {}) for location in (old, new)]
     found = Difference(examples=examples)
-    named = [side for side, location in zip(files, (old, new), strict=True) if location.is_file()]
-    wikis = sorted({wiki for side in named or files for wiki in side})
-    for number, wiki in enumerate(wikis, 1):
-        log.info("%s (%d of %d)", wiki, number, len(wikis))
-        compare_files(wiki, files[0].get(wiki), files[1].get(wiki), found)
-    topics = old / TOPICS, new / TOPICS
-    has_topics = all(path.is_file() for path in topics)
-    return found.as_json() | {"topics": topic_changes(*topics, examples) if has_topics else None}
-
-
-def compare_files(wiki: str, old: Path | None, new: Path | None, found: Difference) -> None:
-    with ExitStack() as stack:
-        opened = (
-            closing(Database(path).select(wiki)) if path else nullcontext() for path in (old, new)
-        )
-        found.add(*map(stack.enter_context, opened))
+    with Results(old) as before, Results(new) as after:
+        sides = {side: side.files() for side in (before, after)}
+        named = [files for side, files in sides.items() if side.is_one_file]
+        wikis = sorted({wiki for files in named or sides.values() for wiki in files})
+        for number, wiki in enumerate(wikis, 1):
+            log.info("%s (%d of %d)", wiki, number, len(wikis))
+            with ExitStack() as stack:
+                opened = (s.database(wiki) if wiki in sides[s] else nullcontext() for s in sides)
+                was, now = map(stack.enter_context, opened)
+                found.add(was, now)
+            for side in sides:
+                side.close()
+        if not (before.has_topics and after.has_topics):
+            return found.as_json() | {"topics": None}
+        with before.topics() as earlier, after.topics() as later:
+            return found.as_json() | {"topics": topic_changes(earlier, later, examples)}
 
 
 def _coverage(database: Database | None, target: str) -> float | None:
@@ -164,7 +168,7 @@ def _coverage(database: Database | None, target: str) -> float | None:
 
 
 def _verdicts(database: Database | None) -> set[tuple[str, ...]]:
-    if database is None or "corrections" not in database.tables:
+    if database is None:
         return set()
     sql = "SELECT target_language, source, target, verdict FROM corrections WHERE applied"
     return set(map(tuple, database.query(sql)))
@@ -174,8 +178,8 @@ def _answers(database: Database | None, other: Database | None) -> Iterator[_Ans
     """SQLite sorts on disk if it has to. Its order of UTF-8 bytes is Python's of characters."""
     if database is None:
         return
-    rows, uses = "alignments", "1"
-    if database.is_ours:
+    rows, uses = "shown", "1"
+    if database.has_evidence:
         rows, uses = "alignments JOIN sources ON title = source", "max(count, 1)"
     sql = f"""SELECT target_language, CAST(source AS TEXT), {uses}, CAST(target AS TEXT),
                      probability
@@ -183,7 +187,9 @@ def _answers(database: Database | None, other: Database | None) -> Iterator[_Ans
     for key, group in groupby(database.query(sql), itemgetter(0, 1)):
         found = list(group)
         count = found[0][2]
-        if not database.is_ours and other and other.is_ours:  # the form of 2022 has no counts
+        if (
+            not database.has_evidence and other and other.has_evidence
+        ):  # the form of 2022 has no counts
             count = other.one("SELECT count FROM sources WHERE title = ?", key[1]) or 1
         yield _Answers(key, count, {row[3]: row[4] for row in found})
 

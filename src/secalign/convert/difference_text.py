@@ -5,7 +5,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from secalign.database.schema import CONFIDENT
+from secalign.release.schema import CONFIDENT
 
 _ROWS, _TITLE_WIDTH = 7, 26
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
-from secalign.store.artifact import file_digest
+from secalign.digests import file_digest
 from secalign.wikimedia.wikis import cx_code
 
 HEADER = """\

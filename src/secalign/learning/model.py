@@ -13,14 +13,14 @@ import numpy as np
 from scipy.special import expit
 
 from secalign.compare.network import WEIGHTS
-from secalign.database.schema import DRIVERS
+from secalign.digests import fingerprint
 from secalign.errors import SecalignError
 from secalign.learning.probability.confidence import Confidence, Reader
 from secalign.learning.ranker.forest import Forest
 from secalign.methods import METHODS
 from secalign.methods.method import Method
+from secalign.release.schema import DRIVERS
 from secalign.shipped_models import shipped_folder
-from secalign.store.artifact import fingerprint
 
 FORMAT_VERSION = 2
 BOOSTER, CONFIDENCE, CARD, LABELS = "model.txt", "confidence.txt", "model.json", "labels.tsv"
@@ -98,7 +98,7 @@ class Model:
         return [*parts, *filter(None, later)]
 
     def weights(self, part: str) -> dict[str, float]:
-        """Those for `topics` or the report's `estimate`, which are their own key."""
+        """Those for `topics`, `through_hubs` or the report's `estimate`."""
         return self.card.get(part) or shipped_model("hub").card[part]
 
     @cached_property

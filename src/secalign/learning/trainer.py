@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from secalign.compare.network import WEIGHTS
+from secalign.digests import file_digest, fingerprint
 from secalign.errors import SecalignError
-from secalign.learning import model, report_estimate, topic_weights
+from secalign.learning import curve_weights, model, report_estimate
 from secalign.learning.comparing.weights import Comparing
 from secalign.learning.evaluation.metrics import summarise
 from secalign.learning.labels import judged
@@ -28,7 +29,7 @@ from secalign.runtime import encoder
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
 from secalign.runtime.large_results import gather
-from secalign.store.artifact import Artifact, file_digest, fingerprint
+from secalign.store.artifact import Artifact
 
 
 def train(
@@ -80,7 +81,7 @@ def train(
             "adjustments": {name: round(slope * weight, 6) for name, weight in blend.items()},
             "adjustments_scale": method.blend_scale,
             **(_saved(confidence, origin, draft.path) if confidence else {}),
-            **({"topics": topic_weights.fit_weights()} if method.doubting else {}),
+            **(curve_weights.fit_curves() if method.doubting else {}),
             **(
                 {
                     "estimate": report_estimate.fit_weights(

@@ -10,10 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from secalign.database.basis import read_bases
 from secalign.methods import METHODS
 from secalign.pipeline import table
 from secalign.progress import log
+from secalign.release.basis import read_bases
+from secalign.release.folder import Folder
 from secalign.scratch import alone_in
 from secalign.store.artifact import MANIFEST, Artifact
 from secalign.store.disk import folder_bytes
@@ -41,7 +42,7 @@ def clean(workdir: Workdir, folders: Iterable[Path], keep: int, dry_run: bool) -
     with alone_in(workdir.root / "tmp"):
         old_months, needed = _old_months(workdir, keep), set[str]()
         for release in sorted(folders):
-            bases = read_bases(release).values()
+            bases = read_bases(Folder(release)).values()
             refs = {(wiki, *ref) for basis in bases for wiki, ref in basis.extractions.items()}
             if spared := sorted(old_months & {f"{wiki}/{month}" for wiki, month, _ in refs}):
                 log.info("Keeping what %s rests on: %s", release, ", ".join(spared))

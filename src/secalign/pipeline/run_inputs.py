@@ -4,17 +4,18 @@ A folder of databases is a release, so a run into one keeps to what its rows res
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from secalign.database.basis import Bases, Basis, read_bases
-from secalign.database.manifest import read_manifest
 from secalign.errors import SecalignError
 from secalign.methods.hub import choice
 from secalign.pipeline.table import RANKER, entry, leading_to, settings_for
 from secalign.progress import log
+from secalign.release import settling
+from secalign.release.basis import Bases, Basis, read_bases
+from secalign.release.database_writer import SHRINK_LIMIT
 from secalign.runtime.context import StageReport
 from secalign.runtime.selection import HubPlan
-from secalign.stages import extract
-from secalign.stages.export.writer import SHRINK_LIMIT
+from secalign.stages import extract, pair_choice
 from secalign.stages.stage import Run, once_per_run
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.mirror import is_url
@@ -28,7 +29,10 @@ def locate(run: Run, goal: str | None, look_for_newer: bool) -> None:
     bases = _bases(run, goal)
     extract.locate(run, run.selection.wikis, look_for_newer)
     if entry("hubs") in leading_to(goal, run.method.name):
-        run.hub_plan = _plan_hubs(run, bases)
+        has_folder = goal not in _FOR_MODELS and "out" in settings_for(goal)
+        pairs, in_full = pair_choice.planned(run) if has_folder else ("all", [])
+        plan = _plan_hubs(run, bases, run.settings.pairs or pairs)
+        run.hub_plan = replace(plan, pairs=pairs, in_full=in_full)
         borrow_hubs(run)
         others = [wiki for wiki in run.hub_plan.wikis if wiki not in run.selection.wikis]
         extract.locate(run, [wiki for wiki in others if wiki not in run.refs], look_for_newer)
@@ -42,13 +46,14 @@ def borrow_hubs(run: Run) -> None:
 def _bases(run: Run, goal: str | None) -> Bases:
     if goal in _FOR_MODELS or "out" not in settings_for(goal):
         return {}
-    read_manifest(run.settings.out)  # refuses a damaged one before any long work
-    return read_bases(run.settings.out)
+    run.folder.manifest  # noqa: B018 - refuses a damaged one before any long work
+    settling.check_verdicts(run.folder, run.settings.corrections)
+    return read_bases(run.folder)
 
 
-def _plan_hubs(run: Run, bases: Bases) -> HubPlan:
+def _plan_hubs(run: Run, bases: Bases, pairs: str) -> HubPlan:
     directions = run.selection.directions(run.selection.wikis)
-    if run.settings.pairs == "hubs":
+    if pairs == "hubs":
         directions = [way for way in directions if way in bases] or directions
     ours = {way: bases[way] for way in directions if way in bases and bases[way].hubs}
     relied_on = sorted({hub for basis in ours.values() for hub in basis.hubs})

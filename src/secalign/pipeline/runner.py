@@ -6,11 +6,13 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 from secalign.errors import MissingInputError, SecalignError
+from secalign.learning.labels.label_sources import verdicts_given
 from secalign.learning.registry import versions
 from secalign.pipeline.graph import TableGraph, Unit, inputs, stages_of, units
 from secalign.pipeline.planner import require_room
 from secalign.pipeline.run_inputs import hold_back_shrunken, locate
 from secalign.pipeline.table import RANKER, Entry, Scope, leading_to
+from secalign.release.derived import stale_files
 from secalign.runtime.context import Context, StageReport
 from secalign.runtime.direction import Direction
 from secalign.runtime.selection import Selection, require_among_sources
@@ -31,7 +33,7 @@ def begin(
         raise SecalignError(
             "--labels trains a model and --model chooses one. Give only one of them."
         )
-    run.corrections, run.topic_corrections  # noqa: B018
+    verdicts_given(context)
     if labels:
         run.labels  # noqa: B018
     elif takes_model:
@@ -58,6 +60,8 @@ def run_to(
             hold_back_shrunken(run, goal)
         for entry in some:
             run_stage(run, entry, before_work=check_room)
+    for notice in stale_files(run.folder) if "export" in context.reports else ():
+        run.notify(notice)
     return run
 
 

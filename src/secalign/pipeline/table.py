@@ -168,16 +168,18 @@ STAGES = [
         when="match_from",
         only="is_asked_for",
         one_task=True,
+        writes_results=True,
     ),
     Entry(
         "contents",
         Scope.WIKI,
-        ("extract", "topics"),
+        ("extract", "topics", "export"),
         "Write a wiki's sections with their topics, as Parquet.",
         methods=("hub",),
         when="match_from",
         only="is_aligned",
         one_task=True,
+        writes_results=True,
     ),
     Entry(
         "gaps",
@@ -187,6 +189,7 @@ STAGES = [
         "gaps-from",
         when="gaps_from",
         only="is_asked_for",
+        writes_results=True,
     ),
 ]
 

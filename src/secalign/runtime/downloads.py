@@ -6,10 +6,10 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TypeVar
 
+from secalign.digests import file_digest, fingerprint
 from secalign.errors import DumpError, SecalignError
 from secalign.progress import progress_bar
 from secalign.runtime.context import Context
-from secalign.store.artifact import file_digest, fingerprint
 from secalign.store.disk import folder_bytes
 from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.snapshots import Dump, DumpFile, find_dump

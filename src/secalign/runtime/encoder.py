@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from secalign.digests import fingerprint
 from secalign.errors import SecalignError, TransientError
 from secalign.hardware import usable_hardware
 from secalign.progress import log, progress_bar
@@ -17,7 +18,6 @@ from secalign.runtime.embeddings import encoder_file
 from secalign.runtime.encoder_process import ANOTHER_ENCODER
 from secalign.runtime.machine import cores
 from secalign.runtime.settings import LABSE, Settings
-from secalign.store.artifact import fingerprint
 from secalign.store.vectors import FORMAT_VERSION, PROBE, VectorStore
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
+from secalign.release.gap_lists import ALL
 from secalign.runtime.settings import Settings
 from secalign.wikimedia.wikis import parse_wikis
 
@@ -47,6 +47,8 @@ class HubPlan:
     are_named: bool = False  # by a user, in this run or for this folder
     borrowed: list[list[str]] = field(default_factory=list)  # extractions that the run only reads
     relied_on: list[str] = field(default_factory=list)  # by rows that the run would replace
+    pairs: str = "all"  # if --pairs is not given
+    in_full: list[list[str]] = field(default_factory=list)  # directions to store all the same
 
 
 def require_among_sources(settings: Settings, selection: Selection) -> None:

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
+from secalign.release.gap_lists import ALL
 from secalign.wikimedia.mirror import is_url
 from secalign.wikimedia.wikis import parse_wikis
 
@@ -37,7 +37,7 @@ class Settings(BaseSettings):
     model: str | None = None
     encoder: str = LABSE
     precision: Literal["int8", "float"] | None = None
-    pairs: Literal["all", "hubs"] = "all"
+    pairs: Literal["all", "hubs"] | None = None
     top: int = Field(5, ge=1, le=100)
     max_titles: int = Field(100_000, ge=0)
     gaps_from: str | None = None
@@ -86,7 +86,7 @@ class Settings(BaseSettings):
 
     @field_validator("pairs")
     @classmethod
-    def _needs_hubs(cls, pairs: str, field: ValidationInfo) -> str:
+    def _needs_hubs(cls, pairs: str | None, field: ValidationInfo) -> str | None:
         if pairs == "hubs" and field.data.get("method") == "published":
             raise ValueError("the published method has no hubs; leave out one of the two")
         return pairs

@@ -3,10 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
-from secalign.database.manifest import Entry, read_manifest
 from secalign.errors import SecalignError
+from secalign.learning.labels.label_sources import verdicts_given
 from secalign.learning.registry import versions
 from secalign.pipeline import table
+from secalign.release.derived import stale_files
+from secalign.release.folder import Folder
 from secalign.scheduled.form import Request
 from secalign.scheduled.shared_steps import NO_DUMP, announce
 from secalign.scheduled.step import (
@@ -28,7 +30,7 @@ def plan(step: Step) -> Request:
     run = step.run
     run.model = versions.usable_model(run.context, run.settings.model)
     run.mlflow_path = versions.run_path(run.context, run.model)
-    run.corrections, run.topic_corrections  # noqa: B018
+    verdicts_given(run.context)
     return announce(step) | {
         "resolved_model": state_of(run)["model"],
         "mlflow_path": run.mlflow_path,
@@ -43,15 +45,16 @@ def summarise(step: Step) -> None:
     step.databases = [database for report in reports for database in report.databases]
     step.diffs = {wiki: text for report in reports for wiki, text in report.diffs.items()}
     step.run.notices += dict.fromkeys(notice for report in reports for notice in report.notices)
-    listed = read_manifest(settings.out)
+    step.files = [file for report in reports for file in report.files]
+    step.run.notices += stale_files(step.run.folder)
     states = {
-        found["wiki"]: REPLACED if _is_replaced(found, listed) else found["state"]
+        found["wiki"]: REPLACED if _is_replaced(found, step.run.folder) else found["state"]
         for found in step.databases
         if Path(found["path"]).parent == settings.out
     }
     monthly = {d["wiki"] for d in step.databases if Path(d["path"]).parent != settings.out}
     live = {wiki for wiki, state in states.items() if state in (WRITTEN, UNCHANGED)}
-    tally, month = Counter(states.values()), settings.out / str(settings.snapshot)
+    tally, month = Counter(states.values()), step.run.folder.of_month(str(settings.snapshot)).path
     step.about = next((r.about for r in reports if r.databases), "")
     step.label = f"{len(live | monthly)} of {len(sources)} databases"
     if monthly and tally.keys() == {KEPT_LATER}:
@@ -80,8 +83,8 @@ def summarise(step: Step) -> None:
         )
 
 
-def _is_replaced(database: Published, listed: dict[str, Entry]) -> bool:
-    now = listed.get(Path(database["path"]).name, {}).get("sha256")
+def _is_replaced(database: Published, live: Folder) -> bool:
+    now = live.entry(Path(database["path"]).name).get("sha256")
     return database["sha256"] is not None and database["sha256"] != now
 
 

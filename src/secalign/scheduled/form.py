@@ -5,8 +5,8 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from secalign.database.gap_lists import ALL
 from secalign.errors import SecalignError
+from secalign.release.gap_lists import ALL
 from secalign.runtime.selection import Selection, require_among_sources
 from secalign.runtime.settings import Settings, load_settings
 from secalign.wikimedia.wikis import parse_wikis

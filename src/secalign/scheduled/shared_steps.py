@@ -18,8 +18,8 @@ from secalign.runtime import downloads
 from secalign.runtime.context import Context, open_context, require_space
 from secalign.runtime.settings import load_settings
 from secalign.runtime.spark import local_workers
+from secalign.scheduled.destinations import publish
 from secalign.scheduled.form import Request
-from secalign.scheduled.publishing import PUBLISHERS
 from secalign.scheduled.step import State, Step, state_of
 from secalign.stages import extract
 from secalign.stages.stage import Run
@@ -131,7 +131,7 @@ def stage(step: Step, name: str, wikis: list[str] | None = None) -> State | None
     run, entry = step.run, table.entry(name)
     if entry is table.STAGES[0]:
         extract.locate(run, wikis or [], look_for_newer=True)
-    if publish := PUBLISHERS.get(entry.stage):
+    if entry.writes_results:
         publish(step, entry, wikis)
     else:
         run_stage(run, entry, wikis)
@@ -139,7 +139,7 @@ def stage(step: Step, name: str, wikis: list[str] | None = None) -> State | None
         is_passing = any(isinstance(e, TransientError) for e in run.context.failures.values())
         raise (TransientError if is_passing else SecalignError)(NO_DUMP)
     if entry.scope is table.Scope.RUN:
-        step.note = "; ".join(entry.load().describe(run))
+        step.note = "; ".join(entry.load().describe(run)) if run.outputs else ""
     return state_of(run) if entry.scope in (table.Scope.DUMP, table.Scope.RUN) else None
 
 

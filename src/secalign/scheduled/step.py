@@ -20,7 +20,7 @@ from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
 State = dict[str, Any]  # what a `Run` has found so far, as JSON
-Published = dict[str, Any]  # a database: wiki, path, state, and what the manifest said of it then
+Published = dict[str, Any]  # a file: its folder and name, and what the manifest said of it then
 WRITTEN, UNCHANGED, KEPT_LATER = "written", "already up to date", "left at a later month"
 
 
@@ -35,6 +35,7 @@ class Step:
     label: str = ""
     about: str = ""
     databases: list[Published] = field(default_factory=list)
+    files: list[Published] = field(default_factory=list)  # the folders' others
     diffs: dict[str, str] = field(default_factory=dict)  # by wiki
     page: str = ""  # HTML to show in place of the usual page
 
@@ -45,6 +46,7 @@ class Report:
     about: str = ""  # the run's month, method and model
     notices: list[str] = field(default_factory=list)
     databases: list[Published] = field(default_factory=list)
+    files: list[Published] = field(default_factory=list)  # the folders' others
     diffs: dict[str, str] = field(default_factory=dict)
     note: str = ""
     stages: dict[str, dict[str, list[str]]] = field(default_factory=dict)
@@ -101,6 +103,7 @@ def perform(
             about=step.about or _about(step.run),
             notices=list(map(in_the_forms_words, step.run.notices)),
             databases=step.databases,
+            files=step.files,
             diffs=step.diffs,
             label=step.label or _label(step.run, inputs.get("wikis") or []),
             note=step.note,

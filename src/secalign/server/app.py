@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from pydantic import BaseModel, Field
 
 from secalign import __version__
 from secalign.api import Alignments, Translating, checked_title, no_alignment
-from secalign.database.gap_lists import ALL, GapList, read_gaps, saved_pairs
-from secalign.database.pasted import meant
-from secalign.database.records import (
+from secalign.errors import NotFoundError, SecalignError
+from secalign.release import reporting
+from secalign.release.answers import Answerer
+from secalign.release.gap_lists import ALL, GapList, read_gaps, saved_pairs
+from secalign.release.pasted import meant
+from secalign.release.records import (
     Alignment,
     Comparison,
     Coverage,
@@ -25,9 +27,7 @@ from secalign.database.records import (
     PageTitle,
     Topic,
 )
-from secalign.database.reports import PAGE, REPORT, read_report
-from secalign.database.topic_file import TOPICS
-from secalign.errors import NotFoundError, SecalignError
+from secalign.release.results import Results
 from secalign.server.review_routes import Title, TopicId, Wiki, speaker_routes
 from secalign.wikimedia.wikis import cx_code, language_name, parse_wiki, subdomain
 
@@ -82,7 +82,7 @@ def create_app(
     app.middleware("http")(_limit_size)
     app.exception_handler(SecalignError)(_refusal)
     app.exception_handler(RequestValidationError)(_invalid)
-    alignments = Alignments(location, translator)
+    alignments, results = Alignments(location, translator), Results(location)
 
     @app.get("/api/pairs")
     def pairs() -> Overview:
@@ -101,10 +101,10 @@ def create_app(
             has_translator=bool(translator),
             language_names={wiki: language_name(wiki) for wiki in wikis},
             subdomains={wiki: subdomain(wiki) for wiki in wikis},
-            gap_lists=saved_pairs(location),
+            gap_lists=saved_pairs(results.folder),
             problems=problems,
-            has_topics=(location / TOPICS).is_file(),
-            has_report=(location / REPORT).is_file(),
+            has_topics=results.has_topics,
+            has_report=results.folder.has(reporting.REPORT),
         )
 
     @app.get("/api/lookup")
@@ -112,7 +112,7 @@ def create_app(
         """A title's ranked targets in one wiki, or in all. An unknown title gets a 404."""
         if found := alignments.lookup(title, source, target):
             return found
-        raise NotFoundError(no_alignment(alignments, title, source))
+        raise NotFoundError(no_alignment(location, title, source))
 
     @app.get("/api/page_titles")
     def page_titles(title: Title, source: Wiki, target: Wiki | None = None) -> list[PageTitle]:
@@ -122,8 +122,9 @@ def create_app(
     @app.get("/api/no_counterpart")
     def no_counterpart(title: Title, source: Wiki) -> list[str]:
         """The wikis of which a speaker said that they have no such section."""
-        with alignments._answering(source) as answerer:
-            return answerer.without_counterpart(meant(answerer.database, checked_title(title)))
+        with Answerer(results, source) as answerer:
+            rejected = answerer.rejected(meant(answerer.database, checked_title(title)))
+            return sorted({one.target_language for one in rejected if not one.target})
 
     @app.get("/api/fallback")
     def fallback(title: Title, source: Wiki, target: Wiki) -> GeneratedTitle | None:
@@ -149,7 +150,7 @@ def create_app(
     ) -> list[Topic]:
         """The most used topics, of all wikis or of one; or the topic of a title, or of an id."""
         if id is not None:
-            with closing(alignments._topic_file()) as file:
+            with results.topics() as file:
                 return file.described([id])
         return alignments.topics(title, source, limit)
 
@@ -169,14 +170,14 @@ def create_app(
     def gaps(source: Annotated[str, Query(max_length=200)], target: Wiki) -> GapList:
         """The sections most worth translating, as `secalign gaps --save` kept them."""
         sources = ALL if source == ALL else "+".join(map(parse_wiki, re.split("[+, ]", source)))
-        return read_gaps(location, sources, parse_wiki(target))
+        return read_gaps(results.folder, sources, parse_wiki(target))
 
-    app.include_router(speaker_routes(alignments, location))
+    app.include_router(speaker_routes(results))
 
     @app.get("/report", include_in_schema=False)
-    def report() -> FileResponse:
-        read_report(location)  # says why, if there is none
-        return FileResponse(location / PAGE, headers=_REPORT_HEADERS)
+    def report() -> HTMLResponse:
+        page = reporting.page(reporting.read_report(results.folder))
+        return HTMLResponse(page, headers=_REPORT_HEADERS)
 
     @app.get("/openapi.json", include_in_schema=False)
     def openapi() -> dict[str, Any]:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from secalign.database.answering import Answerer
-from secalign.database.records import Alignment
 from secalign.errors import SecalignError
+from secalign.release.answers import Answerer
+from secalign.release.records import Alignment
+from secalign.release.verdicts import RIGHT
 
 MAX_TITLES, _TRIED_THROUGH_HUBS = 500, 3_000
 
@@ -14,6 +15,7 @@ class Doubt:
     title: str
     uses: int  # in all its spellings
     answers: list[Alignment]
+    topic: int | None = None
 
 
 @dataclass(frozen=True)
@@ -27,27 +29,24 @@ class Review:
 def review(answerer: Answerer, target: str, threshold: float, first: str | None) -> Review:
     """`first` is a title to ask for before the others."""
     database, is_stored = answerer.database, target in answerer.database.targets
-    if not database.is_ours:
+    if not database.has_evidence:
         raise SecalignError(f"{database.path} holds no counts. Use one that secalign exported.")
-    settled = """SELECT source FROM alignments
-                 WHERE target_language = ?1 AND (probability > ?2 OR probability = 1)"""
-    if "corrections" in database.tables:
-        settled += (
-            " UNION SELECT source FROM corrections WHERE target_language = ?1 AND target = ''"
-        )
+    rulings = answerer.rulings("target_language = ?", target)
+    settled = {one.source for one in rulings if one.verdict == RIGHT or not one.target}
+    sql = "SELECT source FROM shown WHERE target_language = ? AND probability > ?"
+    settled.update(database.column(sql, target, threshold))
     # With max(), SQLite takes the title from the row that has it: the most used spelling.
-    rows = database.query(
-        f"""SELECT title, sum(count), max(count) FROM sources WHERE title NOT IN ({settled})
-            GROUP BY folded ORDER BY 2 DESC, 1""",
-        target,
-        threshold,
-    )
-    doubts = {title: uses for title, uses, _ in rows}
+    sql = "SELECT title, sum(count), max(count) FROM sources GROUP BY folded ORDER BY 2 DESC, 1"
+    doubts = {title: uses for title, uses, _ in database.query(sql) if title not in settled}
     for title in [] if is_stored else list(doubts)[:_TRIED_THROUGH_HUBS]:
-        if any(a.corrected or a.probability > threshold for a in answerer.answers(title, target)):
+        if any(one.probability > threshold for one in answerer.answers(title, target)):
             del doubts[title]
+
+    def doubt(title: str) -> Doubt:
+        place = answerer.topics and answerer.topics.membership(answerer.wiki, title)
+        topic = place[0] if place else None
+        return Doubt(title, doubts.get(title, 0), answerer.answers(title, target), topic)
+
     uses = database.one("SELECT sum(count) FROM sources") or 0
     asked = list(dict.fromkeys(filter(None, [first, *doubts])))[:MAX_TITLES]
-    answers = database.answers if is_stored else answerer.answers
-    titles = [Doubt(title, doubts.get(title, 0), answers(title, target)) for title in asked]
-    return Review(uses, uses - sum(doubts.values()), titles, not is_stored)
+    return Review(uses, uses - sum(doubts.values()), list(map(doubt, asked)), not is_stored)

@@ -1,22 +1,25 @@
 """The routes of the page's Review. Verdicts stay in the browser; the server only reads."""
 
-from contextlib import closing, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Query
+from pydantic import BaseModel, Field
 
-from secalign.api import Alignments, known_target, known_wiki
-from secalign.corrections.verdicts import PAIR, SCOPES, TOPIC, Corrections, read_corrections
-from secalign.database.keeping import kept_corrections, kept_topic_verdicts
-from secalign.database.reports import read_report
-from secalign.database.schema import CONFIDENT
-from secalign.errors import NotFoundError, SecalignError
+from secalign.errors import SecalignError
+from secalign.release.answers import Answerer
+from secalign.release.corrections_file import read_corrections
+from secalign.release.reporting import read_report
+from secalign.release.results import Results, known_wiki
+from secalign.release.schema import CONFIDENT
+from secalign.release.verdict_log import by_time, read_log, subjects
+from secalign.release.verdicts import PAIR, Standing, Verdict, plain
 from secalign.server import topic_questions
 from secalign.server.pair_questions import Review, review
-from secalign.wikimedia.wikis import parse_wikis
+from secalign.wikimedia.wikis import parse_wiki, parse_wikis
 from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS
 
 Title = Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS)]
@@ -27,87 +30,114 @@ TopicId = Annotated[int, Query(ge=0, lt=2**63)]
 _EXAMPLES = 3
 
 
+class Row(BaseModel):
+    """Of a corrections file."""
+
+    source_language: str = Field(max_length=40)
+    target_language: str = Field(max_length=40)
+    source: str = Field(max_length=MAX_QUERY_CHARACTERS)
+    target: str = Field(max_length=MAX_QUERY_CHARACTERS)
+    verdict: Literal["right", "wrong", "withdrawn"]
+    scope: Literal["pair", "topic", "meaning"]
+    time: str = Field(max_length=40)
+
+
+class Placed(Row):
+    topic: int | None = None
+    is_kept: bool = False  # by the folder
+
+
 @dataclass(frozen=True)
-class Verdict:
-    source_language: str
-    target_language: str
-    source: str
-    target: str
-    verdict: str
-    scope: str
-    topic: int | None
+class Outcome:
+    standing: list[Placed]  # the newest first
+    overruled: list[Placed]  # those that stand in the folder, until it gets the rows
 
 
-def speaker_routes(alignments: Alignments, location: Path) -> APIRouter:
+def speaker_routes(results: Results) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
-    def with_topics(rows: list[tuple[Any, ...]]) -> list[Verdict]:
-        with suppress(NotFoundError), closing(alignments._topic_file()) as topics:
-            places = (row[5] == TOPIC and topics.membership(row[0], row[2]) for row in rows)
-            return [Verdict(*row, p[0] if p else None) for row, p in zip(rows, places, strict=True)]  # type: ignore[call-arg]
-        return [Verdict(*row, None) for row in rows]  # type: ignore[call-arg]
+    def outcome(rows: list[Row], target: str | None = None) -> Outcome:
+        kept, new = read_log(results.folder), [Verdict(**dict(row)) for row in rows]
+        log, is_kept = by_time(dict.fromkeys([*kept, *new])), set(kept).__contains__
+        with results.topics() if results.has_topics else nullcontext() as topics:
+            topic_of = subjects(topics, log)
+
+            def standing(entries: list[Verdict]) -> list[Verdict]:
+                own = (one for one in entries if target in (None, one.target_language))
+                return list(Standing(own, topic_of))
+
+            def placed(one: Verdict) -> Placed:
+                topic = None if one.scope == PAIR else topic_of(one.source_language, one.source)
+                return Placed(**one._asdict(), topic=topic, is_kept=is_kept(one))
+
+            now = dict.fromkeys(standing(log))
+            overruled = (one for one in standing(kept) if one not in now)
+            return Outcome(list(map(placed, now)), list(map(placed, overruled)))
 
     @routes.get("/review")
     def doubts(
         source: Wiki, target: Wiki, threshold: Share = CONFIDENT, title: Title | None = None
     ) -> Review:
         """A pair's most used titles that have no answer above the threshold."""
-        with alignments._answering(source) as answerer:
-            return review(answerer, str(known_target(answerer, target)), threshold, title)
+        with Answerer(results, source) as answerer:
+            return review(answerer, answerer.known(target), threshold, title)
 
     @routes.get("/review/topics")
     def to_name(
         target: Wiki, languages: Wikis = "en", topic: TopicId | None = None
     ) -> topic_questions.Naming:
         """The most used topics that no verdict has named in a wiki."""
-        with closing(alignments._topic_file()) as topics:
+        with results.topics() as topics:
             wiki = known_wiki(target, topics.wikis, topics.path)
             return topic_questions.naming(topics, wiki, parse_wikis(languages), topic)
 
     @routes.get("/review/titles")
     def to_explain(target: Wiki, languages: Wikis = "en") -> topic_questions.Meanings:
         """A wiki's most used titles, each with the topics that it may belong to."""
-        with closing(alignments._topic_file()) as topics, alignments._answering(target) as answerer:
+        with results.topics() as topics, Answerer(results, target) as answerer:
             return topic_questions.meanings(answerer, topics, parse_wikis(languages))
 
     @routes.get("/review/sample")
     def sample(target: Wiki) -> dict[str, Any]:
         """The random answers from which the report takes a wiki's precision."""
-        entries = read_report(location)
-        entry = entries[known_wiki(target, entries, location)]
+        entries = read_report(results.folder)
+        entry = entries[known_wiki(target, entries, results.location)]
         return {name: entry[name] for name in ("hub", "sample")}
+
+    @routes.get("/review/plain")
+    def without_markup(title: Title, source: Wiki) -> str:
+        """The title that a heading with this markup would have."""
+        return plain(title, parse_wiki(source))
 
     @routes.get("/examples")
     def examples(title: Title, source: Wiki) -> list[str]:
         """Articles that have this heading."""
-        sql = """SELECT a.title FROM evidence AS e JOIN articles AS a
+        sql = """SELECT a.title FROM shown AS e JOIN articles AS a
                  ON a.item IN (e.oldest_item, e.newest_item) WHERE e.source = ?
                  GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT ?"""
-        with alignments._opened(source) as database:
-            rows = database.query(sql, title, _EXAMPLES) if database.is_ours else ()
-            return [article for (article,) in rows]
+        with results.database(source) as database:
+            return database.column(sql, title, _EXAMPLES) if database.has_evidence else []
 
     @routes.get("/verdicts")
-    def exported() -> list[Verdict]:
-        """Those that the folder keeps."""
-        of_pairs = _rows(kept_corrections(location, alignments.sources()), PAIR)
-        return with_topics([*((*one, TOPIC) for one in kept_topic_verdicts(location)), *of_pairs])
+    def exported() -> list[Placed]:
+        """Those that stand in the folder, the newest first."""
+        return outcome([]).standing
+
+    @routes.post("/verdicts/outcome")
+    def with_rows(rows: list[Row], target: Wiki | None = None) -> Outcome:
+        """What would stand if the folder got these rows. Nothing is kept."""
+        return outcome(rows, target and parse_wiki(target))
 
     @routes.post("/verdicts")
     def read_file(
         content: Annotated[bytes, Body(media_type="application/octet-stream")],
-    ) -> list[Verdict]:
-        """The rows of a corrections file. Nothing is kept."""
+    ) -> list[Row]:
+        """The rows of a corrections file, the oldest first. Nothing is kept."""
         with TemporaryDirectory() as folder:
             (path := Path(folder, "corrections")).write_bytes(content)
             try:
-                return with_topics([r for s in SCOPES for r in _rows(read_corrections(path, s), s)])
+                return [Row(**one._asdict()) for one in read_corrections(path)]
             except SecalignError as error:
                 raise SecalignError(str(error).replace(str(path), "The file")) from error
 
     return routes
-
-
-def _rows(corrections: Corrections, scope: str) -> list[tuple[Any, ...]]:
-    found = [(one.line, wikis, one) for wikis, rows in corrections.items() for one in rows]
-    return [(*wikis, *one[:3], scope) for _, wikis, one in sorted(found, key=lambda row: row[0])]

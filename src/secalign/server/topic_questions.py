@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from secalign.database.answering import Answerer
-from secalign.database.topic_file import TopicFile
+from secalign.release.answers import Answerer
+from secalign.release.topic_file import TopicFile
+from secalign.release.verdicts import key_of
 
 MAX_QUESTIONS, _CHOICES = 500, 5
 
@@ -61,7 +62,7 @@ def subject(topics: TopicFile, topic: int, wiki: str, languages: Sequence[str]) 
 def naming(topics: TopicFile, wiki: str, languages: Sequence[str], first: int | None) -> Naming:
     """`first` is a topic to ask for before the others, even if it is settled."""
     settled = """SELECT topic FROM corrections WHERE target_language = ?1 AND applied
-                 AND (verdict = 'right' OR target = '')"""
+                 AND scope = 'topic' AND (verdict = 'right' OR target = '')"""
     own = "SELECT total(uses) FROM titles WHERE topic = id AND wiki = ?1"
     sql = f"""SELECT id FROM topics WHERE id NOT IN ({settled}) OR id = ?2
               ORDER BY id IS NOT ?2, uses - ({own}) DESC, id LIMIT {MAX_QUESTIONS}"""
@@ -81,14 +82,13 @@ def naming(topics: TopicFile, wiki: str, languages: Sequence[str], first: int | 
 
 def meanings(answerer: Answerer, topics: TopicFile, languages: Sequence[str]) -> Meanings:
     wiki = answerer.database.wiki
-    judged = {
-        title
-        for (title,) in topics.query("SELECT title FROM titles WHERE wiki = ? AND corrected", wiki)
-    }
+    sql = """SELECT target FROM corrections WHERE target_language = ? AND applied
+             AND (verdict = 'right' OR scope = 'meaning')"""
+    keys = {key_of(title, wiki) for title in topics.column(sql, wiki)}
     # With max(), SQLite takes the title from the row that has it: the most used spelling.
     sql = "SELECT title, sum(count), max(count) FROM sources GROUP BY folded ORDER BY 2 DESC, 1"
     rows = [(title, uses) for title, uses, _ in answerer.database.query(sql)]
-    found = []
+    found, judged = [], {title for title, _ in rows if keys and key_of(title, wiki) in keys}
     for title, uses in [row for row in rows if row[0] not in judged][:MAX_QUESTIONS]:
         answers = [
             a for other in filter(answerer.has, languages) for a in answerer.answers(title, other)

@@ -1,6 +1,5 @@
 """The contents stage: one wiki's sections with their topics, as a table."""
 
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -8,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import expand, is_first
-from secalign.database.topic_file import TOPICS, TopicFile, require_topics
+from secalign.release.results import Results
 from secalign.runtime.context import Context
-from secalign.stages.match import save_table
+from secalign.stages import publishing
 from secalign.stages.stage import Cost, Job, Run, Stage
 from secalign.store.artifact import Artifact
 from secalign.store.tables import ARTICLES, HEADINGS, OUTLINES, Table
@@ -34,8 +33,9 @@ CONTENTS = Table.of(
 
 
 def listing(context: Context, out: Path, ref: WikiRef) -> Job:
-    workdir, topics = context.workdir, require_topics(out)
-    inputs = {"extract": [ref.key], "topics": workdir.digest(topics.resolve())}
+    with Results(out) as results, results.topics():
+        inputs = {"extract": [ref.key], "export": results.fingerprint([ref.wiki])}
+    workdir = context.workdir
     output = workdir.artifact("contents", ref.wiki, VERSION, inputs)
     make = partial(_list, ref.wiki, workdir.extraction(ref).path, out, output, context.scratch)
     return Job(ref.wiki, output, make)
@@ -45,7 +45,7 @@ def _list(wiki: str, extraction: Path, out: Path, output: Artifact, scratch: Pat
     headings = HEADINGS.read(extraction, "title")["title"].combine_chunks()
     articles = ARTICLES.read(extraction).sort_by("item").combine_chunks()
     known_items = articles["item"].to_numpy()
-    with closing(TopicFile(out / TOPICS)) as topics:
+    with Results(out) as results, results.topics() as topics:
         members = topics.topics_of(wiki)
     with output.build(scratch) as draft, CONTENTS.writer(draft.path) as writer:
         count, last, carried = 0, 0, 0
@@ -76,6 +76,8 @@ def _list(wiki: str, extraction: Path, out: Path, output: Artifact, scratch: Pat
 
 
 def job(run: Run, wiki: str) -> Job:
+    if publishing.is_outdated(run, wiki):
+        return publishing.left(run, wiki)
     return listing(run.context, run.settings.out, run.ref(wiki))
 
 
@@ -84,8 +86,7 @@ def is_aligned(run: Run, wiki: str) -> bool:
 
 
 def conclude(run: Run) -> None:
-    for path in run.outputs:
-        save_table(CONTENTS.path(path), run.settings.out / f"contents/{path.parent.name}.parquet")
+    publishing.publish_tables(run, CONTENTS)
 
 
 def cost(run: Run, wiki: str) -> Cost:

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import Columns, group_max, rank_within, take
-from secalign.database.schema import DRIVER_STEP
 from secalign.learning.model import Model
 from secalign.learning.registry.versions import check_encoder
+from secalign.release.schema import DRIVER_STEP
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark, once_per_run

@@ -6,15 +6,14 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
-from secalign.corrections.verdicts import TOPIC, Corrections, read_corrections, verdicts_in
-from secalign.database.keeping import kept_corrections
 from secalign.errors import SecalignError
-from secalign.learning.labels.label_sources import load_labels
+from secalign.learning.labels.label_sources import load_labels, verdicts_given
 from secalign.learning.labels.translations import Labels
 from secalign.learning.model import Model
 from secalign.methods import METHODS
 from secalign.methods.method import Method
 from secalign.progress import log
+from secalign.release.folder import Folder
 from secalign.runtime import downloads
 from secalign.runtime.context import Context
 from secalign.runtime.encoder import encoder_id
@@ -43,7 +42,20 @@ class Output(Protocol):
     @property
     def path(self) -> Path: ...
 
-    def is_ready(self) -> bool: ...
+    @property
+    def is_ready(self) -> Callable[[], bool]: ...
+
+
+class InFolder(NamedTuple):
+    """An output that only the folder can vouch for."""
+
+    folder: Folder
+    name: str
+    is_ready: Callable[[], bool]
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path / self.name
 
 
 class Job(NamedTuple):
@@ -101,6 +113,17 @@ class Graph(Protocol):
         """By stage: those of one wiki, or those of a pair."""
 
 
+@dataclass(frozen=True)
+class Publishing:
+    """What a scheduled run asks of the stages that write results."""
+
+    month: Folder | None = None  # which gets them first
+    live: Folder | None = None  # if this run's folder only keeps a month of that one
+    diffs: Path | None = None  # a folder for each replaced database's difference
+    max_changed: float | None = None  # past which a file is held back
+    is_one_part: bool = False  # of a run's export, whose other parts may have written something
+
+
 @dataclass
 class Run:
     context: Context
@@ -117,12 +140,22 @@ class Run:
     held: set[str] = field(default_factory=set)  # wikis that only serve as hubs in this run
     notices: list[str] = field(default_factory=list)
     outputs: list[Path] = field(default_factory=list)  # of the latest stage
+    publishing: Publishing = field(default_factory=Publishing)
+    published: list[tuple[Folder, str]] = field(default_factory=list)  # other files than databases
     mlflow_path: str | None = None  # of what the run has logged
     memo: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def settings(self) -> Settings:
         return self.context.settings
+
+    @property
+    def folder(self) -> Folder:
+        return Folder(self.settings.out)
+
+    @property
+    def pairs(self) -> str:
+        return self.settings.pairs or self.hub_plan.pairs
 
     @property
     def method(self) -> Method:
@@ -139,18 +172,7 @@ class Run:
     @cached_property
     def labels(self) -> Labels:
         labels = load_labels(self.context, self.labels_origin or "", self.selection.wikis)
-        for given in (self.topic_corrections, self.corrections):
-            labels.with_corrections(verdicts_in(given))
-        return labels
-
-    @cached_property
-    def corrections(self) -> Corrections:
-        return read_corrections(self.settings.corrections) if self.settings.corrections else {}
-
-    @cached_property
-    def topic_corrections(self) -> Corrections:
-        path = self.settings.corrections
-        return read_corrections(path, TOPIC) if path else {}
+        return labels.with_corrections(verdicts_given(self.context))
 
     @property
     def wanted_wikis(self) -> list[str]:
@@ -159,22 +181,21 @@ class Run:
     @property
     def directions(self) -> list[tuple[str, str]]:
         """Those that are scored."""
-        if self.settings.pairs == "all":
+        if self.pairs == "all":
             return self.served_directions
         with_hubs = self.selection.with_hubs(self.graph.hubs(self), set(self.wikis) - self.held)
-        corrected = (way for way in self.served_directions if way in self._corrected)
-        return list(dict.fromkeys([*with_hubs, *corrected]))
+        in_full = set(map(tuple, self.hub_plan.in_full))
+        return list(
+            dict.fromkeys([*with_hubs, *filter(in_full.__contains__, self.served_directions)])
+        )
 
     @property
     def served_directions(self) -> list[tuple[str, str]]:
         """Those that are answered, if only through hubs."""
         return self.selection.directions(set(self.wikis) - self.held)
 
-    @cached_property
-    def _corrected(self) -> set[tuple[str, str]]:
-        """A verdict on a pair is stored with that pair's rows."""
-        every = kept_corrections(self.settings.out, ()) | self.corrections
-        return {way for way, rows in every.items() if rows}
+    def note_published(self, *names: str) -> None:
+        self.published += [(self.folder, name) for name in names]
 
     def notify(self, message: str) -> None:
         self.notices.append(message)

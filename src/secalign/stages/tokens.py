@@ -1,38 +1,23 @@
 """The tokens stage: the file with which comparing reads text, without the encoder."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
-from secalign.compare.token_file import FORMAT_VERSION, TOKENS, write_token_file
-from secalign.database import manifest
+from secalign.digests import file_digest
 from secalign.learning.comparing.projection import WIDTH, token_vectors
 from secalign.learning.comparing.weights import Comparing
+from secalign.release import derived
+from secalign.release.basis import Months, read_bases
+from secalign.release.folder import TOKENS
+from secalign.release.token_file import FORMAT_VERSION, write_token_file
 from secalign.runtime.embeddings import encoder_file, input_embeddings
-from secalign.stages.export.writer import link
-from secalign.stages.stage import Cost, Failures, Job, Run, Stage
-from secalign.store.artifact import Artifact, file_digest
+from secalign.stages.stage import Cost, Failures, InFolder, Job, Run, Stage
+from secalign.store.artifact import Artifact
 
 VERSION, _FILE = 1, Path(TOKENS).name
 _BYTES = 76e6
-
-
-@dataclass(frozen=True)
-class _Published:
-    folder: Path
-    artifact: Artifact
-
-    @property
-    def path(self) -> Path:
-        return self.folder / TOKENS
-
-    def is_ready(self) -> bool:
-        entry = manifest.read_all(self.folder).get(TOKENS, {})
-        is_same = entry.get("fingerprint") == self.artifact.key
-        return is_same and manifest.is_as_listed(self.folder, TOKENS, entry)
 
 
 def _artifact(run: Run) -> Artifact:
@@ -44,25 +29,25 @@ def _artifact(run: Run) -> Artifact:
 
 def job(run: Run) -> Job:
     _artifact(run).note_use()
-    return Job("tokens", _Published(run.settings.out, _artifact(run)))
+    folder, key = run.folder, _artifact(run).key
+
+    def is_ready() -> bool:
+        return folder.entry(TOKENS).get("fingerprint") == key and folder.is_sound(TOKENS)
+
+    return Job("tokens", InFolder(folder, TOKENS, is_ready))
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
-    artifact, folder = _artifact(run), run.settings.out
+    artifact = _artifact(run)
     if not artifact.is_ready():
         with artifact.build(run.context.scratch) as draft:
             draft.counts = {"tokens": _write(run, draft.path / _FILE)}
     made = artifact.manifest()
-    entry = {name: made["files"][_FILE][name] for name in ("sha256", "size")}
-    entry |= {"format": FORMAT_VERSION, "fingerprint": artifact.key, **made["counts"]}
-    for needed in (folder / manifest.PRIVATE, (folder / TOKENS).parent):
-        needed.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / manifest.PRIVATE / "tokens.lock"):
-        aside = folder / manifest.PRIVATE / "tokens.draft"
-        aside.unlink(missing_ok=True)
-        link(artifact.path / _FILE, aside)
-        manifest.publish(aside, folder, TOKENS, entry)
-        aside.unlink(missing_ok=True)  # renaming a file onto a link to itself leaves both
+    entry = {"sha256": made["files"][_FILE]["sha256"], "format": FORMAT_VERSION}
+    run.folder.take(
+        artifact.path / _FILE, TOKENS, entry | {"fingerprint": artifact.key, **made["counts"]}
+    )
+    derived.follow(run.folder, Months(read_bases(run.folder)))
     return {}
 
 
@@ -71,10 +56,10 @@ def _write(run: Run, path: Path) -> int:
     embeddings = input_embeddings(run.settings.encoder)
     if embeddings and embeddings.digest == comparing.embeddings:
         vectors = token_vectors(embeddings, comparing.projection)
-        write_token_file(path, comparing.networks, embeddings.tokenizer, *vectors)
+        write_token_file(path, comparing.networks.as_json(), embeddings.tokenizer, *vectors)
         return len(embeddings.matrix)
     none = np.empty((0, WIDTH), np.int8), np.empty(0, np.float32)
-    write_token_file(path, comparing.networks, b"", *none)
+    write_token_file(path, comparing.networks.as_json(), b"", *none)
     return 0
 
 
@@ -83,8 +68,12 @@ def cost(run: Run) -> Cost:
 
 
 def describe(run: Run) -> Iterator[str]:
-    count = manifest.read_all(run.settings.out)[TOKENS]["tokens"]
-    yield f"{run.settings.out / TOKENS} has vectors for {count:,} tokens"
+    count = run.folder.entry(TOKENS)["tokens"]
+    yield f"{run.outputs[0]} has vectors for {count:,} tokens"
 
 
-STAGE = Stage(job, cost, reads=lambda run: (), build=build, describe=describe)
+def conclude(run: Run) -> None:
+    run.note_published(TOKENS)
+
+
+STAGE = Stage(job, cost, reads=lambda run: (), build=build, conclude=conclude, describe=describe)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from secalign.digests import fingerprint
 from secalign.errors import TransientError
 from secalign.learning import trainer
 from secalign.learning.evaluation.metrics import in_brief
@@ -17,7 +18,7 @@ from secalign.runtime.direction import Direction
 from secalign.stages import train_comparing
 from secalign.stages.directions import ready_directions
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage, once_per_run
-from secalign.store.artifact import Artifact, fingerprint
+from secalign.store.artifact import Artifact
 from secalign.wikitext.spelling import fold
 
 VERSION = 2

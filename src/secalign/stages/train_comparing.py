@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from secalign.compare.candidates import Answering, Candidates
-from secalign.database.records import Alignment
+from secalign.digests import fingerprint
 from secalign.learning.comparing import network_fit, weights
 from secalign.learning.labels import article_pairs
 from secalign.learning.model import Model
 from secalign.progress import log
+from secalign.release.records import Alignment
 from secalign.runtime.embeddings import input_embeddings
 from secalign.stages.directions import direction
 from secalign.stages.score import best_rows
 from secalign.stages.stage import Run, once_per_run
-from secalign.store.artifact import fingerprint
 from secalign.store.wikitexts import Wikitexts, wikitexts_of
 from secalign.wikitext.spelling import spelling_key
 

@@ -1,6 +1,5 @@
 """A stage's output: a folder named by the fingerprint of everything that went into it."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -12,13 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from secalign.database.manifest import file_digest
+from secalign.digests import file_digest
 
 MANIFEST = "manifest.json"
-
-
-def fingerprint(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 @dataclass

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from secalign.arrays import Columns
+from secalign.digests import file_digest
 from secalign.errors import DamagedArtifactError
-from secalign.store.artifact import Artifact, file_digest
+from secalign.store.artifact import Artifact
 
 
 def write_arrays(folder: Path, arrays: Columns) -> None:

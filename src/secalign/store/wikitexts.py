@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.database.reader import SqliteFile
+from secalign.release.sqlite_file import SqliteFile
 from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef, Workdir
 

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from secalign.digests import file_digest, fingerprint
 from secalign.errors import SecalignError
-from secalign.store.artifact import MANIFEST, Artifact, file_digest, fingerprint
+from secalign.store.artifact import MANIFEST, Artifact
 
 FORMAT_VERSION = 1
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from secalign.database.records import GeneratedTitle
+from secalign.release.records import GeneratedTitle
 from secalign.translation.seq2seq import Seq2Seq
 
 

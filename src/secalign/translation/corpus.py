@@ -1,16 +1,15 @@
 """The pairs to tune on, and the human labels that are kept apart to test on."""
 
 from collections import defaultdict
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from secalign.api import Alignments
-from secalign.database.reader import Database, locate_databases
-from secalign.database.schema import CONFIDENT
+from secalign.digests import fingerprint
 from secalign.errors import SecalignError
 from secalign.learning.labels.translations import Labels
-from secalign.store.artifact import fingerprint
+from secalign.release.results import Results
+from secalign.release.schema import CONFIDENT
 from secalign.wikitext.spelling import fold
 
 MIN_PAIRS, MAX_MINED = 10, 50_000
@@ -57,8 +56,8 @@ def build_corpus(out: Path, source: str, target: str, labels: Labels | None) -> 
 def _confident(out: Path, source: str, target: str) -> list[tuple[str, str]]:
     with Alignments(out) as alignments:
         alignments.lookup("", source, target)  # names the nearest wikis if these are absent
-    with closing(Database(locate_databases(out, {})[source]).select(source)) as database:
-        sql = """SELECT source, target FROM alignments
+    with Results(out) as results, results.database(source) as database:
+        sql = """SELECT source, target FROM shown
                  WHERE target_language = ? AND rank = 1 AND probability > ?
                  ORDER BY probability DESC, source LIMIT ?"""
         return [tuple(row) for row in database.query(sql, target, CONFIDENT, MAX_MINED)]

@@ -8,7 +8,7 @@ from secalign.pipeline.runner import run_stage
 from secalign.pipeline.table import Scope
 from secalign.scheduled.step import Step
 from secalign.scheduled.training import translation_selection
-from secalign.stages.export import release
+from secalign.stages.stage import Publishing
 from secalign.translation import tuning
 from secalign.translation.corpus import build_corpus
 from secalign.translation.translator import EPOCHS
@@ -23,8 +23,8 @@ def tune(step: Step) -> None:
         context=context.with_settings(out=out),
         selection=replace(step.run.selection, sources=[source]),
         model=versions.usable_model(context, None),
+        publishing=Publishing(live=step.run.folder),
     )
-    release.of(aside).archive_of = context.settings.out
     for entry in stages_of(aside, "export"):
         if entry.scope is Scope.DIRECTION:
             run_stage(aside, entry)

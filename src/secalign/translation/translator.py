@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from secalign.api import checked_title
-from secalign.database.records import GeneratedTitle
 from secalign.errors import SecalignError
+from secalign.release.records import GeneratedTitle
 from secalign.translation.seq2seq import Seq2Seq
 from secalign.wikimedia.wikis import parse_wiki
 

@@ -10,10 +10,11 @@ from typing import Any
 
 import torch
 
+from secalign.digests import fingerprint
 from secalign.learning.registry import tracking, versions
 from secalign.progress import log, progress_bar
 from secalign.runtime.context import Context
-from secalign.store.artifact import Artifact, fingerprint
+from secalign.store.artifact import Artifact
 from secalign.translation import quality
 from secalign.translation.corpus import Corpus
 from secalign.translation.seq2seq import CARD, FORMAT_VERSION, Seq2Seq

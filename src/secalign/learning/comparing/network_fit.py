@@ -12,7 +12,6 @@ from secalign.compare.candidates import Candidates
 from secalign.compare.matches import Window, evidence_for
 from secalign.compare.network import Network, Networks, stacked
 from secalign.compare.token_vectors import Tokens
-from secalign.database.schema import CONFIDENT
 from secalign.learning.labels.article_pairs import (
     DEMOTED,
     KEPT,
@@ -25,6 +24,7 @@ from secalign.learning.labels.article_pairs import (
     excerpt,
     reshaped_source,
 )
+from secalign.release.schema import CONFIDENT
 
 PARAMETERS = {
     "hidden": 16,

@@ -7,13 +7,13 @@ from itertools import compress
 
 import numpy as np
 
-from secalign.database.schema import CONFIDENT
 from secalign.errors import NotFoundError, SecalignError
 from secalign.learning.evaluation.metrics import Scores, in_brief, summarise
 from secalign.learning.labels.translations import Labels
 from secalign.learning.model import Model, label_hash, source_hash
 from secalign.learning.ranker.examples import Examples, Joiner, Query
 from secalign.learning.trainer import data_fingerprints, describe_unmatched, require_labelled
+from secalign.release.schema import CONFIDENT
 from secalign.runtime.direction import Direction
 
 CONFIDENCES = CONFIDENT, 0.9

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
+from secalign.intervals import Z_95, wilson_interval
 from secalign.learning.ranker.examples import Query
 from secalign.wikimedia.wikis import precision_in_2022
 
 ALL = "all"
 WAYS = ("reachable", "open")
 MEASURES = ("p_at_1", "p_at_3", "p_at_5", "mrr")
-_Z = 1.96
 
 # {"all" or "enwiki-frwiki": {"reachable" or "open": {"sources": n, measure: {value, low, high}}}}
 Scores = dict[str, dict[str, Any]]
@@ -34,15 +34,6 @@ def summarise(queries: Sequence[Query], ranks: np.ndarray, from_cx: bool = False
     return scores
 
 
-def wilson_interval(right: int, count: int) -> tuple[float, float]:
-    """At 95%. Without a count, it is all of 0 to 1."""
-    middle, spread = (
-        right + _Z**2 / 2,
-        _Z * (right * (1 - right / max(count, 1)) + _Z**2 / 4) ** 0.5,
-    )
-    return max(middle - spread, 0) / (count + _Z**2), min((middle + spread) / (count + _Z**2), 1)
-
-
 def _measures(ranks: np.ndarray) -> dict[str, Any]:
     count = len(ranks)
     if not count:
@@ -52,7 +43,7 @@ def _measures(ranks: np.ndarray) -> dict[str, Any]:
         right = int(np.sum(ranks <= cutoff))
         estimates[f"p_at_{cutoff}"] = (right / count, *wilson_interval(right, count))
     mean = np.mean(1 / ranks)
-    spread = _Z * np.std(1 / ranks, ddof=1) / np.sqrt(count) if count > 1 else 1
+    spread = Z_95 * np.std(1 / ranks, ddof=1) / np.sqrt(count) if count > 1 else 1
     estimates["mrr"] = (mean, mean - spread, mean + spread)
     return {"sources": count} | {
         name: dict(

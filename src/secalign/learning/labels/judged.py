@@ -16,6 +16,7 @@ from secalign.runtime.direction import Direction
 from secalign.runtime.large_results import gather
 
 OF_PAIRS, OF_TOPICS, OF_WIKIS = "judged.tsv", "judged_topics.tsv", "judged_wikis.tsv"
+OF_HUBS, HUB_EVIDENCE = "judged_hubs.tsv", ("best", "support")
 TOPIC_EVIDENCE = "source_sureness", "target_sureness"
 FIT, TEST = "fit", "test"
 

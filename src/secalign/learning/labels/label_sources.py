@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from secalign.corrections.verdicts import SCOPES, read_corrections, verdicts_in
 from secalign.errors import DumpError, DumpNotReadyError
 from secalign.learning.labels.translations import Labels, Translation, read_labels
 from secalign.progress import log, progress_bar
+from secalign.release.corrections_file import read_corrections
+from secalign.release.verdicts import PAIR, Standing, Verdict
 from secalign.runtime.context import Context, require_space
 from secalign.runtime.downloads import download_file
 from secalign.store.artifact import Artifact
@@ -37,11 +38,16 @@ def load_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
 
 def load_test_labels(context: Context, origin: str, wikis: Sequence[str]) -> Labels:
     """A source with a correction is never scored."""
-    labels, path = load_labels(context, origin, wikis), context.settings.corrections
-    for scope in SCOPES:
-        for pair, rows in verdicts_in(read_corrections(path, scope) if path else {}).items():
-            labels.unscored.update((*pair, fold(one.source)) for one in rows)
+    labels = load_labels(context, origin, wikis)
+    labels.unscored.update((*one[:2], fold(one.source)) for one in verdicts_given(context))
     return labels
+
+
+def verdicts_given(context: Context) -> list[Verdict]:
+    """Those that stand in the corrections file, the weakest first."""
+    path = context.settings.corrections
+    standing = Standing(read_corrections(path) if path else ())
+    return sorted(standing, key=lambda one: one.scope != PAIR)[::-1]
 
 
 def cx_translations(context: Context, wikis: Sequence[str]) -> list[Translation]:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from secalign.corrections.verdicts import RIGHT, Corrections
 from secalign.errors import SecalignError
+from secalign.release.verdicts import MEANING, RIGHT, Verdict, plain
 from secalign.sheets import COLUMNS, read_sheet
 from secalign.wikitext.spelling import fold
 
@@ -28,18 +28,19 @@ class Labels:
     unscored: set[tuple[str, str, str]] = field(default_factory=set)  # wikis, folded source
     skipped: Counter[str] = field(default_factory=Counter)
 
-    def with_corrections(self, corrections: Corrections) -> "Labels":
+    def with_corrections(self, verdicts: Iterable[Verdict]) -> "Labels":
         """They are learned from, but their sources are never scored."""
-        for wikis, rows in corrections.items():
-            for source, target, verdict, *_ in rows:
-                self.unscored.add((*wikis, fold(source)))
-                answers = self.answers.get(wikis, {})
-                if verdict == RIGHT:
-                    self.add([(*wikis, source, target)])
-                elif fold(source) in answers:
-                    answers[fold(source)].discard(fold(target))
-                    if not target or not answers[fold(source)]:
-                        del answers[fold(source)]
+        for one in verdicts:
+            source, answers = fold(one.source), self.answers.get(one[:2], {})
+            self.unscored.add((*one[:2], source))
+            if one.verdict == RIGHT:
+                self.add(
+                    [(*one[:3], plain(one.target, one.target_language))] * (one.scope != MEANING)
+                )
+            elif source in answers:
+                answers[source].discard(fold(one.target))
+                if not one.target or not answers[source]:
+                    del answers[source]
         return self
 
     def standing(self) -> list[Translation]:

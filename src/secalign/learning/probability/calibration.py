@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from secalign.database.schema import CONFIDENT
 from secalign.learning.labels.judged import Judged
 from secalign.learning.probability.confidence import STANDING, Confidence, standing
 from secalign.learning.ranker.boosting import COMMON_PARAMETERS, boost
 from secalign.learning.ranker.examples import Examples
 from secalign.methods.method import Method
+from secalign.release.schema import CONFIDENT
 
 LEAST_JUDGED = 3_000  # with fewer, the shipped model's confidence is better than a new one
 WRONG_WEIGHT = 1.5  # a confident wrong answer is worse than none

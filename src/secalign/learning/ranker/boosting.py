@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from secalign.arrays import group_max, group_sum
+from secalign.digests import fingerprint
 from secalign.errors import SecalignError
 from secalign.learning.ranker.examples import Examples, Query
 from secalign.methods.method import Method
-from secalign.store.artifact import fingerprint
 
 FOLDS = 5
 MIN_SOURCES = 20

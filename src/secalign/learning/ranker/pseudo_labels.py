@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from secalign.arrays import Columns, expand, take
+from secalign.digests import fingerprint
 from secalign.learning.ranker.examples import Examples, Joiner, Query, QuerySet, examples_of
 from secalign.methods.method import Method
 from secalign.runtime.direction import Direction
-from secalign.store.artifact import fingerprint
 from secalign.store.wiki import Wiki
 from secalign.wikitext.spelling import fold
 

@@ -15,13 +15,13 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from secalign import __version__
+from secalign.digests import fingerprint
 from secalign.errors import SecalignError, TransientError
 from secalign.learning import flavor
 from secalign.learning.evaluation.held_out import Evaluation
 from secalign.learning.evaluation.metrics import Scores, flat_metrics, table_rows
 from secalign.learning.model import Model
 from secalign.runtime.settings import Settings
-from secalign.store.artifact import fingerprint
 from secalign.store.workdir import Workdir
 
 EXPERIMENT = "secalign"

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from secalign.digests import fingerprint
 from secalign.errors import SecalignError
 from secalign.learning.model import CARD, Model, shipped_model
 from secalign.learning.registry import tracking
@@ -17,7 +18,7 @@ from secalign.progress import log
 from secalign.runtime import encoder
 from secalign.runtime.context import Context
 from secalign.runtime.settings import Settings
-from secalign.store.artifact import Artifact, fingerprint
+from secalign.store.artifact import Artifact
 from secalign.store.vectors import is_same_encoder
 
 CHAMPION = "champion"

@@ -3,12 +3,12 @@
 import numpy as np
 
 from secalign.arrays import Columns
-from secalign.database.schema import DOUBTS
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.untranslated import FOREIGN
 from secalign.methods.hub.usage import side_by_side
 from secalign.methods.hub.witnesses import agreement
 from secalign.methods.method import Feature
+from secalign.release.schema import DOUBTS
 
 # Each kind of evidence, with the direction in which its features can move a probability.
 KINDS = {

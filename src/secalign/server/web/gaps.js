@@ -57,7 +57,7 @@ export function setUpGaps(section, wikis) {
     const fits = (gap) => (!size.value || gap.size <= size.value) && (!topic.value || topicOf(gap) === topic.value) && (!source.value || gap.sources.includes(source.value));
     const shown = found.gaps.filter(fits);
     const among = shown.length < found.gaps.length ? `${shown.length} of ` : "";
-    status.textContent = `${among}${count(found.gaps.length, "section")} worth translating, best first, by the dumps of ${[...new Set(Object.values(found.snapshots))].join(" and ")}.`;
+    status.textContent = `${among}${count(found.gaps.length, "section")} worth translating, best first, by the dumps of ${[...new Set(Object.values(found.snapshots))].join(" and ")}.${found.stale ? ` This list is stale: ${found.stale}.` : ""}`;
     results.replaceChildren(...shown.map(gapRow));
   }
 

@@ -1,10 +1,14 @@
-import { api, count, element, note, probability, title } from "./shared.js";
-import { questionOf, settles } from "./verdicts.js";
+import { api, count, note, probability, title } from "./shared.js";
+import { asTitle, settles, subjectOf } from "./verdicts.js";
 
-// Each way to review gives { questions, progress(settled) }. A question has:
-//   id, uses, heading, prompt, example: { source, title },
-//   choices: [{ label, aside, verdict }], typed(text) and none, which give verdicts too.
+// Each way to review gives { questions, progress(settled) }, and none has keys of its own. A question has:
+//   uses, heading, prompt, example: { source, title }, ids: those that `idsOf` gives the verdicts on it,
+//   isSettled(verdicts), choices: [{ label, aside, verdict }], typed(text) and none, which give verdicts too.
 export const MODES = { topics, titles, pair, sample };
+
+const meaningOf = (wiki, text) => `${wiki} explains ${text.toLowerCase()}`;
+
+export const idsOf = (one) => [...(one.scope === "meaning" ? [] : [subjectOf(one)]), ...(one.scope === "pair" ? [] : [meaningOf(one.target_language, one.target)])];
 
 const percent = (part, whole) => `${((100 * part) / Math.max(whole, 1)).toFixed(1)}%`;
 
@@ -16,19 +20,21 @@ const usesSettled = (found, whose) => (settled) => {
 
 const namesOf = (subject, wikis) => Object.entries(subject.names).flatMap(([wiki, name], at) => [at ? " · " : "", title(name, wikis.codes[wiki])]);
 
-function onTopic(subject, target, row, more = {}) {
-  const [[source, name]] = Object.entries(subject.names);
-  return { scope: "topic", source, target, title: name, rows: [row], topic: subject.topic, ...more };
+function onTopic(subject, target_language, scope) {
+  const [[source_language, source]] = Object.entries(subject.names);
+  return { source_language, target_language, source, scope, topic: subject.topic };
 }
 
 // A question whose answer is a title in the target wiki.
-function forTitle(say, answers, code, rest) {
+function forTitle(about, answers, wikis, rest) {
+  const say = (target, verdict) => ({ ...about, target, verdict });
   return {
-    id: questionOf(say(["", "wrong"])),
-    choices: answers.map(([text, aside]) => ({ label: [title(text, code)], aside, verdict: say([text, "right"]) })),
-    typed: (text) => say([text, "right"]),
-    none: say(["", "wrong"]),
+    ids: [subjectOf(about)],
+    choices: answers.map(([text, aside]) => ({ label: [title(text, wikis.codes[about.target_language])], aside, verdict: say(text, "right") })),
+    typed: async (text) => say(await asTitle(text, about.target_language), "right"),
+    none: say("", "wrong"),
     isSettled: (verdicts) => verdicts.some(settles),
+    example: { source: about.source_language, title: about.source },
     ...rest,
   };
 }
@@ -36,13 +42,11 @@ function forTitle(say, answers, code, rest) {
 async function topics({ target, languages, topic }, wikis) {
   const found = await api("review/topics", { target, languages, ...(topic && { topic }) });
   const questions = found.topics.map((subject) => {
-    const [[source, name]] = Object.entries(subject.names);
     const answers = subject.titles.map((text, at) => [text, at ? "" : note("its name today")]);
-    return forTitle((row) => onTopic(subject, target, row), answers, wikis.codes[target], {
+    return forTitle(onTopic(subject, target, "topic"), answers, wikis, {
       uses: subject.uses,
       heading: namesOf(subject, wikis),
       prompt: `${count(subject.uses, "use")} in other wikis. What is it called in ${wikis.name(target)}?`,
-      example: { source, title: name },
     });
   });
   return { questions, progress: usesSettled(found, " in all other wikis") };
@@ -51,10 +55,10 @@ async function topics({ target, languages, topic }, wikis) {
 async function titles({ target, languages }, wikis) {
   const found = await api("review/titles", { target, languages });
   const questions = found.titles.map(({ title: text, uses, topic, choices }) => {
-    const say = (subject, verdict) => onTopic(subject, target, [text, verdict], { explains: true });
+    const say = (subject, verdict) => ({ ...onTopic(subject, target, "meaning"), target: text, verdict });
     const today = choices.find((subject) => subject.topic === topic);
     return {
-      id: questionOf({ explains: true, target, rows: [[text]] }),
+      ids: [meaningOf(target, text)],
       uses,
       heading: [title(text, wikis.codes[target])],
       prompt: `${count(uses, "use")} in ${wikis.name(target)}. What does it mean?`,
@@ -63,34 +67,33 @@ async function titles({ target, languages }, wikis) {
       typedLabel: `What it means, in ${languages.split(",").map((wiki) => wikis.names[wikis.find(wiki)]).join(" or ")}`,
       async typed(meaning) {
         for (const source of languages.split(",").map((wiki) => wikis.find(wiki)).filter((wiki) => wiki !== target)) {
-          const [known] = await api("topics", { title: meaning, source });
+          const [known] = await api("topics", { title: await asTitle(meaning, source), source });
           if (known) return say({ topic: known.id, names: { [source]: known.names[source] ?? meaning } }, "right");
         }
         throw new Error(`Nothing was recorded: no topic is called “${meaning}”. Try a usual section title, or skip this one.`);
       },
-      none: today && { ...say(today, "wrong"), final: true },
+      none: today && say(today, "wrong"),
       noneLabel: "None of these",
-      isSettled: (verdicts) => verdicts.some((verdict) => settles(verdict) || verdict.final),
+      isSettled: (verdicts) => verdicts.some((one) => one.verdict === "right" || one.scope === "meaning"),
     };
   });
   return { questions, progress: usesSettled(found, ` in ${wikis.names[target]}`) };
 }
 
-function onPair(source, target, text, uses, answers, wikis, verb) {
-  const say = (row) => ({ scope: "pair", source, target, title: text, rows: [row] });
-  return forTitle(say, answers, wikis.codes[target], {
+function onPair(source_language, target_language, source, uses, answers, wikis, verb) {
+  return forTitle({ source_language, target_language, source, scope: "pair" }, answers, wikis, {
     uses,
-    heading: [title(text, wikis.codes[source])],
-    prompt: `${count(uses, "use")}. ${verb} in ${wikis.name(target)}?`,
-    example: { source, title: text },
+    heading: [title(source, wikis.codes[source_language])],
+    prompt: `${count(uses, "use")}. ${verb} in ${wikis.name(target_language)}?`,
   });
 }
 
 async function pair({ source, target, threshold, title: first }, wikis) {
   const found = await api("review", { source, target, threshold, ...(first && { title: first }) });
-  const questions = found.titles.map(({ title: text, uses, answers }) =>
-    onPair(source, target, text, uses, answers.map((answer) => [answer.target, probability(answer.probability)]), wikis, answers.length ? "Which is it" : "What is it"),
-  );
+  const questions = found.titles.map(({ title: text, uses, answers, topic }) => {
+    const question = onPair(source, target, text, uses, answers.map((answer) => [answer.target, probability(answer.probability)]), wikis, answers.length ? "Which is it" : "What is it");
+    return { ...question, ids: [...question.ids, ...(topic ? [subjectOf({ target_language: target, scope: "topic", topic })] : [])] };
+  });
   const progress = usesSettled(found, "");
   return { questions, progress: (settled) => progress(settled) + (found.through_hubs ? " This pair is answered through topics and the hubs." : "") };
 }
@@ -103,6 +106,6 @@ async function sample({ target }, wikis) {
     ...onPair(found.hub, target, row.source, row.uses, [[row.target, ""]], wikis, "Would an editor accept this"),
     isSettled: (verdicts) => verdicts.length > 0,
   }));
-  const progress = (settled) => `${found.sample.length - open.length + settled.length} of ${count(found.sample.length, "random answer")} are judged. The next report takes this wiki's precision from them.`;
+  const progress = (settled) => `${found.sample.length - open.length + settled.length} of ${count(found.sample.length, "random answer")} are judged. The report takes this wiki's precision from them.`;
   return { questions, progress };
 }

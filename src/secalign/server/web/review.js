@@ -1,69 +1,79 @@
-import { MODES } from "./questions.js";
+import { MODES, idsOf } from "./questions.js";
 import { api, element, go, remember, tickets, title } from "./shared.js";
 import { inWords, setUpSaving } from "./verdict_list.js";
-import { allVerdicts, cleaned, hasText, isWithdrawal, questionOf, saveVerdicts, withVerdict } from "./verdicts.js";
+import { Verdicts, settles, subjectOf } from "./verdicts.js";
 
 export function setUpReview(section, wikis) {
   const [form, other, status, card, recorded] = ["form", "form.other", "[role=status]", ".card", ".recorded"].map((selector) => section.querySelector(selector));
   const ticket = tickets();
   const skipped = new Set();
   const steps = []; // what Undo can take back: only what was done since this list was opened
-  const showTally = setUpSaving(section.querySelector(".saving"), recorded, () => show());
-  let review, current, forced;
+  const verdicts = new Verdicts(show);
+  const showTally = setUpSaving(section.querySelector(".saving"), recorded, verdicts);
+  let review, current, drawn;
+  let staying; // a question that is shown until it is answered, whatever stands on it
+  let saidOn = () => [];
   let actions = {};
   let wantsCard = true; // false while someone is choosing from a list, where letters are no verdicts
 
-  function save(verdicts, ...told) {
+  function change(action, ...told) {
+    other.reset();
     try {
-      saveVerdicts(verdicts);
+      action();
     } catch {
       status.textContent = "This browser refuses to keep your verdicts. Allow it to store this site's data.";
       return;
     }
     recorded.replaceChildren(...told);
-    show();
     card.focus();
   }
 
-  function judge(verdict) {
-    const [question, before] = [current, allVerdicts()];
-    steps.push({ verdict, earlier: before.filter((one) => questionOf(one) === question.id) });
-    if (question.isSettled([verdict])) forced = undefined;
-    save(withVerdict(before, verdict), "Recorded: ", ...inWords(verdict, wikis));
-    if (current !== question) return;
-    recorded.append(" Type the better title, or press Escape to choose on the card.");
+  function judge(verdict, stays = false) {
+    const [question, before] = [current, saidOn(current).filter((one) => one.scope === verdict.scope)];
+    // A question has one answer: a new one takes the place of any that another tab has just saved.
+    const rivals = before.filter((one) => settles(one) && settles(verdict) && verdicts.isUnsent(one));
+    staying = stays ? question : undefined;
+    change(() => steps.push({ question, before, verdict: verdicts.record(verdict, rivals) }), "Recorded: ", ...inWords(verdict, wikis));
+    if (!stays) return;
+    recorded.append(" Type the better title, press Enter to go on without one, or Escape to choose on the card.");
     other.elements.title.focus();
   }
 
   function skip() {
-    skipped.add(current.id);
-    steps.push({ skipped: current.id });
-    save(allVerdicts(), "Skipped “", ...current.heading.map((node) => node.cloneNode?.(true) ?? node), "”.");
+    skipped.add(current);
+    steps.push({ question: current });
+    staying = undefined;
+    change(show, "Skipped “", ...current.heading.map((node) => node.cloneNode?.(true) ?? node), "”.");
   }
 
   function undo() {
     const step = steps.pop();
     if (!step) return recorded.replaceChildren("There is nothing to undo here. Older verdicts are in the ", element("a", { href: "#verdicts" }, "list of verdicts"), ".");
-    if (step.skipped) return skipped.delete(step.skipped) && save(allVerdicts());
-    const others = allVerdicts().filter((one) => questionOf(one) !== questionOf(step.verdict));
-    save([...others, ...step.earlier], "Taken back: ", ...inWords(step.verdict, wikis));
+    skipped.delete(step.question);
+    staying = step.question;
+    if (step.verdict) change(() => verdicts.undo(step.verdict, step.before), "Taken back: ", ...inWords(step.verdict, wikis));
+    else change(show);
   }
 
   function show() {
     showTally();
     card.hidden = !review;
-    other.reset();
-    [other.hidden, actions, current] = [true, {}, undefined];
-    if (!review) return;
-    const judged = Map.groupBy(allVerdicts().filter((one) => !isWithdrawal(one)), questionOf);
-    const isSettled = (one) => one !== forced && one.isSettled(judged.get(one.id) ?? []);
+    if (!review) return ([other.hidden, actions, current, drawn] = [true, {}, undefined, undefined]);
+    const byId = Map.groupBy(verdicts.standing.flatMap((one) => idsOf(one).map((id) => [id, one])), ([id]) => id);
+    saidOn = (question) => question.ids.flatMap((id) => byId.get(id) ?? []).map(([, one]) => one);
+    const isSettled = (question) => question.isSettled(saidOn(question));
     status.textContent = review.progress(review.questions.filter(isSettled));
-    current = review.questions.find((one) => !isSettled(one) && !skipped.has(one.id));
-    other.hidden = !current;
+    // Someone who is typing keeps the question that they see.
+    if (!other.elements.title.value) current = staying ?? review.questions.find((one) => !isSettled(one) && !skipped.has(one));
+    const wrong = current?.choices.filter((choice) => saidOn(current).some((one) => rejects(one, choice.verdict))) ?? [];
+    if (drawn && drawn.question === current && drawn.wrong === wrong.length) return;
+    [drawn, actions, other.hidden] = [{ question: current, wrong: wrong.length }, {}, !current];
     other.querySelector("span").textContent = current?.typedLabel ?? "Another title";
-    const nothing = element("p", {}, "Nothing is left in this list. Download the corrections; after the next export it goes on.");
-    card.replaceChildren(...(current ? asked(current, judged.get(current.id) ?? []) : [nothing]), button("u", ["Undo"], undo));
+    const nothing = element("p", {}, "Nothing is left in this list. Download the corrections; once they are applied, it goes on.");
+    card.replaceChildren(...(current ? asked(current, wrong) : [nothing]), button("u", ["Undo"], undo));
   }
+
+  const rejects = (one, choice) => one.verdict === "wrong" && one.target === choice.target && (choice.scope !== "meaning" || subjectOf(one) === subjectOf(choice));
 
   // The second click of a double click would land on the next title's button.
   function button(key, label, action) {
@@ -72,10 +82,9 @@ export function setUpReview(section, wikis) {
     return element("button", { type: "button", className: "quiet", onclick }, element("kbd", {}, key.toUpperCase()), " ", ...label);
   }
 
-  function asked(question, said) {
-    const isWrong = ({ verdict }) => said.some((one) => one.title === verdict.title && one.rows[0][0] === verdict.rows[0][0] && one.rows[0][1] === "wrong");
-    const open = question.choices.filter((choice) => !isWrong(choice)).slice(0, 9);
-    const reject = ({ verdict }) => judge({ ...verdict, rows: [[verdict.rows[0][0], "wrong"]] });
+  function asked(question, wrong) {
+    const open = question.choices.filter((choice) => !wrong.includes(choice)).slice(0, 9);
+    const reject = ({ verdict }) => judge({ ...verdict, verdict: "wrong" }, true);
     const examples = element("div", { className: "faint examples" });
     (question.examples ??= api("examples", question.example, undefined, true)).then(
       (articles) => examples.append(...articles.flatMap((article, at) => [at ? " · " : "As in ", wikis.link(question.example.source, article, question.example.title, title(article))])),
@@ -88,7 +97,7 @@ export function setUpReview(section, wikis) {
       element(
         "ol",
         {},
-        ...question.choices.filter(isWrong).map((choice) => element("li", { className: "faint" }, element("s", {}, ...choice.label), "wrong")),
+        ...wrong.map((choice) => element("li", { className: "faint" }, element("s", {}, ...choice.label), "wrong")),
         ...open.map((choice, at) => element("li", {}, button(`${at + 1}`, choice.label, () => judge(choice.verdict)), choice.aside)),
       ),
       ...(open.length ? [button("r", ["The first is right"], () => judge(open[0].verdict)), button("w", ["The first is wrong"], () => reject(open[0]))] : []),
@@ -107,13 +116,13 @@ export function setUpReview(section, wikis) {
     event.preventDefault();
     actions[key]();
   });
-  // Another tab has saved a verdict. Someone who is typing keeps the question that they see.
-  addEventListener("storage", (event) => event.key === "secalign.verdicts" && !other.elements.title.value && show());
+  // Another tab has saved a verdict.
+  addEventListener("storage", (event) => event.key === "secalign.verdicts" && review && verdicts.refresh().catch(() => {}));
   addEventListener("languages", () => section.hidden || form.requestSubmit());
   other.onsubmit = async (event) => {
     event.preventDefault();
-    const [typed, question] = [cleaned(other.elements.title.value), current];
-    if (!hasText(typed)) return recorded.replaceChildren("Nothing was recorded: that title has no visible character.");
+    const [typed, question] = [other.elements.title.value, current];
+    if (!typed) return question === staying && skip();
     try {
       const verdict = await question.typed(typed);
       if (question === current) judge(verdict);
@@ -151,16 +160,17 @@ export function setUpReview(section, wikis) {
     const isLatest = ticket();
     [review, steps.length, status.textContent] = [undefined, 0, "Loading…"];
     skipped.clear();
+    other.reset();
     recorded.replaceChildren();
     show();
     arrange(query);
     const first = Object.fromEntries([...query].filter(([name]) => ["topic", "title"].includes(name)));
     const asking = { ...chosen(), ...first };
     remember("review", asking);
-    const found = await MODES[asking.mode](asking, wikis).catch((error) => error);
+    const found = await Promise.all([MODES[asking.mode](asking, wikis), verdicts.refresh(asking.target)]).then(([list]) => list, (error) => error);
     if (!isLatest()) return;
     if (found instanceof Error) throw found;
-    [review, forced] = [found, Object.keys(first).length ? found.questions[0] : undefined];
+    [review, staying] = [found, Object.keys(first).length ? found.questions[0] : undefined];
     show();
     if (wantsCard && !document.activeElement.matches("#review select") && !document.activeElement.closest("#languages")) card.focus();
     wantsCard = true;

@@ -1,85 +1,133 @@
-import { element, store, stored } from "./shared.js";
+import { api, element, store, stored, tickets } from "./shared.js";
 
-// Verdicts live in the browser only, oldest first:
-// { scope, source, target, title, rows: [[answer, verdict]], topic, explains }.
-// `topic` is the id of the title's topic. `explains` marks one that says what a wiki's own title means.
-export const allVerdicts = () =>
-  stored("verdicts", [])
-    .filter(({ rows }) => rows.every(([answer, verdict]) => verdict !== "right" || hasText(answer)))
-    .map((verdict) => ({ scope: "pair", ...verdict }));
+// The browser keeps a log, oldest first, whose entries are the rows of a corrections file.
+// Only the server works out which of them stand.
+const COLUMNS = ["source_language", "target_language", "source", "target", "verdict", "scope", "time"];
+
+const asRow = (entry) => Object.fromEntries(COLUMNS.map((name) => [name, entry[name]]));
+
+export const idOf = (entry) => COLUMNS.map((name) => entry[name]).join("\t");
 
 export const hasText = (text) => /[^\s\p{Default_Ignorable_Code_Point}\p{Cc}]/u.test(text);
 
-export const saveVerdicts = (verdicts) => store("verdicts", verdicts);
+// An earlier page kept no times. Its verdicts are older than any that has one.
+function fromEarlierPage({ scope = "pair", source, target, title, rows, explains }, at) {
+  const usable = rows.filter(([answer, verdict]) => verdict !== "right" || hasText(answer));
+  return usable.map(([answer, verdict], nth) => ({
+    source_language: source,
+    target_language: target,
+    source: title,
+    target: answer,
+    verdict,
+    scope: explains ? "meaning" : scope,
+    time: new Date(1000 * at + nth).toISOString(),
+  }));
+}
 
-// They come along with pasted text, and an export would read a title of nothing else as empty.
-export const cleaned = (text) => text.replace(/[\u00ad\u200b\u200e\u200f\u2060\ufeff]/g, "").trim().replace(/\s+/g, " ");
+export const log = () => stored("verdicts", []).flatMap((entry, at) => (entry.rows ? fromEarlierPage(entry, at) : [entry]));
+
+export const forget = () => store("verdicts", []);
 
 // A title whose first answer is merely wrong still needs one.
-export const settles = ({ rows }) => rows.some(([answer, verdict]) => verdict === "right" || (!answer && verdict === "wrong"));
+export const settles = ({ target, verdict }) => verdict === "right" || (!target && verdict === "wrong");
 
-// The same for all verdicts that answer one question, whichever language it was asked in.
-export function questionOf({ scope, source, target, title, rows, topic, explains }) {
-  if (explains) return ["meaning", target, rows[0][0]].join("\t");
-  return (scope === "topic" && topic ? [scope, target, topic] : [scope, source, target, title]).join("\t");
+// The same for all verdicts about one title or topic, whichever language it was asked in.
+export const subjectOf = (one) => [one.target_language, ...(one.scope !== "pair" && one.topic ? [one.topic] : [one.scope, one.source_language, one.source])].join("\t");
+
+// As it would stand in a wiki's heading. Invisible characters come along with pasted text.
+export async function asTitle(typed, wiki) {
+  const text = typed.replace(/[\u00ad\u200b\u200e\u200f\u2060\ufeff]/g, "").trim().replace(/\s+/g, " ");
+  if (!hasText(text)) throw new Error("Nothing was recorded: that title has no visible character.");
+  return /[[<{'&=]/.test(text) ? api("review/plain", { title: text, source: wiki }) : text;
 }
 
-// A question has one answer: a new one takes the place of any that another tab has saved.
-export function withVerdict(verdicts, verdict) {
-  const isRival = (other) => questionOf(other) === questionOf(verdict) && (settles(other) || isWithdrawal(other));
-  return [...verdicts.filter((other) => !(settles(verdict) && isRival(other))), verdict];
-}
+// What stands in the folder and this browser together, for all wikis or one. `changed` is called whenever that does.
+export class Verdicts {
+  standing = [];
+  overruled = [];
+  #ticket = tickets();
 
-export const isWithdrawal = ({ rows }) => rows[0][1] === "withdrawn";
-
-// A row of a corrections file, as the server reads it.
-export const fromRow = (row) => ({ scope: row.scope, source: row.source_language, target: row.target_language, title: row.source, rows: [[row.target, row.verdict]], topic: row.topic });
-
-const same = (a, b) => a.toLowerCase() === b.toLowerCase();
-
-// "No counterpart" contradicts any right answer, and a title can't be both right and wrong.
-function overrules([answer, verdict], [earlierAnswer, earlierVerdict]) {
-  if (same(answer, earlierAnswer)) return true;
-  return (!answer || !earlierAnswer) && verdict !== earlierVerdict && ![verdict, earlierVerdict].includes("withdrawn");
-}
-
-// Whether a verdict of this browser stands in place of an exported one.
-export function replaces(verdict, exported) {
-  if (questionOf({ ...verdict, explains: false }) !== questionOf(exported)) return verdict.explains && settles(verdict) && exported.scope === "topic" && exported.target === verdict.target && exported.rows[0][1] === "right" && same(exported.rows[0][0], verdict.rows[0][0]);
-  return overrules(verdict.rows[0], exported.rows[0]) || (!verdict.explains && settles(verdict) && settles(exported));
-}
-
-// The last word counts, so that an export never refuses the file.
-function standingRows(exported) {
-  const own = allVerdicts();
-  const kept = exported.filter((old) => !own.some((verdict) => replaces(verdict, old)));
-  const withdrawn = exported.filter((old) => !kept.includes(old)).map((old) => ({ ...old, rows: [[old.rows[0][0], "withdrawn"]] }));
-  // A topic is named by its first right row, so a name comes before titles that only belong to it.
-  const explaining = own.filter((verdict) => verdict.explains);
-  const names = kept.filter((old) => old.rows[0][1] === "right" && explaining.some((verdict) => questionOf({ ...verdict, explains: false }) === questionOf(old)));
-  const byTitle = new Map();
-  for (const { scope, source, target, title, rows } of [...withdrawn, ...names, ...own.filter((verdict) => !verdict.explains), ...explaining]) {
-    const key = [scope, source, target, title].join("\t");
-    const standing = byTitle.get(key) ?? [];
-    for (const row of rows) {
-      const at = standing.findIndex((earlier) => same(earlier[3], row[0]) && earlier[4] === row[1]);
-      if (at < 0) standing.splice(0, Infinity, ...standing.filter((earlier) => !overrules(row, earlier.slice(3))), [source, target, title, ...row, scope]);
-    }
-    byTitle.set(key, standing);
+  constructor(changed) {
+    this.changed = changed;
   }
-  return [...byTitle.values()].flat();
+
+  async refresh(target = this.target) {
+    const isLatest = this.#ticket();
+    this.target = target;
+    const outcome = await api("verdicts/outcome", target ? { target } : {}, log().map(asRow), true);
+    if (isLatest()) Object.assign(this, outcome).changed();
+  }
+
+  // Each is newer than all that is known, whatever this computer's clock says.
+  #append(entries) {
+    const known = [...log(), ...this.standing, ...this.overruled];
+    const first = known.reduce((latest, one) => Math.max(latest, Date.parse(one.time) + 1 || 0), Date.now());
+    const timed = entries.map((entry, at) => ({ ...entry, is_kept: false, time: new Date(first + at).toISOString() }));
+    store("verdicts", [...log(), ...timed.map(asRow)]);
+    this.standing.unshift(...timed.filter((one) => one.verdict !== "withdrawn").toReversed());
+    return timed;
+  }
+
+  // The page shows a change at once, and the server's word on it when that comes.
+  #changing(change) {
+    const result = change();
+    this.changed();
+    this.refresh().catch(() => {});
+    return result;
+  }
+
+  isUnsent = (entry) => log().some((one) => idOf(one) === idOf(entry) && !one.downloaded);
+
+  #withdraw(entry) {
+    const others = this.standing.filter((one) => idOf(one) !== idOf(entry));
+    // Without a target it withdraws all of its subject, so the others are said again.
+    const again = entry.target ? [] : others.filter((one) => subjectOf(one) === subjectOf(entry) && one.scope === entry.scope);
+    this.standing = others;
+    this.#append([{ ...entry, verdict: "withdrawn" }, ...again.toReversed()]);
+  }
+
+  // An entry that never left this browser can simply go. Any other may be in the folder by now.
+  #takeBack(entry, restored) {
+    if (this.isUnsent(entry)) {
+      store("verdicts", log().filter((one) => idOf(one) !== idOf(entry)));
+      this.standing = this.standing.filter((one) => idOf(one) !== idOf(entry));
+    } else this.#withdraw(entry);
+    this.#append(restored.filter((old) => !this.standing.some((one) => idOf(one) === idOf(old))).toReversed());
+  }
+
+  record = (entry, replaced = []) =>
+    this.#changing(() => {
+      for (const old of replaced) this.#takeBack(old, []);
+      return this.#append([entry])[0];
+    });
+
+  // `before` is what stood on its subject when it was recorded.
+  undo = (entry, before) => this.#changing(() => this.#takeBack(entry, before));
+
+  withdraw = (entry) => this.#changing(() => this.#withdraw(entry));
+
+  // Rows without a time are as old as their file.
+  async load(file) {
+    const rows = await api("verdicts", {}, file);
+    const known = new Set(log().map(idOf));
+    const timed = rows.map((row, at) => ({ ...row, time: row.time || new Date(file.lastModified - rows.length + at).toISOString(), downloaded: true }));
+    store("verdicts", [...log(), ...timed.filter((row) => !known.has(idOf(row)))].sort((a, b) => (a.time < b.time ? -1 : +(a.time > b.time))));
+    await this.refresh();
+    return rows.length;
+  }
+
+  download() {
+    const lines = [COLUMNS, ...log().map((entry) => COLUMNS.map((name) => entry[name]))].map((row) => `${row.map(cell).join("\t")}\n`);
+    const href = URL.createObjectURL(new Blob(lines, { type: "text/tab-separated-values" }));
+    element("a", { href, download: "corrections.tsv" }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    store("verdicts", log().map((entry) => ({ ...entry, downloaded: true })));
+    this.changed();
+  }
 }
 
 // As the reader of corrections expects: a leading apostrophe keeps a spreadsheet from running a formula.
 function cell(text) {
   const safe = /^[=+\-@]/.test(text) ? `'${text}` : text;
   return /["\t]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
-}
-
-export function downloadVerdicts(exported) {
-  const header = ["source_language", "target_language", "source", "target", "verdict", "scope"];
-  const lines = [header, ...standingRows(exported)].map((row) => `${row.map(cell).join("\t")}\n`);
-  const href = URL.createObjectURL(new Blob(lines, { type: "text/tab-separated-values" }));
-  element("a", { href, download: "corrections.tsv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

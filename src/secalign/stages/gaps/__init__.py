@@ -1,24 +1,23 @@
 """The gaps stage: the sections most worth translating, kept beside the databases."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from secalign.api import Alignments, known_wiki
-from secalign.database.gap_lists import (
+from secalign.api import Alignments
+from secalign.compare.folder_weights import weights_in
+from secalign.errors import NotFoundError, SecalignError
+from secalign.progress import log
+from secalign.release.gap_lists import (
     ALL,
     DEFAULT_GAPS,
     GapList,
     load_gaps,
-    read_gaps,
     save_gaps,
-    write_gaps,
 )
-from secalign.errors import NotFoundError, SecalignError
-from secalign.progress import log
+from secalign.release.results import Results, known_wiki
 from secalign.runtime.context import Context
-from secalign.stages import released
+from secalign.stages import publishing, released
 from secalign.stages.gaps.ranking import Inputs, find_gaps
 from secalign.stages.gaps.shortlist import COMPARED_ARTICLES
 from secalign.stages.stage import Cost, Job, Run, Stage
@@ -46,7 +45,7 @@ def listing(
         sources = sources or _all_sources(alignments, workdir, target, month)
         wikis = {wiki for source in sources for wiki in alignments.targets(source)}
         for source in sources:
-            known_wiki(target, alignments.targets(source), out / f"{source}.sqlite")
+            known_wiki(target, alignments.targets(source), Path(f"{source}.sqlite"))
     refs = {wiki: released.require_outlined(workdir, wiki, month) for wiki in (*sources, target)}
     others = (released.outlined(workdir, wiki, month) for wiki in sorted(wikis - refs.keys()))
     refs |= {ref.wiki: ref for ref in others if ref}
@@ -57,12 +56,14 @@ def listing(
             "`secalign read --wikis %s`.",
             *[",".join(unread[:_NAMED_SOURCES])] * 2,
         )
+    elif warning := weights_in(Results(out).folder).warning:
+        log.warning("%s", warning)
     paths = {wiki: kept.path for wiki, kept in texts.items() if wiki not in unread}
     given = Inputs(out.resolve(), name, list(sources), target, refs, paths, limit, items, max_size)
     inputs = {
         "extract": [ref.key for ref in refs.values()],
         "read": [path.name for path in paths.values()],
-        "export": released.digests(workdir, out, texts),
+        "export": Results(out).fingerprint(texts),
     }
     settings = {"from": sources, "limit": limit, "items": items, "max_size": max_size}
     output = workdir.artifact("gaps", f"{name}/{target}", VERSION, inputs, settings)
@@ -82,7 +83,7 @@ def _all_sources(
 def _list(workdir: Workdir, given: Inputs, output: Artifact, scratch: Path) -> None:
     with output.build(scratch) as draft:
         found = find_gaps(workdir, given)
-        write_gaps(draft.path / _LIST, found)
+        (draft.path / _LIST).write_text(found.as_json(), "utf-8")
         draft.counts = {"gaps": len(found.gaps)}
 
 
@@ -100,6 +101,8 @@ def is_asked_for(run: Run, source: str, target: str) -> bool:
 
 
 def job(run: Run, source: str, target: str) -> Job:
+    if publishing.is_outdated(run, source, target):
+        return publishing.left(run, f"gaps {source}-{target}")
     try:
         sources = None if run.settings.gaps_from == ALL else [source]
         return listing(run.context, run.settings.out, sources, target, DEFAULT_GAPS)
@@ -112,17 +115,9 @@ def _fail(error: SecalignError) -> None:
 
 
 def conclude(run: Run) -> None:
-    save(run, run.settings.out)
-
-
-def save(run: Run, folder: Path) -> None:
-    """The lists that the run has just made. That of a later month stays."""
     for found in map(listed, run.outputs):
-        with suppress(SecalignError):
-            saved = read_gaps(folder, found.source_language, found.target_language)
-            if max(saved.snapshots.values()) > max(found.snapshots.values()):
-                continue
-        save_gaps(folder, found)
+        save_gaps(run.folder, found)
+        run.note_published(found.name)
 
 
 def cost(run: Run, source: str, target: str) -> Cost:

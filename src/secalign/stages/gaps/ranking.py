@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from secalign.api import Alignments
 from secalign.compare.comparer import Comparer
 from secalign.compare.layout import Heading, Layout
 from secalign.compare.matches import Join, join
-from secalign.database.gap_lists import Gap, GapList
-from secalign.database.offers import Offer, offers
 from secalign.errors import SecalignError
 from secalign.progress import progress_bar
+from secalign.release.gap_lists import Gap, GapList, Offer, offer
+from secalign.release.results import Results
 from secalign.stages.gaps.shortlist import HALF_SUBSTANCE, LEAST_PROSE, chosen_articles
 from secalign.store.extraction import Extraction, Outlines
 from secalign.store.tables import STUBS
@@ -55,6 +54,7 @@ class _Found(NamedTuple):
     offer: Offer
     confidence: float
     markup: str
+    taken: tuple[str, ...]  # the keys of the target article's headings
 
     def score(self, wikis: float) -> float:
         return self.confidence * self.prose / (self.prose + HALF_SUBSTANCE) * (1 + wikis) ** 0.5
@@ -63,12 +63,12 @@ class _Found(NamedTuple):
 def find_gaps(workdir: Workdir, given: Inputs) -> GapList:
     extractions = {w: Extraction(workdir.extraction(ref).path) for w, ref in given.refs.items()}
     richest, siblings = chosen_articles(extractions, given.sources, given.target, given.items)
-    with Alignments(given.out) as alignments:
-        found = _one_for_each_topic(_judged(alignments, given, extractions, richest), richest)
+    with Results(given.out) as results:
+        found = _one_for_each_topic(_judged(results, given, extractions, richest), richest)
         shortlist = heapq.nlargest(
             _SHORTLIST * given.limit, found, lambda f: f.score(siblings[f.item])
         )
-        having = _wikis_having(shortlist, alignments, given, extractions)
+        having = _wikis_having(shortlist, results, given, extractions)
     best = heapq.nlargest(given.limit, shortlist, lambda one: one.score(len(having[one])))
     items, used = np.unique([one.item for one in best]), {given.target, *(o.source for o in best)}
     names = {wiki: extractions[wiki].page_titles(items) for wiki in used}
@@ -93,11 +93,13 @@ def find_gaps(workdir: Workdir, given: Inputs) -> GapList:
         for one in best
     ]
     snapshots = {wiki: given.refs[wiki].snapshot for wiki in (*given.sources, given.target)}
-    return GapList(given.name, given.target, snapshots, gaps)
+    return GapList(
+        given.name, given.target, snapshots, gaps, {f"Q{one.item}": list(one.taken) for one in best}
+    )
 
 
 def _judged(
-    alignments: Alignments,
+    results: Results,
     given: Inputs,
     extractions: Mapping[str, Extraction],
     richest: Mapping[int, list[str]],
@@ -106,7 +108,7 @@ def _judged(
     with progress_bar("gaps", sum(map(len, richest.values())), " articles") as bar:
         for source in given.sources:
             items = np.array([item for item, some in richest.items() if source in some], int)
-            with alignments._comparing(source, given.target) as comparer:
+            with Comparer(results, source, given.target) as comparer:
                 for item, ours, theirs in _layouts(comparer, given, extractions, source, items):
                     yield from (
                         (item, comparer.topic(given.target, p.title), None) for p in theirs.parts
@@ -131,10 +133,10 @@ def _is_worth_it(one: Join, given: Inputs) -> bool:
 
 def _found(comparer: Comparer, target: str, item: int, one: Join, theirs: Layout) -> _Found:
     part, source = one.part, comparer.forwards.database.wiki
-    offer = next(offers(comparer.forwards, part.title, target), Offer())
-    is_taken = spelling_key(offer.suggestion or "", target) in (other.key for other in theirs.parts)
-    facts = part.title, part.size, part.prose, Offer() if is_taken else offer, one.probability
-    return _Found(item, comparer.topic(source, part.title), source, *facts, part.markup)
+    taken = tuple(other.key for other in theirs.parts)
+    best = offer(comparer.forwards, part.title, target, taken)
+    facts = part.title, part.size, part.prose, best, one.probability
+    return _Found(item, comparer.topic(source, part.title), source, *facts, part.markup, taken)
 
 
 def _one_for_each_topic(
@@ -193,7 +195,7 @@ def _outline(outlines: Outlines, item: int, wiki: str, lead: int) -> Layout:
 
 def _wikis_having(
     found: list[_Found],
-    alignments: Alignments,
+    results: Results,
     given: Inputs,
     extractions: Mapping[str, Extraction],
 ) -> dict[_Found, set[str]]:
@@ -204,7 +206,7 @@ def _wikis_having(
     others = sorted(extractions.keys() - {given.target})
     with ExitStack() as stack, progress_bar("other wikis", len(others), " wikis") as bar:
         comparers = {
-            source: stack.enter_context(alignments._comparing(source, given.target))
+            source: stack.enter_context(Comparer(results, source, given.target))
             for source in {one.source for one in found}
         }
         for wiki in others:

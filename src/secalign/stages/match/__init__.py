@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from secalign.api import Alignments
+from secalign.compare.comparer import Comparer
 from secalign.errors import SecalignError
 from secalign.progress import log
+from secalign.release.results import Results
 from secalign.runtime.context import Context
 from secalign.runtime.spark import outcome
 from secalign.scratch import replacing
-from secalign.stages import released
+from secalign.stages import publishing
 from secalign.stages.match.rows import MATCHES, Sources, match_articles
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage
 from secalign.store.artifact import Artifact
@@ -30,14 +31,14 @@ def matching(context: Context, out: Path, source: WikiRef, target: WikiRef) -> J
     """Its `make` runs in the driver, and hands out the articles."""
     workdir, wikis = context.workdir, (source.wiki, target.wiki)
     texts = [wikitexts_of(workdir, ref) for ref in (source, target)]
-    inputs = {"read": [one.key for one in texts], "export": released.digests(workdir, out, wikis)}
+    inputs = {"read": [one.key for one in texts], "export": Results(out).fingerprint(wikis)}
     output = workdir.artifact("match", "/".join(wikis), VERSION, inputs)
     given = Sources(out.resolve(), wikis, (texts[0].path, texts[1].path))
     return Job("-".join(wikis), output, partial(_match, context, given, output))
 
 
 def _match(context: Context, given: Sources, output: Artifact) -> None:
-    with Alignments(given.out) as alignments, alignments._comparing(*given.wikis) as comparer:
+    with Results(given.out) as results, Comparer(results, *given.wikis) as comparer:
         if comparer.weights.warning:
             log.warning("%s", comparer.weights.warning)
     with closing(Wikitexts(given.texts[0])) as ours, closing(Wikitexts(given.texts[1])) as theirs:
@@ -48,8 +49,8 @@ def _match(context: Context, given: Sources, output: Artifact) -> None:
         (partial(match_articles, given, items[at : at + starts.step], part, context.scratch), 1.0)
         for at, part in zip(starts, parts, strict=True)
     ]
-    results = context.engine.run(tasks) if len(tasks) > 1 else [work() for work, _ in tasks]
-    for error in filter(None, results):
+    outcomes = context.engine.run(tasks) if len(tasks) > 1 else [work() for work, _ in tasks]
+    for error in filter(None, outcomes):
         raise error
     with output.build(context.scratch) as draft, MATCHES.writer(draft.path) as writer:
         counts = Counter(articles=0, rows=0)
@@ -72,6 +73,8 @@ def is_asked_for(run: Run, source: str, target: str) -> bool:
 
 
 def job(run: Run, source: str, target: str) -> Job:
+    if publishing.is_outdated(run, source, target):
+        return publishing.left(run, f"match {source}-{target}")
     found = matching(run.context, run.settings.out, run.ref(source), run.ref(target))
     return found._replace(name=f"match {found.name}")
 
@@ -83,9 +86,7 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
 
 
 def conclude(run: Run) -> None:
-    for path in run.outputs:
-        name = "-".join(path.parts[-3:-1])
-        save_table(MATCHES.path(path), run.settings.out / f"matches/{name}.parquet")
+    publishing.publish_tables(run, MATCHES)
 
 
 def cost(run: Run, source: str, target: str) -> Cost:

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from secalign.api import Alignments
+from secalign.compare.comparer import Comparer
 from secalign.compare.comparison import compare
-from secalign.database.records import SectionMatch
 from secalign.errors import SecalignError
 from secalign.progress import progress_bar
+from secalign.release.records import SectionMatch
+from secalign.release.results import Results
 from secalign.store.artifact import Artifact
 from secalign.store.tables import Table
 from secalign.store.wikitexts import Wikitexts
@@ -48,8 +49,8 @@ class Sources(NamedTuple):
 
 def match_articles(given: Sources, items: np.ndarray, part: Artifact, scratch: Path) -> None:
     with (
-        Alignments(given.out) as alignments,
-        alignments._comparing(*given.wikis) as comparer,
+        Results(given.out) as results,
+        Comparer(results, *given.wikis) as comparer,
         closing(Wikitexts(given.texts[0])) as ours,
         closing(Wikitexts(given.texts[1])) as theirs,
         progress_bar("match", len(items), " articles") as bar,

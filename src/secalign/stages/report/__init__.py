@@ -1,43 +1,25 @@
 """The report stage: for each wiki, whether its answers are fit to ship, and why."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-from jinja2 import Environment, PackageLoader
-
-from secalign.database.keeping import kept_corrections
-from secalign.database.manifest import PRIVATE
-from secalign.database.reports import (
-    CHECK,
-    FORMAT_VERSION,
-    HOLD,
-    PAGE,
-    REPORT,
-    SHIP,
-    Entry,
-    read_report,
-)
+from secalign.digests import fingerprint
 from secalign.errors import SecalignError
 from secalign.learning.registry import tracking
 from secalign.progress import log
+from secalign.release import reporting
+from secalign.release.rating import Entry
+from secalign.release.reporting import PAGE, REPORT, Measured, page, read_report, tally
 from secalign.runtime.context import Context
-from secalign.scratch import replacing
 from secalign.stages import embed, hubs, score
 from secalign.stages.directions import direction
-from secalign.stages.export import release
-from secalign.stages.report import rating
 from secalign.stages.report.figures import FACTS, SHARED_ITEMS, measure
-from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
-from secalign.store.artifact import Artifact, fingerprint
+from secalign.stages.stage import Cost, Failures, InFolder, Job, Run, Stage, on_spark, once_per_run
+from secalign.store.artifact import Artifact
 from secalign.store.vocabulary import OutlinedWiki
-from secalign.wikimedia.wikis import language_name
 
 VERSION = 2
 _HUBS = 3  # the first gives the answers, and the others are third wikis
@@ -80,31 +62,21 @@ def _facts(run: Run, wiki: str) -> Artifact:
     return run.context.workdir.artifact("report", wiki, VERSION, inputs, weights)
 
 
-def _stored(folder: Path) -> dict[str, Entry]:
-    with suppress(SecalignError):  # it is written anew
-        return read_report(folder)
-    return {}
-
-
-def _entries(run: Run) -> dict[str, Entry]:
-    """The run's wikis anew. The folder's others, and those of a later month, stay."""
-    out, live = run.settings.out, release.of(run).archive_of or run.settings.out
-    entries, verdicts = _stored(out), kept_corrections(out, ())
-    earlier = _stored(live)
+def _measured(run: Run) -> dict[str, dict[str, Any]]:
+    """The facts of the run's wikis, with what they are true of."""
+    folders = filter(None, (run.folder, run.publishing.live))
+    stored, found = list(map(reporting.measured_in, folders)), {}
     for wiki in (wiki for wiki in _wikis(run) if _facts(run, wiki).is_ready()):
         facts = json.loads((_facts(run, wiki).path / FACTS).read_bytes())
-        if run.settings.force or entries.get(wiki, facts)["snapshot"] <= facts["snapshot"]:
-            before = _month_before(run, wiki, facts["hub"], [entries.get(wiki), earlier.get(wiki)])
-            entry = rating.judged(facts, before, verdicts.get((facts["hub"], wiki), ()))
-            entries[wiki] = entry | {"model": run.require_model().version}
-    return dict(sorted(entries.items()))
+        own = {"model": run.require_model().version, "extraction": run.ref(wiki).key}
+        found[wiki] = facts | own | {"before": _month_before(run, wiki, facts["hub"], stored)}
+    return found
 
 
-def _month_before(
-    run: Run, wiki: str, hub: str, stored: list[Entry | None]
-) -> dict[str, Any] | None:
+def _month_before(run: Run, wiki: str, hub: str, stored: list[Measured]) -> dict[str, Any] | None:
     """From the folder's report, or else from the work directory."""
-    known = [one for entry in stored if entry for one in (entry["before"], entry) if one]
+    versions = (facts for measured in stored for facts in measured.get(wiki, ()))
+    known = [one for facts in versions for one in (facts["before"], facts) if one]
     for path in sorted(_facts(run, wiki).path.parent.glob(f"*/{FACTS}")):
         with suppress(OSError, ValueError):
             known.append(json.loads(path.read_bytes()))
@@ -119,32 +91,20 @@ def _month_before(
     return before
 
 
-@dataclass(frozen=True)
-class _Written:
-    run: Run
-
-    @property
-    def path(self) -> Path:
-        return self.run.settings.out / PAGE
-
-    def is_ready(self) -> bool:
-        is_measured = all(_facts(self.run, wiki).is_ready() for wiki in _wikis(self.run))
-        return (
-            is_measured
-            and self.path.exists()
-            and _stored(self.run.settings.out) == _entries(self.run)
-        )
-
-
 def job(run: Run) -> Job:
     for wiki in _wikis(run):
         _facts(run, wiki).note_use()
-    return Job("report", _Written(run))
+
+    def is_ready() -> bool:
+        measured = _measured(run)
+        return len(measured) == len(_wikis(run)) and reporting.is_current(run.folder, measured)
+
+    return Job("report", InFolder(run.folder, PAGE, is_ready))
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
     """A wiki whose scores failed has been named already, and is left out."""
-    tasks, out = [], run.settings.out
+    tasks = []
     for wiki in (wiki for wiki in _wikis(run) if not _facts(run, wiki).is_ready()):
         scores = {way: run.artifact("score", *way) for way in _ways(run, wiki)}
         if all(map(Artifact.is_ready, scores.values())):
@@ -154,40 +114,19 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
             make = partial(measure, *given, _facts(run, wiki), run.context.scratch)
             tasks.append(Job(wiki, _facts(run, wiki), make, way.weight))
     failed = on_spark(run, tasks)
-    (out / PRIVATE).mkdir(parents=True, exist_ok=True)
-    with FileLock(out / PRIVATE / "report.lock"):
-        entries = _entries(run)
-        with replacing(out / PAGE) as draft:
-            draft.write_text(page(entries), "utf-8")
-        with replacing(out / REPORT) as draft:
-            content = {"format": FORMAT_VERSION, "wikis": entries}
-            draft.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+    reporting.renew(run.folder, _measured(run))
     return failed
 
 
-def page(entries: dict[str, Entry]) -> str:
-    templates = Environment(loader=PackageLoader(__name__, "."), autoescape=True)
-    worst_first = sorted(
-        entries.items(),
-        key=lambda one: ((HOLD, CHECK, SHIP).index(one[1]["verdict"]), one[1]["estimate"]),
-    )
-    return templates.get_template("page.html").render(
-        entries=worst_first, name=language_name, tally=tally(entries), rules=rating
-    )
-
-
-def tally(entries: dict[str, Entry]) -> str:
-    counts = Counter(entry["verdict"] for entry in entries.values())
-    return ", ".join(f"{counts[verdict]} to {verdict}" for verdict in (SHIP, CHECK, HOLD))
-
-
 def conclude(run: Run) -> None:
-    """MLflow takes seconds to start, so a run turns to it only where it is in use."""
+    """MLflow takes seconds to start, so only a scheduled run turns to it where it is not in use."""
     if not run.outputs:
         return
     log.info("%s", *describe(run))
-    if not release.of(run).archive_of and not tracking.store_is_absent(run.settings):
-        to_mlflow(run.context, read_report(run.settings.out))
+    run.note_published(REPORT, PAGE)
+    plan = run.publishing
+    if not plan.month and (plan.is_one_part or not tracking.store_is_absent(run.settings)):
+        to_mlflow(run.context, read_report(run.folder))
 
 
 def to_mlflow(context: Context, entries: dict[str, Entry]) -> None:
@@ -204,7 +143,7 @@ def to_mlflow(context: Context, entries: dict[str, Entry]) -> None:
 
 
 def describe(run: Run) -> Iterator[str]:
-    yield f"Of the wikis, {tally(_stored(run.settings.out))}. See {run.settings.out / PAGE}"
+    yield f"Of the wikis, {tally(read_report(run.folder))}. See {run.outputs[0]}"
 
 
 def cost(run: Run) -> Cost:

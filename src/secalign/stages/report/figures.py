@@ -12,12 +12,12 @@ from typing import Any, cast
 import numpy as np
 
 from secalign.arrays import look_up
-from secalign.database.schema import CONFIDENT
 from secalign.learning import report_estimate
 from secalign.learning.model import Model
 from secalign.methods.hub.placed import PlacedWiki
+from secalign.release.rating import LEAST_SIBLINGS
+from secalign.release.schema import CONFIDENT
 from secalign.runtime.direction import Direction
-from secalign.stages.report.rating import LEAST_SIBLINGS
 from secalign.stages.score import best_rows
 from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES

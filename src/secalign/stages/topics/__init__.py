@@ -6,21 +6,23 @@ wiki's topics depend only on itself and the hubs, as its alignments do.
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from functools import partial
 from itertools import permutations
 from typing import cast
 
-from secalign.database.schema import LICENCE
-from secalign.database.topic_file import TOPICS, TopicFile
-from secalign.errors import MissingInputError, SecalignError
-from secalign.stages import hubs, score
-from secalign.stages.export import release
-from secalign.stages.stage import Cost, Failures, Job, Run, Stage, on_spark, once_per_run
-from secalign.stages.topics.cluster_jobs import cluster_hubs, join_wiki
-from secalign.stages.topics.publication import Publication, stored_wikis
-from secalign.stages.topics.topic_tables import Joined
+from secalign.convert.topic_changes import moved_share
+from secalign.errors import HeldBackError, MissingInputError, SecalignError
+from secalign.release import topic_writer
+from secalign.release.folder import TOPICS
+from secalign.release.results import Results
+from secalign.release.schema import LICENCE
+from secalign.release.topic_file import TopicFile
+from secalign.release.topic_writer import Joined
+from secalign.stages import hubs, publishing, score
+from secalign.stages.stage import Cost, Failures, InFolder, Job, Run, Stage, on_spark, once_per_run
+from secalign.stages.topics.cluster_jobs import OUTLINES_FILE, cluster_hubs, join_wiki
 from secalign.store.artifact import Artifact
+from secalign.store.tables import MEMBERS
 from secalign.store.vocabulary import OutlinedWiki
 
 VERSION = 2
@@ -60,37 +62,43 @@ def _members(run: Run, wiki: str) -> Artifact:
     return _artifact(run, wiki, _with_hubs(run, wiki), run.artifact("place", wiki), _clusters(run))
 
 
-def _publication(run: Run, wikis: Sequence[str]) -> Publication:
-    return Publication(
-        run.settings.out,
-        {wiki: Joined(run.ref(wiki).snapshot, _members(run, wiki)) for wiki in sorted(wikis)},
-        release.topic_verdicts(run),
-        {"weights": json.dumps(run.require_model().weights("topics")), "licence": LICENCE},
-        run.settings.force,
+def _joined(run: Run, wiki: str) -> Joined:
+    artifact = _members(run, wiki)
+    made = artifact.manifest()
+    return Joined(
+        *(run.ref(wiki).snapshot, artifact.key, made["counts"]["uses"]),
+        lambda: zip(*MEMBERS.read(artifact.path).to_pydict().values(), strict=True),
+        artifact.path / OUTLINES_FILE,
+        made["files"][OUTLINES_FILE]["sha256"],
     )
 
 
-def _is_older(run: Run) -> bool:
-    stored = {} if run.settings.force else stored_wikis(run.settings.out / TOPICS)
-    return any(run.ref(wiki).snapshot < stored[wiki][0] for wiki in _wikis(run) if wiki in stored)
-
-
-class _Left(Publication):
-    """The folder has topics of a later month."""
-
-    def is_ready(self) -> bool:
-        return True
+def _metadata(run: Run) -> dict[str, str]:
+    return {"weights": json.dumps(run.require_model().weights("topics")), "licence": LICENCE}
 
 
 def job(run: Run) -> Job:
-    wanted = _publication(run, _wikis(run))
-    return Job(NAME, _Left(**vars(wanted)), is_left=True) if _is_older(run) else Job(NAME, wanted)
+    wanted = {wiki: (run.ref(wiki).snapshot, _members(run, wiki).key) for wiki in _wikis(run)}
+    stored = {} if run.settings.force else topic_writer.stored_wikis(run.folder)
+    is_older = any(wanted[wiki][0] < stored[wiki][0] for wiki in wanted.keys() & stored)
+    given = run.folder, wanted, _metadata(run), run.settings.force
+    output = InFolder(run.folder, TOPICS, lambda: is_older or topic_writer.has_topics_of(*given))
+    return Job(NAME, output, is_left=is_older)
+
+
+def _review(limit: float | None, old: TopicFile, new: TopicFile) -> None:
+    if limit is not None and (share := moved_share(old, new)) > limit:
+        raise HeldBackError(
+            f"They were held back, and {old.path} is as it was: {share:.1%} of uses would "
+            f"lose their topic; --max-changed allows {limit:.1%}. To release them, trigger this "
+            "month again with --max-changed empty or higher."
+        )
 
 
 def build(run: Run, jobs: Sequence[Job]) -> Failures:
     """A wiki that fails is named, and the others get their topics."""
-    release.prepare(run)
-    scratch, chosen, own = run.context.scratch, hubs.chosen(run), release.of(run)
+    publishing.prepare(run)
+    scratch, chosen, plan = run.context.scratch, hubs.chosen(run), run.publishing
     lacking = [wiki for wiki in _wikis(run) if not _members(run, wiki).is_ready()]
     among_hubs = list(permutations(chosen, 2)) * (not _clusters(run).is_ready())
     ways = sorted({way for wiki in lacking for way in _with_hubs(run, wiki)}.union(among_hubs))
@@ -116,8 +124,11 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
     try:
         if not set(done) >= set(chosen):
             raise MissingInputError("A hub has no topics. Run again.")
-        ids_from = own.archive_of and own.archive_of / TOPICS
-        for notice in _publication(run, done).write(ids_from, own.max_changed):
+        joined = {wiki: _joined(run, wiki) for wiki in sorted(done)}
+        review = partial(_review, plan.max_changed)
+        for notice in topic_writer.write_topics(
+            run.folder, joined, _metadata(run), plan.live, review
+        ):
             run.notify(notice)
     except SecalignError as error:
         failed[NAME] = error
@@ -138,33 +149,14 @@ def _score_the_rest(run: Run, ways: Sequence[Way]) -> Failures:
 def conclude(run: Run) -> None:
     for artifact in (_clusters(run), *(_members(run, wiki) for wiki in _wikis(run))):
         artifact.note_use()
-    if run.topic_corrections and run.outputs:
-        for notice in _idle_verdicts(run):
-            run.notify(notice)
-
-
-def _idle_verdicts(run: Run) -> Iterator[str]:
-    with closing(TopicFile(run.settings.out / TOPICS)) as topics:
-        homeless = {
-            tuple(row[:5]) for row in topics.query("SELECT * FROM corrections WHERE topic IS NULL")
-        }
-        others = sorted(topics.wikis.keys() - set(run.selection.wikis))
-    for wikis, rows in run.topic_corrections.items():
-        for one in (one for one in rows if (*wikis, *one[:3]) in homeless):
-            yield (
-                f"{run.settings.corrections}, line {one.line}: {one.source!r} has no topic in "
-                f"{wikis[0]}, so the verdict holds for its own pair only."
-            )
-    if others := [wiki for wiki in others if (run.settings.out / f"{wiki}.sqlite").exists()]:
-        yield (
-            f"Lookup follows the verdicts on topics from now on. The tables of {len(others)} "
-            f"other wikis, such as {others[0]}, get them at their next export."
-        )
+    if run.outputs:
+        publishing.take_verdicts(run)
+        run.note_published(TOPICS)
 
 
 def describe(run: Run) -> Iterator[str]:
-    for path in run.outputs:
-        with closing(TopicFile(path)) as topics:
+    if run.outputs:
+        with Results(run.settings.out) as results, results.topics() as topics:
             count, uses = next(topics.query("SELECT count(*), total(uses) FROM topics"))
             share = uses / max(topics.one("SELECT sum(uses) FROM wikis"), 1)
             yield f"{count:,} topics hold {share:.0%} of the headings of {len(topics.wikis)} wikis"

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from secalign.arrays import Columns, is_first, take
-from secalign.database import coverage
 from secalign.methods.hub.untranslated import FOREIGN
+from secalign.release import coverage
 from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
 from secalign.store.tables import ARTICLES, MEMBERS, SCORES, STUBS

@@ -1,1 +1,0 @@
-"""What speakers send in: their verdicts on rows."""

@@ -1,0 +1,143 @@
+"""`corrections/kept.json`: every verdict that the folder was ever given, each with its time."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from secalign.errors import SecalignError
+from secalign.release.corrections_file import Rows, as_time, read_corrections
+from secalign.release.database import Database
+from secalign.release.folder import TOPICS, Folder, read_json
+from secalign.release.topic_file import TopicFile, topics_in
+from secalign.release.verdicts import (
+    PAIR,
+    TOPIC,
+    WITHDRAWN,
+    Standing,
+    TopicOf,
+    Verdict,
+    no_topic,
+    subject,
+)
+
+KEPT, FORMAT_VERSION = "corrections/kept.json", 2
+
+
+def read_log(folder: Folder) -> list[Verdict]:
+    """From its copy, if need be. Earlier releases also kept verdicts in the databases alone."""
+    stored = _stored(folder, KEPT) or _stored(folder, None)
+    if stored is None and folder.has(KEPT):
+        raise SecalignError(
+            f"{folder.path / KEPT} is damaged, and has no copy. Restore it, or delete it to go on "
+            "with the verdicts that are in the databases."
+        )
+    if stored and "log" in stored:
+        return [Verdict(*row) for row in stored["log"]]
+    of_pairs, of_topics = _in_databases(folder)
+    for name, rows in stored["directions"].items() if stored else ():
+        source, _, target = name.partition("-")
+        of_pairs[source, target] = [Verdict(source, target, *row) for row in rows]
+    if stored:
+        of_topics = [Verdict(*row)._replace(scope=TOPIC) for row in stored.get("topics", ())]
+    newest_first = [*of_topics, *(one for rows in of_pairs.values() for one in rows)]
+    return list(dict.fromkeys(newest_first))[::-1]
+
+
+def _stored(folder: Folder, name: str | None) -> dict[str, Any] | None:
+    stored = read_json(folder.path / name if name else folder.copy_of(KEPT), FORMAT_VERSION) or {}
+    return stored if stored.keys() & {"log", "directions"} else None
+
+
+def _in_databases(folder: Folder) -> tuple[dict[tuple[str, str], list[Verdict]], list[Verdict]]:
+    of_pairs, of_topics = defaultdict(list), []
+    sql = "SELECT target_language, source, target, verdict FROM corrections WHERE scope = ?"
+    for wiki in folder.wikis():
+        with suppress(SecalignError, OSError), Database(folder.path_of(wiki)) as database:
+            for row in database.query(sql, PAIR):
+                of_pairs[wiki, row[0]].append(Verdict(wiki, *row))
+    with suppress(SecalignError, OSError), TopicFile(folder.path / TOPICS) as topics:
+        of_topics = topics.verdicts()
+    return of_pairs, of_topics
+
+
+def by_time(entries: Iterable[Verdict]) -> list[Verdict]:
+    return sorted(entries, key=lambda one: one.time)
+
+
+def subjects(topics: TopicFile | None, log: Iterable[Verdict]) -> TopicOf:
+    return topics.subjects(log) if topics else no_topic
+
+
+def keep(folder: Folder, origin: Path | None, inherited: Sequence[Verdict] = ()) -> list[str]:
+    """Adds a file's rows, or another folder's entries. Returns what to tell the user."""
+    with folder.draft(KEPT) as draft, topics_in(folder) as topics:
+        before, notices = read_log(folder), []
+        log = by_time(dict.fromkeys([*inherited, *before]))
+        rows = read_corrections(origin, subjects(topics, log)) if origin else {}
+        if _stored(folder, None) and not _stored(folder, KEPT):
+            notices.append(f"{folder.path / KEPT} was lost, and is restored from its copy.")
+        known = set(log)
+        new = {one: line for one, line in rows.items() if one not in known or not one.time}
+        longer, idle, outdated = _extended(log, new, subjects(topics, [*log, *new]))
+        for lines, cause in (
+            (idle, "nothing was left to withdraw"),
+            (outdated, "a newer verdict stands"),
+        ):
+            notices += [f"{origin}, line {', '.join(map(str, sorted(lines)))}: {cause}."] * bool(
+                lines
+            )
+        is_current = longer == before and folder.is_sound(KEPT) and _stored(folder, None)
+        if (longer or folder.has(KEPT)) and not is_current:
+            entries = ",\n".join(json.dumps(one, ensure_ascii=False) for one in longer)
+            text = f'{{"format": {FORMAT_VERSION}, "log": [\n{entries}\n]}}\n'
+            folder.keep_copy(draft, KEPT, text)
+            folder.publish_text(
+                draft, KEPT, text, {"format": FORMAT_VERSION, "entries": len(longer)}
+            )
+    return notices
+
+
+def _extended(
+    log: list[Verdict], new: Rows, topic_of: TopicOf
+) -> tuple[list[Verdict], list[int], list[int]]:
+    """The longer log, the lines that withdraw nothing, and those that the log has outdated."""
+    timed, untimed = ([one for one in new if bool(one.time) is has] for has in (True, False))
+    now = _after([*log, *timed])
+    lines = {one._replace(time=one.time or now): line for one, line in new.items()}
+    changing = set(_changing(Standing(by_time([*log, *timed]), topic_of), untimed, topic_of))
+    standing, longer, idle, outdated = Standing((), topic_of), [], [], []
+    for one in by_time([*log, *lines]):
+        is_new = one in lines
+        if is_new and one.time == now and subject(one, topic_of) not in changing:
+            idle += [lines[one]] * (one.verdict == WITHDRAWN)
+            continue
+        beaten = standing.add(one)
+        longer.append(one)
+        if is_new and one.verdict == WITHDRAWN:
+            idle += [lines[one]] * (not beaten)
+            # Named by their own titles too, so that they stay withdrawn if the topic splits.
+            own = (old._replace(verdict=WITHDRAWN, time=one.time) for old in beaten)
+            longer += [again for again in own if again[:3] != one[:3]]
+        elif not is_new:
+            outdated += [lines[old] for old in beaten if old in lines and old[:6] != one[:6]]
+    return longer, idle, outdated
+
+
+def _changing(standing: Standing, rows: list[Verdict], topic_of: TopicOf) -> Iterator[object]:
+    """The subjects that they change. A file without times may be given month after month."""
+    before = {subject(one, topic_of): (one, standing.about(one)) for one in rows}
+    for one in rows:
+        standing.add(one)
+    for key, (one, was) in before.items():
+        if [old[:6] for old in was] != [now[:6] for now in standing.about(one)]:
+            yield key
+
+
+def _after(log: Iterable[Verdict]) -> str:
+    """Now; or later, if somebody's clock ran ahead."""
+    latest = datetime.fromisoformat(max((one.time for one in log), default="") or "1970-01-01T00Z")
+    return as_time(max(datetime.now(UTC), latest + timedelta(milliseconds=1)))
