@@ -60,8 +60,10 @@ def test_the_tests_folders_mirror_the_packages():
 
 
 def test_nothing_else_asks_for_a_format_or_reaches_into_the_api():
-    reading = re.compile(r"user_version|\._format\b|keeps_models_rows|alignments\._|\bDatabase\(")
+    reading = re.compile(r"\._format\b|keeps_models_rows|alignments\._|\bDatabase\(")
     own = [*PACKAGE.rglob("*.py"), *ROOT.glob("plugins/**/*.py")]
+    asking = [path.parent.name for path in own if "user_version" in path.read_text()]
+    assert set(asking) == {"release", "store"}  # the second has the work directory's own formats
     for path in (path for path in own if path.parent.name != "release"):
         assert not reading.search(path.read_text()), path
 

@@ -252,6 +252,7 @@ def main(
             Report(docs / "report.md").table("estimate", list(reporting.figures(entries)))
         if "hubs" in parts:
             report.table("through hubs", list(hub_pairs.kept(shipped, wikis)))
+            report.table("hub bands", list(hub_pairs.bands()))
         if "growth" in parts:
             report.table("growth", list(growth.confident_answers(context)))
     if not (parts := tuple(part for part in parts if part in PARTS[:3])):

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import Any
+
+import numpy as np
 
 from benchmarks.accuracy.confidence import SUBJECTS
 from secalign import Alignments
 from secalign.learning.labels import judged
+from secalign.learning.model import shipped_model
 from secalign.pipeline.runner import run_to
+from secalign.release.curves import hub_terms, probability
 from secalign.release.results import Results
 from secalign.release.schema import CONFIDENT
 from secalign.runtime.context import Context
@@ -76,3 +80,18 @@ def kept(context: Context, wikis: list[str]) -> Iterator[dict[str, Any]]:
         for title, _ in uses[source].most_common(_ASKED)
     ]
     yield row(f"Confident ones, for each wiki's {_ASKED} most used titles", most_used)
+
+
+def bands() -> Iterator[dict[str, Any]]:
+    """The curve, on the judged answers that it was not fitted to."""
+    rows, weights = (
+        judged.rows_of(judged.OF_HUBS, judged.TEST),
+        shipped_model("hub").weights("through_hubs"),
+    )
+    evidence = (np.array([float(row[name]) for row in rows]) for name in judged.HUB_EVIDENCE)
+    chance = probability(weights, hub_terms(*evidence))
+    is_right = np.array([row["acceptable"] == "1" for row in rows])
+    for low, high in pairwise([0, 0.3, CONFIDENT, 0.9, 1]):
+        own = (chance > low) & (chance <= high)
+        means = {"Mean": f"{chance[own].mean():.2f}", "Acceptable": f"{is_right[own].mean():.2f}"}
+        yield {"Probability": f"{low} to {high}", "Judged": int(own.sum())} | means

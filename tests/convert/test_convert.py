@@ -10,6 +10,7 @@ from collections import defaultdict
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from folders import folder_of
 from support import command, invoke, query, run
 
 from benchmarks.mirrors import dump_of, read_pages
@@ -38,24 +39,14 @@ def as_cxserver_would(path, source, target, title):
     ("wiki", "code"),
     [("frwiki", "fr"), ("nowiki", "nb"), ("zh_yuewiki", "yue"), ("be_x_oldwiki", "be-tarask")],
 )
-def test_cxservers_query_gives_our_answers_in_our_order(out, tmp_path, wiki, code):
-    ours = [found.target for found in Alignments(out).lookup("Early life", "en", "fr")]
-    query(
-        out / "enwiki.sqlite",
-        "UPDATE _wikis SET target_language = ? WHERE target_language = 'frwiki'",
-        wiki,
-    )
-    query(
-        out / "enwiki.sqlite",
-        "UPDATE targets SET target_language = ? WHERE target_language = 'frwiki'",
-        wiki,
-    )
-    (out / "ruwiki.sqlite").replace(out / f"{wiki}.sqlite")
+def test_cxservers_query_gives_our_answers_in_our_order(tmp_path, wiki, code):
+    own, ours = wiki.removesuffix("wiki"), ["Jeunesse", "Enfance", "Débuts"]
+    rows = [("en", own, "Early life", title, 0.9 / n) for n, title in enumerate(ours, 1)]
+    out = folder_of(tmp_path, *rows, (own, "en", "Климат", "Climate", 0.9))
     invoke("export", "--format", "cxserver", "--out", out, "--to", out / "cx.db", "--threshold", 0)
     assert as_cxserver_would(out / "cx.db", "en", code, "Early life") == ours
-    assert len(ours) > 1
-    assert as_cxserver_would(out / "cx.db", code, "en", "Климат")[0] == "Climate"
-    assert len(Alignments(out).sources()) == 6 - (wiki == "frwiki")
+    assert as_cxserver_would(out / "cx.db", code, "en", "Климат") == ["Climate"]
+    assert len(Alignments(out).sources()) == 2
 
 
 def test_parquet_and_tsv_keep_the_rows_above_the_threshold_as_text(out, hostile, tmp_path):
@@ -149,7 +140,7 @@ def test_every_typed_spelling_is_exported_and_the_usual_one_first(context, proje
         write_dump(
             project / "dumps", f"{language}wiki", "2026-11", sample_pages(language, 64) + odd
         )
-    run(context(), "en", "fr")
+    run(context(), "en", "fr", to=None)
     invoke("export", "--format", "cxserver", "--out", project / "out", "--to", project / "cx.db")
     for source in ("External links", "External Links", "[[External links]]"):
         usual, *others = as_cxserver_would(project / "cx.db", "en", "fr", source)

@@ -63,7 +63,7 @@ def test_each_verdict(context, project, file, method):
 
 def test_a_respelled_title_comes_first_for_cxserver_beside_the_one_in_use(context, project, file):
     rows = 'en\tfr\tEarly life\tJeunèsse\tright\nen\tfr\t"Cast"\t"Les rôles"\tright\n'
-    run(context(corrections=file(HEADER + rows)), "en", "fr")
+    run(context(corrections=file(HEADER + rows)), "en", "fr", to=None)
     invoke("export", "--format", "cxserver", "--out", project / "out", "--to", project / "cx.db")
     sql = "SELECT target_title FROM titles WHERE source_title = ? ORDER BY frequency DESC"
     offered = [title for (title,) in query(project / "cx.db", sql, "Early life")]

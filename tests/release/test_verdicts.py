@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 from support import alignments, command, invoke, query, run
 
+from benchmarks.mirrors import read_pages
 from secalign import Alignments
 from secalign.demo.dumps import write_dump
-from secalign.demo.sample import sample_pages
 from secalign.release import database_writer
 from secalign.release.folder import TOPICS, Folder
 from secalign.release.reporting import read_report
 from secalign.release.verdict_log import KEPT
+from secalign.runtime.downloads import find_dumps
 
 HEADER = "source_language,target_language,source,target,verdict,scope,time\n"
 CLIMATE = {"en": "Climate", "es": "Clima", "ru": "Климат"}
@@ -191,8 +192,9 @@ def test_each_releases_folder_takes_a_correction_and_a_new_month(released, corre
             assert rows == [(*r[:4], pytest.approx(r[4], abs=1e-6), r[5]) for r in before[name]]
     correct("en,fr,History,Le passé,right", out=out)
     shutil.rmtree("work/resolved", ignore_errors=True)
-    for language in ("en", "es", "fr"):
-        write_dump(Path("dumps"), f"{language}wiki", "2026-12", sample_pages(language, 64))
+    for wiki in ("enwiki", "eswiki", "frwiki"):
+        [dump] = find_dumps(bare_context(), [wiki])
+        write_dump(Path("dumps"), wiki, "2026-12", list(read_pages(dump)))
     run(ran := bare_context(out=out, method=out.name.removeprefix("out-")), "en,es,fr")
     assert not ran.failures and Folder(out).entry("enwiki.sqlite")["snapshots"] == ["2026-12"]
     assert Alignments(out).lookup("History", "en", "fr")[0].target == "Le passé"

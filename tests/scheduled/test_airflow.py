@@ -199,6 +199,9 @@ def test_alignment_from_its_form_reuses_phase_one_and_agrees_with_the_cli(
         page.get_by_role("link", name="out/enwiki.sqlite").click()
     [(version,)] = query(download.value.path(), "SELECT DISTINCT model_version FROM targets")
     assert version.endswith("/1")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="out/gaps/enwiki-frwiki.json").click()
+    assert "frwiki" in download.value.path().read_text()
     for route in (
         page.url.partition("/secalign/")[2],
         "",

@@ -13,6 +13,7 @@ from secalign.demo.dumps import write_dump
 from secalign.demo.sample import sample_pages
 from secalign.errors import SecalignError
 from secalign.pipeline.table import STAGES
+from secalign.release.folder import Folder
 from secalign.scheduled import alignment, form, shared_steps, training
 from secalign.scheduled import step as steps
 from secalign.scheduled.form import (
@@ -331,3 +332,13 @@ def test_promote_says_what_each_method_uses(plan, context, monkeypatch, tmp_path
     training.promote(step, {"version": "1", "accepted": False, "reason": ""})
     assert step.label == "alignments use secalign-hub/4"
     assert "ask for the published method use shipped-published" in step.note
+
+
+def test_every_file_is_made_once_and_offered_from_both_folders(plan, align, project):
+    reports = align("2026-11", keep_month=True, match_from=["en"], gaps_from=["en"])
+    offered = {(one["folder"], one["name"]): one["sha256"] for one in reports["summary_0"].files}
+    for folder in map(Folder, (project / "out", project / "out/2026-11")):
+        others = {name for name in folder.manifest.files if "/" in name and "outlines" not in name}
+        assert {name.partition("/")[0] for name in others} >= {"matches", "contents", "gaps"}
+        assert all(offered[str(folder.path), n] == folder.entry(n)["sha256"] for n in others)
+    assert len(list(project.glob("work/artifacts/match/*/*/*"))) == 1

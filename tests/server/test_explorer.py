@@ -210,9 +210,8 @@ def test_a_review_keeps_only_what_was_meant_last(page, site):
     page.keyboard.press("Enter")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download corrections").click()
-    assert download.value.path().read_text().splitlines()[1:] == [
-        f"enwiki\tfrwiki\t{first}\tNeuf\tright\tpair"
-    ]
+    [row] = download.value.path().read_text().splitlines()[1:]
+    assert row.startswith(f"enwiki\tfrwiki\t{first}\tNeuf\tright\tpair\t20")
 
 
 def test_three_reviewed_titles_reach_this_months_export_and_anothers(
@@ -222,9 +221,10 @@ def test_three_reviewed_titles_reach_this_months_export_and_anothers(
     before = alignments(out)
     page.goto(f"{site}/#review?source=en&target=fr")
     expect(status(page)).to_contain_text("0.0% of section uses")
-    titles, heading = [], page.locator(".card h2")
+    titles, offered, heading = [], [], page.locator(".card h2")
     for keys in (["r"], ["w", "Escape", "s"], ["t", *"=Neuf", "Enter"]):
         titles.append(heading.inner_text())
+        offered.append(page.locator(".card li bdi").first.inner_text())
         for key in keys:
             page.keyboard.press(key)
         expect(heading).not_to_have_text(titles[-1])
@@ -237,9 +237,7 @@ def test_three_reviewed_titles_reach_this_months_export_and_anothers(
         page.get_by_role("button", name="Download corrections").click()
     download.value.save_as(project / "corrections.tsv")
     assert alignments(out) == before
-    shown = """SELECT target FROM alignments
-               WHERE source = ? AND target_language = 'frwiki' ORDER BY rank"""
-    right, wrong = (query(out / "enwiki.sqlite", shown, title)[0][0] for title in titles[:2])
+    right, wrong, _ = offered
     for month in ("2026-10", "2026-11"):
         run(
             context(corrections=project / "corrections.tsv", snapshot=month, out=project / month),

@@ -1,6 +1,5 @@
 """Topics, their review and the list of verdicts, in a real browser."""
 
-import json
 import re
 from dataclasses import replace
 
@@ -48,7 +47,7 @@ def test_a_named_topic_is_seen_from_other_languages_and_in_the_gaps(
     expect(page.get_by_role("status")).to_have_text(
         re.compile(r"0\.0% by the export, and \d+\.\d% by you")
     )
-    assert [row[3:] for row in download(page, project / "said.tsv")] == [
+    assert [row[3:6] for row in download(page, project / "said.tsv")] == [
         ["Погода", "right", "topic"],
         [approved, "right", "topic"],
     ]
@@ -72,8 +71,9 @@ def test_a_named_topic_is_seen_from_other_languages_and_in_the_gaps(
     page.keyboard.type("Климат края\n")
     download(page, project / "said.tsv")
     run(aligned(corrections=project / "said.tsv"), LANGUAGES)
-    kept = json.loads((out / "corrections/kept.json").read_bytes())["topics"]
-    assert [row[3] for row in kept] == ["Климат края"]
+    assert query(out / "topics/topics.sqlite", "SELECT target FROM corrections") == [
+        ("Климат края",)
+    ]
 
 
 def test_a_wikis_own_title_is_moved_to_the_topic_that_it_means(page, site, aligned, project, out):

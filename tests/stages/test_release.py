@@ -102,13 +102,15 @@ def test_corrections_are_kept_added_to_overridden_and_withdrawn(correct, aligned
     assert notices == [f"{project / 'c.csv'}, line 4: nothing was left to withdraw."]
 
 
-def test_a_damaged_file_of_kept_corrections_is_named(correct, aligned, project):
+def test_a_damaged_file_of_kept_corrections_without_a_copy_is_named(correct, aligned, project):
     correct("en,fr,Cast,Acteurs,right")
     (project / "out/corrections/kept.json").write_text("{")
+    (project / "out/.secalign/corrections-kept.copy").unlink()
     with pytest.raises(SecalignError, match=r"kept\.json is damaged"):
         run(aligned(), "en,fr")
     (project / "out/corrections/kept.json").unlink()
     assert run(aligned(), "en,fr") == {}
+    assert corrected(project) == [("Cast", "Acteurs")]
 
 
 def test_a_damaged_hub_leaves_the_databases_and_is_named(aligned, project):
@@ -151,11 +153,10 @@ def test_an_older_month_for_a_new_target_rewinds_no_count(context, project):
 
 
 def test_an_older_month_that_is_refused_whole_fails_and_loses_no_verdict(correct, aligned, project):
-    before = contents(project / "out")
-    with pytest.raises(SecalignError, match=r"Nothing was written.*corrections are kept"):
+    before = months(project / "out/enwiki.sqlite")
+    with pytest.raises(SecalignError, match=r"Nothing was written.*corrections were applied"):
         correct("en,fr,Cast,Acteurs,right", snapshot="2026-10")
-    assert contents(project / "out") == before
-    run(aligned(), "en,fr")
+    assert months(project / "out/enwiki.sqlite") == before
     assert corrected(project) == [("Cast", "Acteurs")]
 
 

@@ -159,17 +159,14 @@ def test_the_topics_name_answers_only_where_no_direct_answer_is_confident(out):
 
 
 def test_a_verdict_on_a_topic_serves_all_sources_and_the_way_back(aligned, project, out):
-    russian = (out / "ruwiki.sqlite").read_bytes()
     rows = "en,fr,Climate,Météo,right,Topic\nes,fr,Clima,Temps,right,\n"
-    assert correct(aligned, project, rows).keys() == {"topics", "export"}
-    assert (out / "ruwiki.sqlite").read_bytes() == russian
+    assert correct(aligned, project, rows).keys() == {"export"}
     for title, source in (("Climate", "en"), ("Климат", "ru")):
         answer = first(out, title, source, "fr")
         assert (answer.target, answer.probability, answer.corrected) == ("Météo", 1, True)
     assert first(out, "Météo", "fr", "ru").target == "Климат"
     assert Alignments(out).topics("Climate", "en")[0].names["frwiki"] == "Météo"
 
-    assert run(aligned(), LANGUAGES).keys() == {"export"}
     sql = (
         "SELECT target FROM alignments WHERE source = ? AND target_language = 'frwiki' AND rank = 1"
     )

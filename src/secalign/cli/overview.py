@@ -5,13 +5,13 @@ import click
 from secalign.cli import (
     compare,
     demo,
-    export,
     lookup,
     maintenance,
     models,
     pipeline,
     registry,
     report,
+    ship,
     topics,
     translate,
 )
@@ -21,11 +21,11 @@ GROUPS: dict[str, list[click.Command]] = {
     "Use the results": [
         *(lookup.lookup, lookup.explain, topics.topics, topics.coverage),
         *(compare.missing, compare.gaps, compare.match, compare.contents),
-        *(translate.translate, pipeline.sections, export.serve),
+        *(translate.translate, pipeline.sections, ship.serve),
     ],
     "Run and ship": [
         *(demo.demo, maintenance.doctor, maintenance.plan, pipeline.run),
-        *(report.report, report.correct, export.diff, export.export, maintenance.clean),
+        *(report.report, report.correct, ship.diff, ship.export, maintenance.clean),
     ],
     "Train": [models.labels, models.train, models.evaluate, registry.models, translate.tune],
 }

@@ -70,7 +70,7 @@ def lay(draft: Database, rulings: Rulings) -> None:
     uses = draft.one("SELECT total(count) FROM _sources")
     for target, titles in groupby(sorted(judged), lambda key: key[0]):
         changes = [_lay_title(draft, rulings.topics, *key, judged[key]) for key in titles]
-        _summarise(draft, target, changes, uses)
+        _summarise(draft, target, [one for one in changes if one[1] != one[2]], uses)
     draft.db.execute("COMMIT")
 
 
@@ -139,18 +139,19 @@ def _summarise(
     own = "FROM targets WHERE target_language = ?"
     draft.db.execute(f"INSERT INTO _targets_aside SELECT * {own}", [target])
     sql = f"SELECT sources, coverage, mean_probability, confident_sources {own}"
-    for answered, coverage, mean, confident in list(draft.query(sql, target)):
-        total = (mean or 0) * (confident := confident or 0)
+    for answered, coverage, mean, counted in list(draft.query(sql, target)) if changes else ():
+        total = (mean or 0) * (confident := counted or 0)
         for count, sign, probability in _signed(changes):
             answered += sign
             if probability > CONFIDENT:
                 confident, total = confident + sign, total + sign * probability
                 coverage += sign * count / max(uses, 1)
-        mean = round(min(total / confident, 1), 4) if confident > 0 else None
+        if counted is not None:  # which an earlier release didn't store
+            mean, counted = round(total / confident, 4) if confident else None, confident
         draft.db.execute(
             """UPDATE targets SET sources = ?, coverage = ?, mean_probability = ?,
                confident_sources = ? WHERE target_language = ?""",
-            [answered, round(min(max(coverage, 0), 1), 4), mean, max(confident, 0), target],
+            [answered, round(min(max(coverage, 0), 1), 4), mean, counted, target],
         )
 
 

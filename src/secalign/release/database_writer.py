@@ -56,6 +56,7 @@ def inspect(folder: Folder, wiki: str, thorough: bool = False) -> Present:
     if not folder.has(name):
         return Present({})
     entry, is_sound = folder.entry(name), folder.is_sound(name, thorough)
+    is_unvouched = not entry or "adopted" in entry
     with suppress(DamagedDatabaseError), Database(folder.path / name, wiki) as database:
         targets = database.targets if database.has_evidence else {}
         if not is_sound:
@@ -63,7 +64,7 @@ def inspect(folder: Folder, wiki: str, thorough: bool = False) -> Present:
         if entry and not is_sound:
             return Present(targets, True, tuple(targets))
         if database.has_evidence:
-            return Present(targets, is_due=database.is_misread or (thorough and not entry))
+            return Present(targets, is_due=database.is_misread or (thorough and is_unvouched))
     if not (entry or targets):
         raise SecalignError(
             f"{folder.path / name} is damaged or not secalign's. Move it away and run again."

@@ -14,7 +14,7 @@ _FROM_FORMAT_1 = """
     SELECT a.source, a.target, a.source_language, a.target_language, a.probability, a.rank,
            NULL AS level, 0 AS corrected, 0 AS doubts, NULL AS owner, co_occurrences, link_overlap,
            similarity, oldest_item, newest_item, drivers, 0 AS first_via, 0 AS second_via
-    FROM alignments AS a CROSS JOIN evidence AS e USING (source, target_language, rank)"""
+    FROM alignments AS a LEFT JOIN evidence AS e USING (source, target_language, rank)"""
 _ADDED_SINCE = "hubs corrections page_titles _basis _words _hub_titles _spellings".split()
 
 

@@ -9,6 +9,7 @@ from secalign.wikitext.spelling import fold
 
 RATINGS = SHIP, CHECK, HOLD = "ship", "check", "hold"
 SHIP_FROM, HOLD_BELOW = 0.85, 0.7  # precision
+SHARED_ITEMS = "items shared with the hub"
 _SHOWN_DOUBTFUL = 20
 _LEAST_ANSWERS, _LEAST_VERDICTS, LEAST_SIBLINGS = 30, 20, 15
 _BY_CHANCE = 0.1  # of articles that point to their sibling
@@ -77,6 +78,9 @@ def _reasons(entry: Entry) -> Iterator[tuple[str, str]]:
         return
     for name, now in entry["counts"].items():
         change = now / max(before["counts"].get(name, now), 1) - 1
+        if name == SHARED_ITEMS and change < 0 and before.get("hub_items"):
+            # What the hub has lost is not this wiki's fault.
+            change = min(change - min(entry["hub_items"] / before["hub_items"] - 1, 0), 0)
         if abs(change) > _ODD_CHANGE:
             kind = HOLD if change < -_BAD_LOSS else CHECK
             yield kind, f"Its {name} changed by {change:+.0%} since {before['snapshot']}."

@@ -144,7 +144,8 @@ def _worst(rated: list[Entry], partners: Mapping[_Version, set[str]]) -> Entry |
     """The first one's figures, and the worst rating of any version in the folder."""
     found, is_vouched = [], False
     for version, others in sorted(partners.items(), reverse=True):
-        rows = f"Its rows with {some_of(sorted(others))} are of {version.snapshot}, by model {version.model}"
+        rows = f"Its rows with {some_of(sorted(others))} are of {version.snapshot}"
+        rows += f", by model {version.model}"
         own = next(filter(version.is_measured_by, rated), None)
         held = (
             e for e in rated if e["verdict"] == HOLD and (version.is_hubs or version.has_dump_of(e))

@@ -65,7 +65,9 @@ def adopt(folder: Folder) -> Iterator[str]:
         with folder.draft(name), suppress(SecalignError), Database(path, wiki) as database:
             database.check()
             if database.has_evidence and not folder.entry(name):  # no other run was writing it
-                folder.enter(name, checksum(path, database_writer.describe(database)))
+                folder.enter(
+                    name, checksum(path, database_writer.describe(database) | {"adopted": True})
+                )
                 yield f"{path} was not in the manifest, and is now listed as it was found."
     for name in folder.manifest.files:
         if not folder.has(name) and name.partition("/")[0] not in (

@@ -1,7 +1,7 @@
 import { MODES, idsOf } from "./questions.js";
 import { api, element, go, remember, tickets, title } from "./shared.js";
 import { inWords, setUpSaving } from "./verdict_list.js";
-import { Verdicts, settles, subjectOf } from "./verdicts.js";
+import { Verdicts, log, settles, subjectOf } from "./verdicts.js";
 
 export function setUpReview(section, wikis) {
   const [form, other, status, card, recorded] = ["form", "form.other", "[role=status]", ".card", ".recorded"].map((selector) => section.querySelector(selector));
@@ -31,7 +31,8 @@ export function setUpReview(section, wikis) {
   function judge(verdict, stays = false) {
     const [question, before] = [current, saidOn(current).filter((one) => one.scope === verdict.scope)];
     // A question has one answer: a new one takes the place of any that another tab has just saved.
-    const rivals = before.filter((one) => settles(one) && settles(verdict) && verdicts.isUnsent(one));
+    const isRival = (one) => !one.downloaded && one.scope === verdict.scope && settles(one) && idsOf(one).some((id) => question.ids.includes(id));
+    const rivals = settles(verdict) ? log().filter(isRival) : [];
     staying = stays ? question : undefined;
     change(() => steps.push({ question, before, verdict: verdicts.record(verdict, rivals) }), "Recorded: ", ...inWords(verdict, wikis));
     if (!stays) return;

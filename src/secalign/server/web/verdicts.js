@@ -63,7 +63,7 @@ export class Verdicts {
     const known = [...log(), ...this.standing, ...this.overruled];
     const first = known.reduce((latest, one) => Math.max(latest, Date.parse(one.time) + 1 || 0), Date.now());
     const timed = entries.map((entry, at) => ({ ...entry, is_kept: false, time: new Date(first + at).toISOString() }));
-    store("verdicts", [...log(), ...timed.map(asRow)]);
+    store("verdicts", [...log(), ...timed.map((one) => ({ ...asRow(one), topic: one.topic }))]);
     this.standing.unshift(...timed.filter((one) => one.verdict !== "withdrawn").toReversed());
     return timed;
   }

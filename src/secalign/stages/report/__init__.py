@@ -11,19 +11,19 @@ from secalign.errors import SecalignError
 from secalign.learning.registry import tracking
 from secalign.progress import log
 from secalign.release import reporting
-from secalign.release.rating import Entry
+from secalign.release.rating import SHARED_ITEMS, Entry
 from secalign.release.reporting import PAGE, REPORT, Measured, page, read_report, tally
 from secalign.runtime.context import Context
 from secalign.stages import embed, hubs, score
 from secalign.stages.directions import direction
-from secalign.stages.report.figures import FACTS, SHARED_ITEMS, measure
+from secalign.stages.report.figures import FACTS, measure
 from secalign.stages.stage import Cost, Failures, InFolder, Job, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.vocabulary import OutlinedWiki
 
-VERSION = 2
+VERSION = 3
 _HUBS = 3  # the first gives the answers, and the others are third wikis
-_REMEMBERED = "snapshot", "hub", "counts", "first_answers"
+_REMEMBERED = "snapshot", "hub", "hub_items", "counts", "first_answers"
 
 
 def _other_hubs(run: Run, wiki: str) -> list[str]:

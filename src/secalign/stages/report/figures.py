@@ -15,7 +15,7 @@ from secalign.arrays import look_up
 from secalign.learning import report_estimate
 from secalign.learning.model import Model
 from secalign.methods.hub.placed import PlacedWiki
-from secalign.release.rating import LEAST_SIBLINGS
+from secalign.release.rating import LEAST_SIBLINGS, SHARED_ITEMS
 from secalign.release.schema import CONFIDENT
 from secalign.runtime.direction import Direction
 from secalign.stages.score import best_rows
@@ -23,7 +23,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES
 from secalign.store.vocabulary import OutlinedWiki
 
-FACTS, SHARED_ITEMS = "facts.json", "items shared with the hub"
+FACTS = "facts.json"
 SAMPLED, _DOUBTFUL, _WATCHED, _SHARED_ARTICLES = 50, 20, 200, 1_000
 _DOUBTFUL_FROM = 0.2
 
@@ -72,6 +72,7 @@ def measure(
         "estimate": report_estimate.estimate(weights, mean, fit),
         "snapshot": way.target.snapshot,
         "hub": hub.name,
+        "hub_items": len(hub.items),
         "counts": {
             "pages": counts["pages"],
             "articles": counts["articles"],
