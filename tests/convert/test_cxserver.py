@@ -151,7 +151,7 @@ def test_the_import_only_adds_to_what_editors_get(cxserver, mariadb, context, pr
     (project / "right.tsv").write_text(
         f"source_language\ttarget_language\tsource\ttarget\tverdict\n{rows}"
     )
-    run(context(corrections=project / "right.tsv"), "en,fr")
+    run(context(corrections=project / "right.tsv"), "en,fr", to=None)
     for kind, name in {"cxserver": "cx.db", "cxserver-mysql": "cx.sql"}.items():
         invoke("export", "--format", kind, "--out", project / "out", "--to", project / name)
     ours = "SELECT target_title FROM titles WHERE source_title = ? AND source_language = 'en'"

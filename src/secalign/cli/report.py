@@ -15,7 +15,7 @@ from secalign.wikimedia.wikis import parse_wikis, wikis_in
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @options.databases
 def correct(file: Path, out: Path) -> None:
     """Apply a FILE of speakers' verdicts to the results."""
