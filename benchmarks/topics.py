@@ -23,10 +23,13 @@ import pyarrow.parquet as pq
 from benchmarks.report import Report
 from benchmarks.speed.projection import CORES, DUMP_BYTES
 from secalign.arrays import Columns, look_up
+from secalign.release.topic_file import TopicFile
+from secalign.release.topic_verdicts import lay_over_topics
+from secalign.release.topic_writer import assemble
 from secalign.runtime.settings import load_settings
 from secalign.stages.stage import Size
+from secalign.stages.topics import joined_in
 from secalign.stages.topics.cluster_jobs import cluster_hubs, join_wiki
-from secalign.stages.topics.topic_tables import Joined, assemble
 from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
 from secalign.store.tables import ARTICLES, OUTLINES, SCORES, VOCABULARY
@@ -122,6 +125,14 @@ def both_ways(root: Path, pairs: Any) -> dict[tuple[str, str], Path]:
     }
 
 
+def write_file(path: Path, members: dict[str, Artifact]) -> None:
+    assemble(
+        path, {wiki: joined_in(one, "2026-11") for wiki, one in members.items()}, {}, None, False
+    )
+    with TopicFile(path, "rw") as topics:
+        lay_over_topics(topics, [])
+
+
 def _timed(work: Callable[..., Any], *given: Any) -> tuple[float, float]:
     started = time.process_time()
     work(*given)
@@ -143,12 +154,12 @@ def measure(root: Path, numbers: list[int]) -> Iterator[dict[str, str]]:
     joined, steps["Join each wiki"] = {}, []
     for number in numbers:
         scores |= both_ways(root, [(number, hub) for hub in range(HUBS) if number >= HUBS])
-        joined[f"w{number}"] = Joined("2026-11", output := Artifact(root / f"members{number}"))
+        joined[f"w{number}"] = output = Artifact(root / f"members{number}")
         steps["Join each wiki"].append(
             alone(join_wiki, wiki_in(root, number), scores, clusters.path, output, root)
         )
         click.echo(f"Joined wiki {number + 1} of {len(SIZES)}", err=True)
-    steps["Write the file"] = [alone(assemble, root / "topics.sqlite", joined, [], {}, None, False)]
+    steps["Write the file"] = [alone(write_file, root / "topics.sqlite", joined)]
     for name, runs in steps.items():
         seconds, peaks = np.array(runs).T
         if len(runs) > 1:

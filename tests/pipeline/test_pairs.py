@@ -134,3 +134,31 @@ def test_a_conversion_refuses_to_do_without_the_topics_or_a_hub(few, project, na
         "export", "--format", "tsv", "--out", few, "--to", project / "x", "--wikis", "fr"
     )
     assert result.exit_code == 1 and name in result.stderr and not (project / "x").exists()
+
+
+def stored_targets(path):
+    return [wiki for (wiki,) in query(path, "SELECT target_language FROM targets ORDER BY 1")]
+
+
+def test_a_pair_that_is_taken_back_goes_in_the_same_month(few, context):
+    run(context(), "es,fr")
+    run(context(pairs="hubs"), "es,fr")
+    assert stored_targets(few / "frwiki.sqlite") == ["enwiki"]
+
+
+def test_a_pair_goes_even_if_its_wikis_are_renewed_by_different_runs(context, project, caplog):
+    run(context(hubs="en", snapshot="2026-10"), "en,es,fr")
+    run(context(pairs="hubs"), "en,es")
+    assert stored_targets(project / "out/eswiki.sqlite") == ["enwiki"]
+    assert Alignments(project / "out").lookup("Clima", "es", "fr")[0].through_hubs
+    assert "no longer rates" not in caplog.text
+
+
+def test_a_missing_hub_is_still_refused_after_a_correction(few, project):
+    (few / "enwiki.sqlite").unlink()
+    (project / "c.csv").write_text(
+        "source_language,target_language,source,target,verdict\nfr,en,Climat,Sky,wrong"
+    )
+    invoke("correct", project / "c.csv", "--out", few)
+    result = invoke("export", "--format", "tsv", "--out", few, "--to", project / "all.tsv")
+    assert "enwiki.sqlite is missing" in result.stderr

@@ -191,3 +191,18 @@ def test_topics_verdicts_lists_and_tables_open_and_outlast_a_run(released, bare_
     assert run(bare_context(out="out-hub"), WIKIS).keys().isdisjoint(["extract", "embed"])
     assert stored() == before
     assert weights_in(Folder(Path("out"))).tokens.directions.shape[0] == 8
+
+
+@pytest.mark.parametrize("released", ["f1e89c6", "4ef4d35"], indirect=True)
+def test_a_withdrawal_restores_the_suggestions_of_a_saved_list(released):
+    folder = Folder(Path("out-hub"))
+    pair = "enwiki", "frwiki"
+    gap = next(one for one in read_gaps(folder, *pair).gaps if one.suggestion and not one.corrected)
+    for verdict, expected in (("wrong", None), ("withdrawn", gap.suggestion)):
+        header = "source_language,target_language,source,target,verdict"
+        Path("c.csv").write_text(f"{header}\nen,fr,{gap.section},,{verdict}")
+        invoke("correct", "c.csv", "--out", folder.path)
+        rows = read_gaps(folder, *pair).gaps
+        assert {
+            one.suggestion for one in rows if (one.item, one.section) == (gap.item, gap.section)
+        } == {expected}

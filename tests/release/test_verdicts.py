@@ -224,3 +224,67 @@ def test_a_verdict_that_a_release_left_to_a_later_export_holds_at_once(released,
     assert Alignments("out-hub").lookup("Clima", "es", "fr")[0].target == "Le temps"
     invoke("export", "--format", "tsv", "--out", "out-hub", "--to", "rows.tsv", "--wikis", "es")
     assert "Clima\tLe temps\teswiki\tfrwiki\t1.0\t1" in Path("rows.tsv").read_text()
+
+
+def topic_names(out, title):
+    with Alignments(out) as folder:
+        return folder.topics(title, "en")[0].names["frwiki"]
+
+
+def test_a_verdict_stays_with_the_topic_that_its_title_had_then(out, correct):
+    correct("en,es,Climate,Tiempo,right,topic")
+    correct("es,fr,Tiempo,Météo,right,topic")
+    correct("en,es,Economy,Tiempo,right,meaning")
+    assert (topic_names(out, "Climate"), topic_names(out, "Economy")) == ("Météo", "Économie")
+    correct("es,fr,Tiempo,Météo,withdrawn,topic")
+    assert topic_names(out, "Climate") == "Climat"
+
+
+def test_a_title_that_a_speaker_moved_names_its_new_topic(out, correct):
+    correct("en,es,Climate,Economía,right,topic")
+    correct("es,fr,Economía,Météo,right,topic")
+    assert (topic_names(out, "Climate"), topic_names(out, "Economy")) == ("Météo", "Économie")
+    correct("en,es,History,Historia,wrong,topic")
+    assert "'Historia' has no topic" in correct("es,fr,Historia,Passé,right,topic")
+
+
+def test_a_row_without_a_time_takes_its_title_back_and_says_when_it_was_overruled(out, correct):
+    row = "en,es,Climate,Clima,right,topic"
+    for one in (row, "en,es,Economy,Clima,right,meaning", row):
+        correct(one)
+    assert Alignments(out).topics("Clima", "es")[0].names["enwiki"] == "Climate"
+    correct("en,es,Climate,Clima,withdrawn,topic")
+    assert "line 2: this was given before and overruled" in correct(row)
+    assert "overruled" not in correct(row)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["en,es,Climate,Obras,right,meaning", "en,es,Economy,Obras,right,meaning"],
+        [f"en,es,Climate,Obras,{said},,2026-11-01 14:05" for said in ("right", "withdrawn")],
+    ],
+)
+def test_two_meanings_or_a_withdrawal_at_the_same_time_are_refused(out, correct, rows):
+    assert "lines 2 and 3 disagree" in correct(*rows, status=1)
+
+
+def test_rows_on_topics_that_match_nothing_are_named(out, correct):
+    said = correct("en,es,Climate,Cilma,wrong,topic", "en,de,Climate,Klima,right,topic")
+    assert "line 2 matched nothing" in said and "line 3 is kept until dewiki" in said
+
+
+def test_a_log_that_was_changed_is_restored_from_its_copy(out, correct):
+    correct("en,fr,Climate,Météo,right,topic")
+    (out / KEPT).write_text((out / KEPT).read_text().replace("Météo", "Métro"))
+    assert "restored from its copy" in correct("en,fr,Cast,Acteurs,right")
+    assert firsts(out) == {"Météo"}
+
+
+def test_without_the_topics_their_verdicts_are_not_undone(out, correct, aligned):
+    correct("en,fr,Climate,Météo,right,topic")
+    (out / TOPICS).unlink()
+    assert "topics.sqlite" in correct("en,fr,Cast,Acteurs,right", status=1)
+    assert firsts(out) == {"Météo"}
+    run(aligned(), "en,es,fr,ru,ja,ar")
+    assert firsts(out) == {"Météo"}

@@ -154,3 +154,12 @@ def test_what_an_earlier_page_kept_in_the_browser_is_still_sent(page, site, out,
     expect(listed(page, "Météo")).to_contain_text("to be sent")
     send(page)
     assert climate(out) == ["Météo"]
+
+
+def test_undoing_an_unsent_answer_sends_no_old_verdict_anew(page, site, out, send):
+    name_climate(page, site, out, "Météo")
+    sent = send(page).read_text()
+    page.reload()
+    name_climate(page, site, out, "Temps")
+    page.get_by_role("button", name="Undo").click()
+    assert send(page).read_text() == sent

@@ -16,7 +16,7 @@ Ids = Sequence[int] | np.ndarray
 @dataclass(frozen=True)
 class Feature:
     name: str
-    driver: str  # its kind of evidence; if it ranks, one of database.schema.DRIVERS
+    driver: str  # its kind of evidence; if it ranks, one of release.schema.DRIVERS
     direction: int = 0  # 1 if more of it can only raise the score, -1 if only lower it
     ranks: bool = True  # if not, it only bears on the probability
     # From the candidates and both wikis. Without it, the feature is a column of the candidates.

@@ -22,6 +22,7 @@ from secalign.release.verdicts import (
     no_topic,
     plain,
     subject,
+    target_of,
 )
 from secalign.sheets import COLUMNS, Line, read_sheet
 from secalign.wikitext.spelling import MAX_QUERY_CHARACTERS
@@ -55,19 +56,33 @@ def as_time(moment: datetime) -> str:
 
 
 def _refuse_disagreement(path: Path, rows: Mapping[Verdict, int], topic_of: TopicOf) -> None:
-    at_once = defaultdict(list)
-    for one in (one for one in rows if one.verdict != WITHDRAWN):
+    at_once: dict[object, list[Verdict]] = defaultdict(list)
+    # Without times, a file withdraws what stood before it, and may say it anew.
+    for one in (one for one in rows if one.verdict != WITHDRAWN or (one.time and one.target)):
         at_once[one.time, subject(one, topic_of)].append(one)
+        if (one.scope, one.verdict) == (MEANING, RIGHT):
+            at_once[one.time, MEANING, target_of(one)].append(one)
     conflicts = [
         f"lines {rows[one]} and {rows[other]} disagree about {other.source!r}"
         for some in at_once.values()
         for one, other in combinations(some, 2)
-        if contradicts(one, other) and not _is_respelling(one, other)
+        if _disagree(one, other, topic_of)
     ]
     if conflicts:
         shown, more = conflicts[:_SHOWN_CONFLICTS], len(conflicts) - _SHOWN_CONFLICTS
         shown += [f"and {more} more"] * (more > 0)
         raise SecalignError(f"{path}: {'; '.join(shown)}. Keep one of each, or give their times.")
+
+
+def _disagree(one: Verdict, other: Verdict, topic_of: TopicOf) -> bool:
+    if subject(one, topic_of) != subject(other, topic_of):  # two meanings of one title
+        return True
+    if WITHDRAWN in (one.verdict, other.verdict):
+        return one.verdict != other.verdict and (one.target, one.scope) == (
+            other.target,
+            other.scope,
+        )
+    return contradicts(one, other) and not _is_respelling(one, other)
 
 
 def _is_respelling(one: Verdict, other: Verdict) -> bool:

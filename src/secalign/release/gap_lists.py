@@ -140,16 +140,18 @@ def renew_offers(folder: Folder, source: str, target: str) -> None:
             return
         answerer = cache(lambda wiki: stack.enter_context(Answerer(results, wiki)))
 
+        # An earlier release's list lacks the headings, but had checked what it suggests.
+        headings = {gap.item: list[str]() for gap in saved.gaps if gap.suggestion} | saved.headings
+
         def renewed(gap: Gap) -> Gap:
             own = answerer(gap.source_language)
             if not own.has(target):
                 return gap
             best = offer(own, gap.section, target, saved.headings.get(gap.item, []))
-            # An earlier release's list doesn't say whether the article has that title already.
-            is_safe = gap.item in saved.headings or gap.suggestion or best.corrected
+            is_safe = gap.item in headings or best.corrected
             return replace(gap, **best._asdict()) if is_safe else gap
 
-        found = replace(saved, gaps=list(map(renewed, saved.gaps)))
+        found = replace(saved, gaps=list(map(renewed, saved.gaps)), headings=headings)
         _publish(
             folder, draft, found, {"made_from": made_from, "rows_from": entry.get("rows_from")}
         )

@@ -17,8 +17,8 @@ from secalign.release.folder import MANIFEST, TOPICS, Folder, checksum
 from secalign.release.results import Results
 from secalign.release.rulings import Rulings
 from secalign.release.sqlite_file import DamagedDatabaseError
-from secalign.release.topic_file import topics_in
-from secalign.release.verdicts import PAIR, Standing, Verdict, key_of
+from secalign.release.topic_file import TopicFile, topics_in
+from secalign.release.verdicts import PAIR, WRONG, Standing, Verdict, key_of
 
 _SHOWN = 20
 
@@ -69,17 +69,17 @@ def adopt(folder: Folder) -> Iterator[str]:
                     name, checksum(path, database_writer.describe(database) | {"adopted": True})
                 )
                 yield f"{path} was not in the manifest, and is now listed as it was found."
-    for name in folder.manifest.files:
-        if not folder.has(name) and name.partition("/")[0] not in (
-            "topics",
-            "report",
-            "corrections",
-        ):
+    files = folder.manifest.files
+    # Others rest on these, so their entries stay to say that they are missing.
+    hubs = {f"{hub}.sqlite" for entry in files.values() for hub in entry.get("hubs", ())}
+    for name in (name for name in files if not folder.has(name) and name not in hubs):
+        if not name.startswith(("topics/", "report/", "corrections/")):
             folder.enter(name, None)
+            yield f"{folder.path / name} is gone, and no longer in the manifest."
     derived.adopt(folder, Months(read_bases(folder)))
 
 
-def settle(folder: Folder) -> Settled:
+def settle(folder: Folder, is_rated_next: bool = False) -> Settled:
     """A database that can't be written is named, and the others go on."""
     settled = Settled()
     made_from = database_writer.verdicts_fingerprint(folder)
@@ -94,7 +94,7 @@ def settle(folder: Folder) -> Settled:
                         settled.notices += _overwritten(folder, wiki)
                 except SecalignError as error:
                     settled.failed[wiki] = error
-    if unrated := reporting.renew(folder):
+    if (unrated := reporting.renew(folder)) and not is_rated_next:
         settled.notices.append(
             f"The report no longer rates {', '.join(unrated)}: it has not measured their rows."
         )
@@ -129,10 +129,10 @@ def idle_rows(folder: Folder, file: Path) -> Iterator[str]:
         waiting = set()
         for one in Standing(rows, topic_of):
             pair = one.source_language, one.target_language
-            if one.scope != PAIR and not topic_of(one.source_language, one.source):
+            if one.scope != PAIR and not topic_of(one):
                 cause = f": {one.source!r} has no topic in {pair[0]}"
                 found.append((rows[one], f"{cause}, so the verdict holds for its own pair only"))
-            elif one.scope == PAIR and pair not in waiting and (cause := _idle(results, one)):
+            elif pair not in waiting and (cause := _idle(results, topics, one)):
                 found.append((rows[one], f" {cause}"))
                 waiting.update([pair] * cause.startswith("is kept"))
     found.sort()
@@ -141,8 +141,13 @@ def idle_rows(folder: Folder, file: Path) -> Iterator[str]:
         yield f"Likewise lines {', '.join(str(line) for line, _ in found[_SHOWN:])}."
 
 
-def _idle(results: Results, one: Verdict) -> str:
+def _idle(results: Results, topics: TopicFile | None, one: Verdict) -> str:
     source, target = one.source_language, one.target_language
+    if topics and one.scope != PAIR:
+        if target not in topics.wikis:
+            return f"is kept until {target} is exported"
+        if one.verdict != WRONG or not one.target or topics.member(target, one.target):
+            return ""
     with suppress(SecalignError), Answerer(results, source) as answerer:
         if answerer.has(target):
             if not (known := known_spellings(answerer.database, one.source)):

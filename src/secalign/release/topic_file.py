@@ -3,16 +3,16 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from secalign.release.folder import TOPICS, Folder
 from secalign.release.records import Topic, TopicTitle
-from secalign.release.sqlite_file import SqliteFile
+from secalign.release.sqlite_file import DamagedDatabaseError, SqliteFile
+from secalign.release.verdict_topics import topics_at_their_time
 from secalign.release.verdicts import (
     MEANING,
-    PAIR,
     RIGHT,
     TOPIC,
     WRONG,
@@ -121,15 +121,9 @@ class TopicFile(SqliteFile):
         return next((row for key in keys for row in self.query(sql, wiki, key)), None)
 
     def subjects(self, log: Iterable[Verdict]) -> TopicOf:
-        """The topic that a verdict names by a title: the clustering's, or else a speaker's."""
-        clustered = cache(lambda *title: (self.member(*title) or {"topic": None})["topic"])
-        given = {
-            (one.target_language, key_of(one.target, one.target_language)): topic
-            for one in log
-            if one.scope != PAIR and one.verdict == RIGHT
-            if (topic := clustered(one.source_language, one.source))
-        }
-        return lambda wiki, title: clustered(wiki, title) or given.get((wiki, key_of(title, wiki)))
+        return topics_at_their_time(
+            log, lambda wiki, title: (self.member(wiki, title) or {"topic": None})["topic"]
+        )
 
     def membership(self, wiki: str, title: str) -> tuple[int, float] | None:
         """The title's topic, and how sure that is."""
@@ -182,6 +176,8 @@ class TopicFile(SqliteFile):
 
 @contextmanager
 def topics_in(folder: Folder) -> Iterator[TopicFile | None]:
-    """None if there are none."""
+    """None if there never were any. Going on without them would undo their verdicts."""
+    if folder.entry(TOPICS) and not folder.has(TOPICS):
+        raise DamagedDatabaseError(folder.path / TOPICS, "it is missing")
     with TopicFile(folder.path / TOPICS) if folder.has(TOPICS) else nullcontext() as topics:
         yield topics

@@ -26,7 +26,7 @@ def on_topics(topics: TopicFile, log: Sequence[Verdict]) -> list[tuple[Verdict, 
     """Those that stand, the newest first, each with its topic."""
     topic_of = topics.subjects(log)
     standing = Standing((one for one in log if one.scope != PAIR), topic_of)
-    return [(one, topic_of(one.source_language, one.source)) for one in standing]
+    return [(one, topic_of(one)) for one in standing]
 
 
 def lay_over_topics(draft: TopicFile, log: Sequence[Verdict]) -> None:

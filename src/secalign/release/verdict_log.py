@@ -15,6 +15,7 @@ from secalign.release.folder import TOPICS, Folder, read_json
 from secalign.release.topic_file import TopicFile, topics_in
 from secalign.release.verdicts import (
     PAIR,
+    RIGHT,
     TOPIC,
     WITHDRAWN,
     Standing,
@@ -22,9 +23,12 @@ from secalign.release.verdicts import (
     Verdict,
     no_topic,
     subject,
+    target_of,
 )
 
 KEPT, FORMAT_VERSION = "corrections/kept.json", 2
+_IDLE, _OUTDATED = "nothing was left to withdraw", "a newer verdict stands"
+_REVIVED = "this was given before and overruled, but without a time it counts as the newest"
 
 
 def read_log(folder: Folder) -> list[Verdict]:
@@ -48,7 +52,10 @@ def read_log(folder: Folder) -> list[Verdict]:
 
 
 def _stored(folder: Folder, name: str | None) -> dict[str, Any] | None:
+    """The file, unless it differs from the manifest; or without a name, its copy."""
     stored = read_json(folder.path / name if name else folder.copy_of(KEPT), FORMAT_VERSION) or {}
+    if name and "log" in stored and folder.is_altered(name):
+        return None
     return stored if stored.keys() & {"log", "directions"} else None
 
 
@@ -79,17 +86,14 @@ def keep(folder: Folder, origin: Path | None, inherited: Sequence[Verdict] = ())
         log = by_time(dict.fromkeys([*inherited, *before]))
         rows = read_corrections(origin, subjects(topics, log)) if origin else {}
         if _stored(folder, None) and not _stored(folder, KEPT):
-            notices.append(f"{folder.path / KEPT} was lost, and is restored from its copy.")
+            notices.append(
+                f"{folder.path / KEPT} was lost or changed, and is restored from its copy."
+            )
         known = set(log)
         new = {one: line for one, line in rows.items() if one not in known or not one.time}
-        longer, idle, outdated = _extended(log, new, subjects(topics, [*log, *new]))
-        for lines, cause in (
-            (idle, "nothing was left to withdraw"),
-            (outdated, "a newer verdict stands"),
-        ):
-            notices += [f"{origin}, line {', '.join(map(str, sorted(lines)))}: {cause}."] * bool(
-                lines
-            )
+        longer, remarks = _extended(log, new, topics)
+        for cause, lines in remarks.items():
+            notices.append(f"{origin}, line {', '.join(map(str, sorted(lines)))}: {cause}.")
         is_current = longer == before and folder.is_sound(KEPT) and _stored(folder, None)
         if (longer or folder.has(KEPT)) and not is_current:
             entries = ",\n".join(json.dumps(one, ensure_ascii=False) for one in longer)
@@ -102,39 +106,50 @@ def keep(folder: Folder, origin: Path | None, inherited: Sequence[Verdict] = ())
 
 
 def _extended(
-    log: list[Verdict], new: Rows, topic_of: TopicOf
-) -> tuple[list[Verdict], list[int], list[int]]:
-    """The longer log, the lines that withdraw nothing, and those that the log has outdated."""
-    timed, untimed = ([one for one in new if bool(one.time) is has] for has in (True, False))
-    now = _after([*log, *timed])
+    log: list[Verdict], new: Rows, topics: TopicFile | None
+) -> tuple[list[Verdict], dict[str, set[int]]]:
+    """The longer log, and the lines that each remark is about."""
+    now = _after([*log, *new])
     lines = {one._replace(time=one.time or now): line for one, line in new.items()}
-    changing = set(_changing(Standing(by_time([*log, *timed]), topic_of), untimed, topic_of))
-    standing, longer, idle, outdated = Standing((), topic_of), [], [], []
-    for one in by_time([*log, *lines]):
-        is_new = one in lines
-        if is_new and one.time == now and subject(one, topic_of) not in changing:
-            idle += [lines[one]] * (one.verdict == WITHDRAWN)
-            continue
-        beaten = standing.add(one)
-        longer.append(one)
-        if is_new and one.verdict == WITHDRAWN:
-            idle += [lines[one]] * (not beaten)
+    entries, said_before = by_time([*log, *lines]), {one[:6] for one in log}
+    topic_of = subjects(topics, entries)
+    timed, untimed = ([one for one in entries if (one.time == now) is it] for it in (False, True))
+    changing = set(_changing(Standing(timed, topic_of), untimed, topic_of))
+    standing, longer, remarks = Standing((), topic_of), [], defaultdict(set)
+    for one in entries:
+        is_skipped = one.time == now and subject(one, topic_of) not in changing
+        is_repeated = one.time == now and one[:6] in said_before and one.verdict != WITHDRAWN
+        if is_repeated and all(one[:6] != old[:6] for old in standing.about(one)):
+            remarks[_REVIVED].add(lines[one])
+        beaten = [] if is_skipped else standing.add(one)
+        longer += [one] * (not is_skipped)
+        if one not in lines:
+            for old in (old for old in beaten if old in lines and old[:6] != one[:6]):
+                remarks[_OUTDATED].add(lines[old])
+        elif one.verdict == WITHDRAWN and not beaten:
+            remarks[_IDLE].add(lines[one])
+        elif one.verdict == WITHDRAWN:
             # Named by their own titles too, so that they stay withdrawn if the topic splits.
             own = (old._replace(verdict=WITHDRAWN, time=one.time) for old in beaten)
-            longer += [again for again in own if again[:3] != one[:3]]
-        elif not is_new:
-            outdated += [lines[old] for old in beaten if old in lines and old[:6] != one[:6]]
-    return longer, idle, outdated
+            longer += [o for o in own if o[:3] != one[:3] and topic_of(o) == topic_of(one)]
+    return longer, remarks
 
 
 def _changing(standing: Standing, rows: list[Verdict], topic_of: TopicOf) -> Iterator[object]:
     """The subjects that they change. A file without times may be given month after month."""
-    before = {subject(one, topic_of): (one, standing.about(one)) for one in rows}
+
+    def effects() -> list[object]:
+        joining = (one for one in standing if one.verdict == RIGHT and one.scope != PAIR)
+        owners = {target_of(one): topic_of(one) for one in reversed(list(joining))}
+        return [
+            ([old[:6] for old in standing.about(one)], owners.get(target_of(one))) for one in rows
+        ]
+
+    before = effects()
     for one in rows:
         standing.add(one)
-    for key, (one, was) in before.items():
-        if [old[:6] for old in was] != [now[:6] for now in standing.about(one)]:
-            yield key
+    changes = zip(rows, before, effects(), strict=True)
+    return (subject(one, topic_of) for one, was, now in changes if was != now)
 
 
 def _after(log: Iterable[Verdict]) -> str:

@@ -40,10 +40,10 @@ class Ruling(NamedTuple):
     scope: str = PAIR
 
 
-TopicOf = Callable[[str, str], int | None]  # of a wiki's title
+TopicOf = Callable[[Verdict], int | None]  # the topic that its source title names
 
 
-def no_topic(wiki: str, title: str) -> None:
+def no_topic(one: Verdict) -> None:
     return None
 
 
@@ -69,10 +69,18 @@ def spelled(typed: str, wiki: str, own: str | None) -> str:
     return own if own and own.casefold() in forms else plain(typed, wiki)
 
 
+def source_of(one: Verdict) -> tuple[str, str]:
+    return one.source_language, key_of(one.source, one.source_language)
+
+
+def target_of(one: Verdict) -> tuple[str, str]:
+    return one.target_language, key_of(one.target, one.target_language)
+
+
 def subject(one: Verdict, topic_of: TopicOf) -> Hashable:
     """The same for verdicts that answer one question, whichever title they name a topic by."""
-    topic = one.scope != PAIR and topic_of(one.source_language, one.source)
-    own = one.scope == PAIR, one.source_language, key_of(one.source, one.source_language)
+    topic = one.scope != PAIR and topic_of(one)
+    own = one.scope == PAIR, source_of(one)
     return one.target_language, topic or own
 
 
@@ -97,6 +105,7 @@ class Standing:
     def __init__(self, log: Iterable[Verdict], topic_of: TopicOf = no_topic) -> None:
         self._topic_of, self._count = topic_of, 0
         self._by_subject: dict[Hashable, dict[Verdict, int]] = defaultdict(dict)
+        self._subjects: dict[Hashable, dict[Hashable, None]] = defaultdict(dict)  # by source
         self._meanings: dict[tuple[str, str], Verdict] = {}
         for one in log:
             self.add(one)
@@ -104,10 +113,14 @@ class Standing:
     def add(self, new: Verdict) -> list[Verdict]:
         """As the newest. Returns those that it overrules."""
         beaten = [old for old in self.about(new) if overrules(new, old)]
+        earlier = self._subjects[source_of(new), new.target_language]
+        earlier[subject(new, self._topic_of)] = None
+        if new.verdict == WITHDRAWN:  # also those given before its title moved to another topic
+            own = (old for key in earlier for old in self._by_subject[key] if old not in beaten)
+            beaten += [o for o in own if source_of(o) == source_of(new) and overrules(new, o)]
         if (new.scope, new.verdict) == (MEANING, RIGHT):  # a title has one meaning
-            title = new.target_language, key_of(new.target, new.target_language)
-            beaten += filter(None, [self._meanings.get(title)])
-            self._meanings[title] = new
+            beaten += filter(None, [self._meanings.get(target_of(new))])
+            self._meanings[target_of(new)] = new
         for old in beaten:
             self._by_subject[subject(old, self._topic_of)].pop(old, None)
         if new.verdict != WITHDRAWN:

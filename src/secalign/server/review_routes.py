@@ -67,7 +67,7 @@ def speaker_routes(results: Results) -> APIRouter:
                 return list(Standing(own, topic_of))
 
             def placed(one: Verdict) -> Placed:
-                topic = None if one.scope == PAIR else topic_of(one.source_language, one.source)
+                topic = None if one.scope == PAIR else topic_of(one)
                 return Placed(**one._asdict(), topic=topic, is_kept=is_kept(one))
 
             now = dict.fromkeys(standing(log))

@@ -119,13 +119,22 @@ def _dropped(run: Run, folder: Folder, source: str) -> list[str]:
     stored, model = _present(run, folder, source).targets, run.require_model().version
 
     def is_outdated(target: str) -> bool:
+        if (source, target) in pair_choice.taken_back(run):
+            return True
         then = [stored[target][f"{side}_snapshot"] for side in ("source", "target")]
         now = [run.ref(wiki).snapshot for wiki in (source, target)]
         is_older = (now[0] < then[0] or now[1] < then[1]) and not run.settings.force
         is_same = then == now and stored[target]["model_version"] == model
         return not is_older and not (is_same and _rests_on_the_same(run, folder, source, target))
 
-    return [one for one in _unstored(run)[source] if one in stored and is_outdated(one)]
+    left_behind = [
+        target
+        for target in pair_choice.left_to_hubs(run, source, _bases(run, folder))
+        if target in stored and stored[target]["source_snapshot"] < run.ref(source).snapshot
+    ]
+    return [
+        one for one in _unstored(run)[source] if one in stored and is_outdated(one)
+    ] + left_behind
 
 
 def _rests_on_the_same(run: Run, folder: Folder, *way: str) -> bool:

@@ -46,7 +46,8 @@ def _take_verdicts(run: Run, folder: Folder) -> None:
 def settle(run: Run) -> list[str]:
     """Returns the wikis whose databases were written again."""
     take_verdicts(run)
-    settled, file = settling.settle(run.folder), run.settings.corrections
+    settled = settling.settle(run.folder, is_rated_next=run.graph.has(run, "report"))
+    file = run.settings.corrections
     for notice in chain(settled.notices, settling.idle_rows(run.folder, file) if file else ()):
         run.notify(notice)
     report = run.context.reports["export"]

@@ -46,6 +46,7 @@ export class Verdicts {
   standing = [];
   overruled = [];
   #ticket = tickets();
+  #replaced = new Map();
 
   constructor(changed) {
     this.changed = changed;
@@ -87,8 +88,12 @@ export class Verdicts {
   }
 
   // An entry that never left this browser can simply go. Any other may be in the folder by now.
-  #takeBack(entry, restored) {
+  #takeBack(entry, before) {
+    let restored = before;
     if (this.isUnsent(entry)) {
+      // What it merely overruled stands again by itself, with its own time.
+      restored = before.filter((old) => this.#replaced.get(idOf(entry)).includes(idOf(old)));
+      this.standing.push(...before.filter((old) => !restored.includes(old) && !this.standing.some((one) => idOf(one) === idOf(old))));
       store("verdicts", log().filter((one) => idOf(one) !== idOf(entry)));
       this.standing = this.standing.filter((one) => idOf(one) !== idOf(entry));
     } else this.#withdraw(entry);
@@ -98,7 +103,9 @@ export class Verdicts {
   record = (entry, replaced = []) =>
     this.#changing(() => {
       for (const old of replaced) this.#takeBack(old, []);
-      return this.#append([entry])[0];
+      const [timed] = this.#append([entry]);
+      this.#replaced.set(idOf(timed), replaced.map(idOf));
+      return timed;
     });
 
   // `before` is what stood on its subject when it was recorded.

@@ -63,10 +63,13 @@ def _members(run: Run, wiki: str) -> Artifact:
 
 
 def _joined(run: Run, wiki: str) -> Joined:
-    artifact = _members(run, wiki)
+    return joined_in(_members(run, wiki), run.ref(wiki).snapshot)
+
+
+def joined_in(artifact: Artifact, snapshot: str) -> Joined:
     made = artifact.manifest()
     return Joined(
-        *(run.ref(wiki).snapshot, artifact.key, made["counts"]["uses"]),
+        *(snapshot, artifact.key, made["counts"]["uses"]),
         lambda: zip(*MEMBERS.read(artifact.path).to_pydict().values(), strict=True),
         artifact.path / OUTLINES_FILE,
         made["files"][OUTLINES_FILE]["sha256"],
