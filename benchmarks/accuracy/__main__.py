@@ -17,6 +17,7 @@ from benchmarks.accuracy import (
     hub_pairs,
     kyoto,
     topics,
+    unseen_wikis,
 )
 from benchmarks.accuracy import report as reporting
 from benchmarks.accuracy.neighbours import BASELINES, neighbour_ranks
@@ -25,7 +26,7 @@ from benchmarks.mirrors import wikis_of
 from benchmarks.report import Report
 from secalign.learning.evaluation.metrics import flat_metrics, summarise
 from secalign.learning.labels import judged
-from secalign.learning.labels.translations import read_labels
+from secalign.learning.labels.translations import Labels, read_labels
 from secalign.learning.model import shipped_model
 from secalign.learning.registry import tracking
 from secalign.pipeline.runner import featured, run_to
@@ -45,6 +46,7 @@ PARTS = (
     "topics",
     "report",
     "hubs",
+    "wikis",
 )
 
 
@@ -88,22 +90,10 @@ def compare_methods(report: Report, studies: dict[str, Study]) -> None:
 
 def measure_confidence(report: Report, studies: dict[str, Study], wikis: list[str]) -> None:
     hub, rows = studies["hub"], []
-    sample = judged.join(hub.context, hub.plain, judged.judgements(judged.TEST))
-    fresh = confidence.Answers.of(shipped_model("hub"), sample)
-    report.table("bands", confidence.bands(fresh))
-    confidence.calibration_plot(fresh).savefig(
-        report.page.parent / "images/calibration.png", dpi=100
-    )
-    firsts = (
-        column[fresh.is_first] for column in (fresh.probability, fresh.acceptable, fresh.weight)
-    )
     removed = hub.tests[REMOVED]
     asked = np.array([query.answerable for query in removed.queries])
     still = np.unique(removed.query[hub.probability(REMOVED) > CONFIDENT])
     figures = {
-        "Acceptable first answers that a threshold for 95% precision keeps": confidence.kept_at_95(
-            *firsts
-        ),
         f"Titles still answered above {CONFIDENT} without their right answers": asked[still].sum()
         / asked.sum(),
     }
@@ -219,11 +209,20 @@ def compare_articles(report: Report, dumps: Path, workdir: Path, corpus: Path | 
         report.table("translations", list(articles.on_translations(out, corpus)))
 
 
+def on_unseen_wikis(report: Report, dumps: Path, workdir: Path, labels: Labels) -> None:
+    with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
+        ways = featured(context, Selection.parse(wikis_of(dumps)))
+        unseen = unseen_wikis.UnseenWikis(context, ways, labels)
+        for table in (unseen_wikis.commonest, unseen_wikis.unanswered, unseen_wikis.bands):
+            report.table(table.__name__, list(table(unseen)))
+
+
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--dumps", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--labels", "labels_file", required=True, type=click.Path(path_type=Path))
 @click.option("--kyoto", "corpus", type=click.Path(exists=True, path_type=Path))
+@click.option("--whole", type=click.Path(exists=True, path_type=Path), help="The tree of 27 wikis.")
 @click.option("--workdir", default="work")
 @click.option("--docs", type=click.Path(path_type=Path), default="docs")
 def main(
@@ -231,6 +230,7 @@ def main(
     dumps: Path,
     labels_file: Path,
     corpus: Path | None,
+    whole: Path | None,
     workdir: str,
     docs: Path,
 ) -> None:
@@ -239,6 +239,8 @@ def main(
     logging.getLogger("secalign").setLevel(logging.INFO)
     labels, report, wikis = read_labels(labels_file), Report(docs / "accuracy.md"), wikis_of(dumps)
     parts = parts or PARTS
+    if "wikis" in parts and whole:
+        on_unseen_wikis(report, whole, Path(workdir) / "whole", labels)
     if "articles" in parts:
         compare_articles(report, dumps, Path(workdir), corpus)
     with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:

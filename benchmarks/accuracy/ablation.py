@@ -91,8 +91,9 @@ def placed_again(directions: Sequence[Direction], wikis: set[str]) -> list[Direc
     placed: dict[str, PlacedWiki] = {}
     for wiki in (wiki for way in directions for wiki in way.wikis()):
         if wiki.name in wikis - placed.keys():
-            own, titles = wiki.own_vectors(), wiki.titles["title"][: wiki.main_count]
-            wiki.placement = wiki.placement | placing.place(wiki, own, titles, wiki.read_hubs())
+            wiki.placement = wiki.placement | placing.place(
+                wiki, wiki.own_vectors(), wiki.read_hubs()
+            )
             placed[wiki.name] = wiki
     return [
         _PlacedAgain(**vars(way) | {"unread": (placed[way.source.wiki], placed[way.target.wiki])})

@@ -1,17 +1,14 @@
-"""What a probability is worth: on the judged sample, on the commonest subjects, and in exports."""
+"""What a probability is worth: on the labels, on the commonest subjects, and in exports."""
 
 import sqlite3
 from contextlib import closing
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve
 
 from benchmarks.accuracy.data import read_table
 from secalign.learning.labels.judged import Judged
-from secalign.learning.model import Model
 from secalign.learning.probability.calibration import fit_confidence
 from secalign.learning.probability.confidence import Confidence
 from secalign.learning.ranker import boosting
@@ -23,23 +20,7 @@ from secalign.store.tables import TITLES
 from secalign.wikitext.spelling import fold
 
 Rows = list[dict[str, Any]]
-BANDS = (0, 0.1, 0.3, CONFIDENT, 0.8, 0.95, 1)
 SUBJECTS = read_table("subjects.tsv")
-
-
-class Answers(NamedTuple):
-    """The judged sample's test part, as a model answers it."""
-
-    probability: np.ndarray
-    is_first: np.ndarray
-    acceptable: np.ndarray
-    weight: np.ndarray
-
-    @classmethod
-    def of(cls, model: Model, sample: Judged) -> "Answers":
-        examples, rows = sample.examples, sample.rows
-        is_first = examples.ranks(examples.scored_by(model))[rows] == 1
-        return cls(examples.probabilities(model)[rows], is_first, *sample[2:])
 
 
 def _folds(examples: Examples) -> np.ndarray:
@@ -66,22 +47,6 @@ def kept_at_95(probability: np.ndarray, acceptable: np.ndarray, weight: np.ndarr
     """The share of acceptable answers above the lowest threshold that gives 95% precision."""
     precision, recall, _ = precision_recall_curve(acceptable, probability, sample_weight=weight)
     return recall[precision >= 0.95].max()
-
-
-def bands(answers: Answers) -> Rows:
-    probability, is_first, acceptable, weight = answers
-    groups = {f"{a} to {b}": (probability > a) & (probability <= b) for a, b in pairwise(BANDS)}
-    groups[f"**Above {CONFIDENT}**"] = is_sure = probability > CONFIDENT
-    groups |= {"of those, first": is_sure & is_first, "of those, lower ranks": is_sure & ~is_first}
-    return [
-        {
-            "Probability": name,
-            "Answers judged": int(inside.sum()),
-            "Mean probability": f"{np.average(probability[inside], weights=weight[inside]):.3f}",
-            "Acceptable": f"{np.average(acceptable[inside], weights=weight[inside]):.3f}",
-        }
-        for name, inside in groups.items()
-    ]
 
 
 def first_answers(
@@ -159,19 +124,3 @@ def coverage(run: Run) -> str:
             answered += sum(uses.get(title, 0) for (title,) in db.execute(sql, [CONFIDENT]))
         total += sum(uses.values()) * (len(run.wikis) - 1)
     return f"{answered / total:.1%}"
-
-
-def calibration_plot(answers: Answers) -> Figure:
-    figure = Figure(figsize=(5.5, 4.2), layout="constrained")
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], ":", color="grey")
-    for name, rows in {"First answers": answers.is_first, "Lower ranks": ~answers.is_first}.items():
-        parts = np.array_split(np.flatnonzero(rows)[np.argsort(answers.probability[rows])], 6)
-        means = (
-            [np.average(values[some], weights=answers.weight[some]) for some in parts]
-            for values in (answers.probability, answers.acceptable)
-        )
-        axes.plot(*means, "o-", label=name)
-    axes.set(xlabel="Probability", ylabel="Share judged acceptable (model-labelled)")
-    axes.legend()
-    return figure

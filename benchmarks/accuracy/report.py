@@ -71,7 +71,8 @@ def _entries(run: Run) -> dict[str, Entry]:
             direction(run, entry["hub"], wiki),
             run.artifact("score", entry["hub"], wiki).path,
         )
-        drawn = listed_answers(*way.wikis(), Firsts(scores), SAMPLED + _TESTED)["sample"]
+        threshold = run.require_model().safe_threshold
+        drawn = listed_answers(*way.wikis(), Firsts(scores), threshold, SAMPLED + _TESTED)["sample"]
         entry["tested"] = drawn[SAMPLED:]
     return entries
 

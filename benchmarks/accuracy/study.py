@@ -105,7 +105,7 @@ class Study:
         labels = (
             (self.tests[name], self.calibrated(self.scores[name])) for name in (CROWD, REMOVED)
         )
-        return with_labels(sample, self.calibrated(raw), *labels)
+        return with_labels(self.method, sample, self.calibrated(raw), *labels)
 
     @cached_property
     def confidences(self) -> list[Confidence]:

@@ -117,6 +117,7 @@ def _lines(section: SectionMatch) -> Iterator[str]:
     notes += ["EMPTY in the target"] * section.target_empty
     notes += ["THIN in the target"] * (section.thin and not section.target_empty)
     title = "; or add ".join(filter(None, (found, section.suggestion))) or "no suggestion"
+    title += f"; perhaps {section.guess} (a guess: the {section.guessed_by})" * bool(section.guess)
     yield f"{state:7}  {section.source} → {title}" + (f" ({', '.join(notes)})" if notes else "")
     sizes = f"section {section.source_position}, {section.source_size:,} bytes"
     if section.target:

@@ -145,10 +145,11 @@ def _as_json(found: Answer) -> dict[str, Any]:
         "topic": found.topic if isinstance(found, Alignment) else None,
         "through_hubs": isinstance(found, Alignment) and found.through_hubs,
         "target_language": found.target_language,
+        "doubts": list(found.doubts) if isinstance(found, Alignment) else [],
     }
 
 
-def _as_line(found: Answer) -> str:
+def _as_line(found: Answer, with_doubts: bool = True) -> str:
     if isinstance(found, GeneratedTitle):
         return f"generated {found.target}"
     notes = [f"  (usually at level {found.level})"] * ((found.level or 2) > 2)
@@ -156,6 +157,7 @@ def _as_line(found: Answer) -> str:
     notes += ["  (by its topic)"] * bool(found.topic)
     notes += ["  (through hubs)"] * (found.through_hubs and not found.topic)
     notes += ["  (corrected)"] * found.corrected
+    notes += [f"  (doubted: {reason})" for reason in found.doubts[: 2 * with_doubts]]
     return f"{found.rank}  {found.probability:.3f}  {found.target}{''.join(notes)}"
 
 
@@ -166,7 +168,7 @@ def _as_paragraph(evidence: Evidence) -> str:
     doubts = "".join(f"   doubted: {reason}\n" for reason in evidence.doubts)
     through = via and f"   met through {via}\n"
     return (
-        f"{_as_line(evidence.alignment)}\n{doubts}"
+        f"{_as_line(evidence.alignment, with_doubts=False)}\n{doubts}"
         f"   together in shared articles: {evidence.co_occurrences}"
         f"{examples and f', as in {examples}'}\n"
         f"{through}   link overlap {evidence.link_overlap:.2f}, "

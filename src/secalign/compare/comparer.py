@@ -9,6 +9,7 @@ from secalign.compare.article_warnings import cautions
 from secalign.compare.candidates import Answering, Candidates
 from secalign.compare.comparison import compare
 from secalign.compare.folder_weights import weights_in
+from secalign.compare.suggestions import with_guesses
 from secalign.errors import SecalignError
 from secalign.release.answers import Answerer
 from secalign.release.coverage import article_items, open_outlines
@@ -43,6 +44,7 @@ class Comparer(ExitStack):
     def compare(self, source_text: str, target_text: str) -> Comparison:
         source, target = self.readers[0].read(source_text), self.readers[1].read(target_text)
         compared = compare(source, target, self.candidates, self.weights.networks)
+        compared = with_guesses(compared, partial(self.forwards.guesses, target=self._target))
         warnings = cautions(*self._databases, self._target, source, target)
         return replace(
             compared,

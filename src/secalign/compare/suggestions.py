@@ -41,6 +41,24 @@ def suggest(joins: Iterable[Join], target: Layout, candidates: Candidates) -> di
     return chosen
 
 
+def with_guesses(
+    compared: Comparison, guesses: Callable[[str], Iterable[tuple[str, str]]]
+) -> Comparison:
+    """For missing sections without a suggestion: the first guess that nothing else is called."""
+    every = [*compared.sections, *compared.subsections]
+    named = (t for s in every for t in (s.target, s.subsection, s.suggestion, *s.also_in))
+    used = {fold(title) for title in (*named, *compared.only_in_target) if title}
+
+    def guessed(one: SectionMatch) -> SectionMatch:
+        found = () if one.suggestion or one.state != "missing" else guesses(one.source)
+        if best := next((both for both in found if fold(both[0]) not in used), None):
+            used.add(fold(best[0]))
+            one = replace(one, guess=best[0], guessed_by=best[1])
+        return replace(one, subsections=tuple(map(guessed, one.subsections)))
+
+    return replace(compared, sections=tuple(map(guessed, compared.sections)))
+
+
 def with_generated(
     compared: Comparison,
     translate: Callable[[Sequence[str]], list[list[GeneratedTitle]]],
@@ -60,6 +78,7 @@ def with_generated(
     def renamed(one: SectionMatch) -> SectionMatch:
         if title := better.get(one.source_span):
             one = replace(one, suggestion=title, probability=None, pattern=None, generated=True)
+            one = replace(one, guess=None, guessed_by=None)
         return replace(one, subsections=tuple(map(renamed, one.subsections)))
 
     return replace(compared, sections=tuple(map(renamed, compared.sections)))

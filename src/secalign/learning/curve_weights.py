@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from secalign.learning.labels import judged
-from secalign.learning.probability.calibration import WRONG_WEIGHT
 from secalign.release.curves import hub_terms, topic_terms
 
 
@@ -26,5 +25,5 @@ def _fit(
     known = [terms(*(float(row[name]) for name in evidence)) for row in rows]
     verdicts = np.array([row["acceptable"] == "1" for row in rows])
     fitted = LogisticRegression(C=30, fit_intercept=False)
-    fitted.fit([list(one.values()) for one in known], verdicts, np.where(verdicts, 1, WRONG_WEIGHT))
+    fitted.fit([list(one.values()) for one in known], verdicts)
     return dict(zip(known[0], fitted.coef_[0].round(4).tolist(), strict=True))

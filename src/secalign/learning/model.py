@@ -15,10 +15,10 @@ from scipy.special import expit
 from secalign.compare.network import WEIGHTS
 from secalign.digests import fingerprint
 from secalign.errors import SecalignError
-from secalign.learning.probability.confidence import Confidence, Reader
+from secalign.learning.probability.confidence import Confidence
 from secalign.learning.ranker.forest import Forest
 from secalign.methods import METHODS
-from secalign.methods.method import Method
+from secalign.methods.method import Method, Reader
 from secalign.release.schema import DRIVERS
 from secalign.shipped_models import shipped_folder
 
@@ -96,6 +96,11 @@ class Model:
         later = [self.card.get(name) for name in ("confidence", "confidence_sha256")]
         parts = [self.card["booster_sha256"], self.card["calibration"], *self.adjustments.items()]
         return [*parts, *filter(None, later)]
+
+    @property
+    def safe_threshold(self) -> float:
+        """From which cxserver's export takes an answer."""
+        return self.card.get("safe_threshold") or shipped_model("hub").card["safe_threshold"]
 
     def weights(self, part: str) -> dict[str, float]:
         """Those for `topics`, `through_hubs` or the report's `estimate`."""

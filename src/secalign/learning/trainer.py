@@ -61,7 +61,9 @@ def train(
     booster, blend = boosting.fit(method, taught)
     if sample:
         own, rest, on_sample = (slope * some + intercept for some in raw)
-        whole = calibration.with_labels(sample, on_sample, (examples, own), (removed[0], rest))
+        whole = calibration.with_labels(
+            method, sample, on_sample, (examples, own), (removed[0], rest)
+        )
         confidence: Confidence | None = calibration.fit_confidence(method, *whole)
         origin = f"the labels and {len(sample.rows):,} judged answers"
         safe: float | None = calibration.fit_safe_threshold(method, *whole, len(sample.rows))

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from secalign.arrays import Columns, take
+from secalign.arrays import Columns, group_max, take
 from secalign.store.tables import Table
 from secalign.store.wiki import Wiki
 
 Ids = Sequence[int] | np.ndarray
+Reader = Callable[[Sequence[str], np.ndarray], np.ndarray]  # these features of these rows
+_JUST_AHEAD = 0.01
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Doubting:
 
     evidence: Callable[[Columns, Any, Any], Columns]  # the features that don't rank, of some rows
     reasons: Callable[[Columns], Columns]  # from those, what to tell a reader
-    of_targets: Callable[..., np.ndarray]  # the doubts that hold of a title, whatever its source
+    untranslated: Callable[[Columns], np.ndarray]  # of a wiki's placement: which titles are
     of_source: tuple[str, ...]  # features that are the same for all of a source's rows
     parameters: Mapping[str, Any]
 
@@ -87,6 +89,9 @@ class Method:
     # Features whose weighted sum is added to the trees' score, which small trees make coarse.
     blend: tuple[str, ...] = ()
     blend_scale: str = ""  # the feature by which that sum is multiplied
+    # Two flags: a row with the first is ranked above its source's rows with the second. Labels are
+    # literal translations, so they can't teach that a wiki's usual title comes before those.
+    precedence: tuple[str, ...] = ()
     doubting: Doubting | None = None
     constants: Mapping[str, float] = field(default_factory=dict)  # that are not fitted
     via: Callable[[Columns, Any, Any], Columns] | None = None  # more evidence for the best rows
@@ -104,6 +109,13 @@ class Method:
 
     def statistics(self, first: Wiki, second: Wiki) -> Columns:
         return self.pairwise.compute(first, second)
+
+    def in_precedence(self, scores: np.ndarray, sources: np.ndarray, read: Reader) -> np.ndarray:
+        if not self.precedence:
+            return scores
+        goes_first, gives_way = read(self.precedence, np.arange(len(scores))).T > 0
+        to_pass = group_max(sources, np.where(gives_way & ~goes_first, scores, -np.inf))
+        return np.where(goes_first, np.maximum(scores, to_pass + _JUST_AHEAD), scores)
 
     def lacks_evidence(self, candidates: Columns, names: Sequence[str]) -> bool:
         return not all(

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 Name = tuple[str, int | None, float]  # of a topic in one wiki: its title, level and sureness
 
+_WORTH_A_GUESS = 0.2
+
 
 class Answerer(ExitStack):
     """For one source wiki. `alone` leaves out every other file than its database."""
@@ -246,6 +248,15 @@ class Answerer(ExitStack):
         return [
             p for p in found if target in (None, p.target_language) and not self._is_ruled_out(p)
         ]
+
+    def guesses(self, title: str, target: str) -> list[tuple[str, str]]:
+        """For a title without a confident answer: what a person might check, and what says so."""
+        first = self.answers(title, target)[:1]
+        if first and first[0].probability > CONFIDENT:
+            return []
+        found = [(page.target, "page title") for page in self.page_titles(title, target)]
+        usable = (one for one in first if one.probability > _WORTH_A_GUESS and not one.doubts)
+        return found + [(one.target, "best answer") for one in usable]
 
     def _is_ruled_out(self, page: PageTitle) -> bool:
         wiki = page.target_language

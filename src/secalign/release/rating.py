@@ -24,13 +24,15 @@ def judged(facts: dict[str, Any], verdicts: Sequence[Ruling]) -> Entry:
     said: dict[str, list[Ruling]] = {}
     for one in verdicts:
         said.setdefault(fold(one.source), []).append(one)
-    sample = [
-        row | {"right": _verdict(row, said.get(fold(row["source"]), []))} for row in facts["sample"]
-    ]
+    sample, most_used = (
+        [row | {"right": _verdict(row, said.get(fold(row["source"]), []))} for row in rows]
+        for rows in (facts["sample"], facts.get("most_used", ()))
+    )
     marks = [row["right"] for row in sample if row["right"] is not None]
     still_open = (row for row in facts["doubtful"] if fold(row["source"]) not in said)
     entry = facts | {
         "sample": sample,
+        "most_used": most_used,
         "speaker": {
             "right": sum(marks),
             "judged": len(marks),
@@ -73,7 +75,7 @@ def _reasons(entry: Entry) -> Iterator[tuple[str, str]]:
         )  # fmt: skip
     yield _on_precision(entry)
     if entry["confident_answers"] < _LEAST_ANSWERS:
-        yield CHECK, f"It has only {entry['confident_answers']} confident answers to go by."
+        yield CHECK, f"It has only {entry['confident_answers']} exported answers to go by."
     if not (before := entry["before"]):
         return
     for name, now in entry["counts"].items():
@@ -95,7 +97,10 @@ def _reasons(entry: Entry) -> Iterator[tuple[str, str]]:
 def _on_precision(entry: Entry) -> tuple[str, str]:
     """A speaker's verdicts count before the estimate."""
     speaker, share = entry["speaker"], entry["estimate"]
-    told = f"An estimated {share:.0%} of its confident answers are right."
+    told = f"An estimated {share:.0%} of its exported answers are right"
+    if by_use := entry.get("estimate_by_use"):
+        told, share = f"{told}, and {by_use:.0%} by use", min(share, by_use)
+    told += "."
     if speaker["judged"] >= _LEAST_VERDICTS:
         (low, high), share = speaker["interval"], speaker["right"] / speaker["judged"]
         told = f"A speaker found {share:.0%} of {speaker['judged']} answers right"

@@ -140,6 +140,8 @@ class SectionMatch:
     in_lead: bool = False  # whether what covers it is the text before the target's first heading
     thin: bool = False  # the target's text is under a third as long
     subsections: tuple["SectionMatch", ...] = ()
+    guess: str | None = None  # a title to check, where there is no `suggestion`
+    guessed_by: str | None = None  # "page title" or "best answer"
 
     def __post_init__(self) -> None:
         if not self.state:

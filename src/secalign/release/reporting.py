@@ -7,6 +7,8 @@ versions of a wiki, and the worst of them decides.
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ from secalign.errors import NotFoundError, SecalignError
 from secalign.progress import log, some_of
 from secalign.release import rating
 from secalign.release.basis import read_bases
+from secalign.release.database import Database
 from secalign.release.folder import TOPICS, Folder, read_json
 from secalign.release.rating import CHECK, HOLD, RATINGS, SHIP, Entry
 from secalign.release.rulings import Rulings
@@ -111,6 +114,7 @@ def _content(folder: Folder, new: Mapping[str, dict[str, Any]]) -> dict[str, Any
         for wiki, other in (way, way[::-1]):
             month, key = basis.extractions[wiki]
             partners[wiki][_Version(month, key, basis.model, bool(basis.hubs))].add(other)
+    covered = cache(partial(_coverage, folder))
     with topics_in(folder) as topics:
         rulings, by_hub = Rulings(read_log(folder), topics), {}
 
@@ -136,8 +140,19 @@ def _content(folder: Folder, new: Mapping[str, dict[str, Any]]) -> dict[str, Any
             ]
             rated = [judged(wiki, facts) for facts in measured[wiki]]
             if entry := _worst(rated, partners[wiki]):
-                entries[wiki] = entry
+                ways = {"into": (entry["hub"], wiki), "from": (wiki, entry["hub"])}
+                shares = {n: covered(a).get(b, entry["coverage"][n]) for n, (a, b) in ways.items()}
+                entries[wiki] = entry | {"coverage": shares}
     return {"format": FORMAT_VERSION, "wikis": entries, "measured": measured}
+
+
+def _coverage(folder: Folder, source: str) -> dict[str, float]:
+    """By target, as the map shows it: with the verdicts."""
+    with suppress(SecalignError, OSError), Database(folder.path_of(source)) as database:
+        return {
+            wiki: row["coverage"] for wiki, row in database.targets.items() if "coverage" in row
+        }
+    return {}
 
 
 def _worst(rated: list[Entry], partners: Mapping[_Version, set[str]]) -> Entry | None:

@@ -99,10 +99,10 @@ def speaker_routes(results: Results) -> APIRouter:
 
     @routes.get("/review/sample")
     def sample(target: Wiki) -> dict[str, Any]:
-        """The random answers from which the report takes a wiki's precision."""
+        """A wiki's most used answers, and the random ones from which it gets its precision."""
         entries = read_report(results.folder)
         entry = entries[known_wiki(target, entries, results.location)]
-        return {name: entry[name] for name in ("hub", "sample")}
+        return {name: entry.get(name, []) for name in ("hub", "most_used", "sample")}
 
     @routes.get("/review/plain")
     def without_markup(title: Title, source: Wiki) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from secalign.errors import SecalignError
 from secalign.methods.hub import choice
+from secalign.methods.hub.jobs import job_vectors
 from secalign.progress import log
 from secalign.stages import embed
 from secalign.stages.stage import Cost, Job, PendingError, Recipe, Run, Stage, once_per_run
@@ -16,7 +17,7 @@ from secalign.store.npy import write_arrays
 from secalign.store.vocabulary import OutlinedWiki
 from secalign.store.wiki import Wiki
 
-VERSION = 1
+VERSION = 2
 
 
 def _is_tiny(run: Run, wiki: str) -> bool:
@@ -108,9 +109,8 @@ def _survey(unread: dict[str, OutlinedWiki], output: Artifact, scratch: Path) ->
     if names != list(wikis):
         space, hubs = choice.in_one_space({name: wikis[name] for name in names})
     with output.build(scratch) as draft:
-        write_arrays(
-            draft.path, space._asdict() | {name: hub.vectors for name, hub in hubs.items()}
-        )
+        write_arrays(draft.path, {name: hub.vectors for name, hub in hubs.items()})
+        write_arrays(draft.path, space._asdict() | {"jobs": job_vectors(list(hubs.values()))})
         draft.counts = {"hubs": names, "encoder fit": {n: round(fit, 2) for n, fit in fits.items()}}
 
 

@@ -9,6 +9,7 @@ from secalign.methods.hub.co_occurrences import postings
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.placing import place
 from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS
+from secalign.methods.hub.untranslated import signs
 from secalign.methods.hub.usage import usage
 from secalign.stages import hubs
 from secalign.stages.stage import Cost, Job, Recipe, Run, Stage
@@ -16,7 +17,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.npy import write_arrays
 from secalign.store.wiki import Wiki
 
-VERSION = 4
+VERSION = 5
 
 
 def recipe(run: Run, wiki: str) -> Recipe:
@@ -37,11 +38,13 @@ def _place(unread: Wiki, output: Artifact, scratch: Path) -> None:
     assert isinstance(wiki, PlacedWiki)
     with output.build(scratch) as draft:
         write_arrays(draft.path, postings(wiki) | usage(wiki))
-        titles = wiki.titles["title"][: wiki.main_count]
-        found = place(wiki, wiki.own_vectors(), titles, wiki.read_hubs())
+        write_arrays(
+            draft.path, signs(wiki, [replace(h) for h in wiki.hubs if h.name != wiki.name])
+        )
+        found = place(wiki, wiki.own_vectors(), wiki.read_hubs())
         write_arrays(draft.path, found)
         draft.counts = {
-            "titles": len(titles),
+            "titles": wiki.main_count,
             "with a context": int((found["support"] > 0.01).sum()),
             "encoder fit": round(float(found["encoder_fit"][0]), 2),
         }

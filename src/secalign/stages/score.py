@@ -11,18 +11,21 @@ import pyarrow as pa
 from secalign.arrays import Columns, group_max, rank_within, take
 from secalign.learning.model import Model
 from secalign.learning.registry.versions import check_encoder
-from secalign.release.schema import DRIVER_STEP
+from secalign.release.schema import CONFIDENT, DOUBTS, DRIVER_STEP, UNTRANSLATED
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES
+from secalign.store.vocabulary import OutlinedWiki
 from secalign.store.wiki import Wiki
 
-VERSION = 1  # and one more for a method with a floor, which leaves out far runners-up
+VERSION = 1  # and more for a method with a floor
 _RARE_FLOORS = 4  # times the floor
 _SMALL_WIKI, _OPEN_TITLES = 15_000, 60_000
 _ALIKE, _BEYOND_DOUBT = 0.7, 0.8
+_ANOTHER_SUBJECT = 1 << list(DOUBTS).index("side by side")  # the one doubt of a confident answer
+IF_UNTRANSLATED = 0.5  # at most: it may mean the right thing, but nobody should copy it
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
 
@@ -37,7 +40,7 @@ def recipe(run: Run, source: str, target: str) -> Recipe:
     if run.method.has_floor:
         settings["floor"] = run.settings.floor
     return Recipe(
-        VERSION + run.method.has_floor, settings, inputs=inputs, covers=("place", "features")
+        VERSION + 2 * run.method.has_floor, settings, inputs=inputs, covers=("place", "features")
     )
 
 
@@ -109,22 +112,27 @@ def best_rows(
 ) -> Columns:
     method = model.method
     matrix = method.matrix(candidates, source, target, model.features)
-    scores = model.scores(matrix)
-
-    told = {"doubts": np.zeros(len(scores), np.int8), "owner": np.full(len(scores), -1)}
+    told = {"doubts": np.zeros(len(matrix), np.int8), "owner": np.full(len(matrix), -1)}
 
     def read(names: Sequence[str], rows: np.ndarray) -> np.ndarray:
-        some = candidates if len(rows) == len(scores) else take(candidates, rows)
+        some = candidates if len(rows) == len(matrix) else take(candidates, rows)
         if method.doubting and method.lacks_evidence(some, names):
             some = some | method.doubting.evidence(some, source, target)
             for name, column in method.doubting.reasons(some).items():
                 told[name][rows] = column
         return method.matrix(some, source, target, names)
 
+    scores = method.in_precedence(model.scores(matrix), candidates["source"], read)
     probability = model.probabilities(scores, candidates["source"], read, floor)
+    is_foreign = np.zeros(len(matrix), bool)
+    if method.doubting:
+        assert isinstance(target, OutlinedWiki)
+        is_foreign = method.doubting.untranslated(target.placement)[candidates["target"]]
+        probability = np.where(is_foreign, np.minimum(probability, IF_UNTRANSLATED), probability)
     kept = np.flatnonzero(probability >= floor)
     # Ids follow frequency, so a tie goes to the target that is used more.
-    ranks = rank_within(candidates["source"][kept], -scores[kept], candidates["target"][kept])
+    order = -probability[kept], -scores[kept], candidates["target"][kept]
+    ranks = rank_within(candidates["source"][kept], *order)
     is_read = ranks <= top
     if "source_repeated" in candidates:  # nobody reads the far runners-up of a title used once
         is_far = (probability[kept] < _RARE_FLOORS * floor) & (ranks > 1)
@@ -147,10 +155,10 @@ def best_rows(
     rows |= method.via(rows, source, target) if method.via else nowhere
     # Only where a reader would wonder: a first answer, or one that looks alike.
     is_told = ((ranks == 1) | (rows["similarity"] > _ALIKE)) & (rows["probability"] < _BEYOND_DOUBT)
+    is_told &= (rows["probability"] <= CONFIDENT) | (told["doubts"][best] & _ANOTHER_SUBJECT > 0)
     rows["doubts"] = told["doubts"][best] * is_told
     rows["owner"] = np.where(is_told, told["owner"][best], -1)
-    if method.doubting:
-        rows["doubts"] |= method.doubting.of_targets(target)[rows["target"]]
+    rows["doubts"] |= is_foreign[best] * np.int8(UNTRANSLATED)  # exports go by it
     return rows
 
 

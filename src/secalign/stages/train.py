@@ -36,8 +36,8 @@ def _unlabelled(run: Run) -> list[Direction]:
 
 @once_per_run
 def _withheld(run: Run) -> set[str]:
-    """Those that the model will be tested on: in the judged sample, and in any test labels."""
-    titles = [one.source for one in judged.judgements(judged.TEST)]
+    """Those that the model will be tested on."""
+    titles = []
     if run.method.self_training and run.test_labels_origin:
         labels = load_labels(run.context, run.test_labels_origin, run.selection.wikis)
         titles += [title for row in labels.translations for title in row[2:]]
@@ -63,7 +63,6 @@ def _artifact(run: Run) -> Artifact:
         )
         settings |= {"blend": method.blend, "confidence": calibration.parameters(method)}
         settings["safe_precision"] = calibration.SAFE_PRECISION
-        settings["wrong_weight"] = calibration.WRONG_WEIGHT
         settings["shipped"] = None if sample else shipped_model(method.name).key
     if texts := train_comparing.usable_texts(run):
         inputs["articles"] = train_comparing.fingerprints(run, texts)

@@ -136,6 +136,7 @@ OUTLINES = Table.of(
     place=pa.float32(),
     size=pa.int32(),  # bytes up to the next heading; links and marks end there too
     prose=pa.int32(),  # those of them in paragraphs; since version 3
+    holds=pa.int8(),  # one of `Holds`; since version 7
     links=pa.list_(pa.int64()),
     marks=pa.list_(pa.uint32()),
 )
@@ -149,6 +150,9 @@ SECTIONS = Table.of(
     links=pa.list_(pa.int64()),
 )
 ARTICLES = Table.of("articles", item=pa.int64(), title=pa.string())
+
+# Since version 7: some paragraphs of the articles with most bytes of `prose`.
+PROSE = Table.of("prose", prose=pa.int32(), name=pa.uint64(), text=pa.string())
 
 # Since version 4: the titles of HEADINGS that also name a page, or a redirect to one.
 DICTIONARY = Table.of("dictionary", main_spelling=pa.int32(), item=pa.int64())

@@ -76,6 +76,11 @@ class OutlinedWiki(Wiki):
         return look_up(named["main_spelling"], named["item"], headings[: self.main_count], 0)
 
     @cached_property
+    def holds_column(self) -> list[str]:
+        """Empty for an earlier release's extraction."""
+        return ["holds"] * ("holds" in OUTLINES.stored_columns(self.extraction))
+
+    @cached_property
     def _id_of_heading(self) -> np.ndarray:
         ids = np.full(self.titles["heading"].max(initial=0) + 2, -1, np.int32)
         ids[self.titles["heading"]] = self.titles["main_spelling"]
@@ -98,7 +103,7 @@ class OutlinedWiki(Wiki):
 
     def outlines(self, items: np.ndarray) -> pa.Table:
         """Of these sorted items, in their order. The whole wiki is never held."""
-        columns = "item", "title", "depth", "parent", "size", "links", "marks"
+        columns = "item", "title", "depth", "parent", "size", "links", "marks", *self.holds_column
         table = OUTLINES.rows_of(self.extraction, items, *columns)
         return table.take(np.argsort(table["item"].to_numpy(), kind="stable"))
 

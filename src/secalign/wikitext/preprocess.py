@@ -74,7 +74,8 @@ def _set_aside(name: bytes, content: bytes, nested: bool) -> bytes:
     if name == b"includeonly":
         return b""
     if name in _LINKING:
-        return b"<ref>%b</ref>" % preprocess(content, nested=True).replace(b"\n", _PLACEHOLDER)
+        shown = preprocess(content, nested=True).replace(b"\n", _PLACEHOLDER)
+        return _FOOTNOTES * (name == b"references") + b"<ref>%b</ref>" % shown
     if name in _HEADINGS and not nested:
         signs, title = b"=" * int(name[1:]), preprocess(content, nested=True).replace(b"\n", b" ")
         return b"\n%b %b %b\n" % (signs, title, signs)

@@ -103,6 +103,10 @@ def prose_bytes(text: bytes) -> int:
     return sum(map(len, map(bytes.rstrip, _PROSE_LINE.findall(text))))
 
 
+def prose_lines(text: bytes) -> list[bytes]:
+    return _PROSE_LINE.findall(b"\n" + text)
+
+
 def typed_markups(wikitext: bytes) -> dict[bytes, bytes]:
     """Level-2 headings with comments or tags: as `pieces` gives them, and as they were typed."""
     lines = _HEADING_WITH_TAG.findall(wikitext)[:MAX_SECTIONS]

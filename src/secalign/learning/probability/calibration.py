@@ -13,9 +13,9 @@ from secalign.methods.method import Method
 from secalign.release.schema import CONFIDENT
 
 LEAST_JUDGED = 3_000  # with fewer, the shipped model's confidence is better than a new one
-WRONG_WEIGHT = 1.5  # a confident wrong answer is worse than none
 _REMOVED_WEIGHT = 0.5  # about half of those rows are synonyms that were not found
-SAFE_PRECISION, _FOLDS = 0.95, 4
+_USE_WEIGHT = 3  # how much more an error weighs for the commonest titles
+SAFE_PRECISION, _FOLDS, _RARE = 0.95, 4, 0.5
 _STANDING_DIRECTIONS = 1, -1, 1
 
 
@@ -30,14 +30,19 @@ def parameters(method: Method) -> dict[str, Any]:
 Scored = tuple[Examples, np.ndarray]
 
 
+def _commonness(method: Method, judged: Judged, rows: np.ndarray) -> np.ndarray:
+    return judged.examples.reader(method)(["source_commonness"], rows)[:, 0]
+
+
 def with_labels(
-    judged: Judged, scores: np.ndarray, labelled: Scored, removed: Scored
+    method: Method, judged: Judged, scores: np.ndarray, labelled: Scored, removed: Scored
 ) -> tuple[Judged, np.ndarray]:
     """The judged sample has few common titles that lack a counterpart, so the labels add some.
 
     A labelled source's right first answer is acceptable, and what comes first without it is not.
     """
     (examples, own), (rest, their) = labelled, removed
+    by_use = 1 + _USE_WEIGHT * _commonness(method, judged, judged.rows) ** 4
     has_answer = np.array([query.answerable for query in rest.queries])[rest.query]
     right = np.flatnonzero((examples.ranks(own) == 1) & examples.is_right)
     wrong = np.flatnonzero((rest.ranks(their) == 1) & has_answer)
@@ -45,7 +50,7 @@ def with_labels(
         Examples.join([judged.examples, examples, rest]),
         np.r_[judged.rows, len(scores) + right, len(scores) + len(own) + wrong],
         np.r_[judged.acceptable, np.ones(len(right), bool), np.zeros(len(wrong), bool)],
-        np.r_[judged.stands_for, np.ones(len(right)), np.full(len(wrong), _REMOVED_WEIGHT)],
+        np.r_[by_use, np.ones(len(right)), np.full(len(wrong), _REMOVED_WEIGHT)],
     ), np.r_[scores, own, their]
 
 
@@ -60,10 +65,7 @@ def fit_confidence(
     rows, verdicts, names = judged.rows[kept], judged.acceptable[kept], method.feature_names
     known = {name: column[rows] for name, column in standing(scores, judged.examples.query).items()}
     known |= zip(names, judged.examples.reader(method)(names, rows).T, strict=True)
-    weight, on_curve = (
-        np.where(verdicts, 1, WRONG_WEIGHT) * judged.stands_for[kept],
-        ["score", "behind", *method.doubting.of_source],
-    )
+    weight, on_curve = judged.stands_for[kept], ["score", "behind", *method.doubting.of_source]
     fitted = LogisticRegression(C=10, max_iter=500)
     fitted.fit(np.column_stack([known[name] for name in on_curve]), verdicts, weight)
     intercept, *weights = np.r_[fitted.intercept_, fitted.coef_[0]].round(4).tolist()
@@ -82,16 +84,18 @@ def fit_confidence(
 def fit_safe_threshold(method: Method, judged: Judged, scores: np.ndarray, sampled: int) -> float:
     """The lowest probability from which judged first answers are 95% acceptable.
 
-    Those are the first `sampled` rows, and each gets its probability from a fit without it.
+    Those are the first `sampled` rows. Only rare titles count, since most exported rows are theirs,
+    and each gets its probability from a fit without its target wiki.
     """
     examples, rows = judged.examples, judged.rows[:sampled]
-    fold = np.array([zlib.crc32(query.title.encode()) % _FOLDS for query in examples.queries])
+    fold = np.array([zlib.crc32(query.target_wiki.encode()) % _FOLDS for query in examples.queries])
     found = np.zeros(len(rows))
     for number in range(_FOLDS):
         confidence = fit_confidence(method, judged, scores, fold != number)
         every = confidence.probabilities(scores, examples.query, examples.reader(method), CONFIDENT)
         found = np.where(fold[examples.query[rows]] == number, every[rows], found)
-    firsts = np.flatnonzero((examples.ranks(scores)[rows] == 1) & (found > CONFIDENT))
+    is_rare = _commonness(method, judged, rows) < _RARE
+    firsts = np.flatnonzero((examples.ranks(scores)[rows] == 1) & (found > CONFIDENT) & is_rare)
     order = firsts[np.argsort(-found[firsts], kind="stable")]
     precision = np.cumsum(judged.acceptable[order]) / np.arange(1, len(order) + 1)
     return round(float(found[order][precision >= SAFE_PRECISION].min(initial=1)), 2)

@@ -4,7 +4,7 @@ A logistic curve over the score comes first. Trees then correct it for the rows 
 hope, which are the only ones whose evidence is worth computing.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,13 +13,12 @@ from scipy.special import expit
 
 from secalign.arrays import Columns, group_lead, is_first
 from secalign.learning.ranker.forest import Forest
+from secalign.methods.method import Reader
 
 STANDING = ("score", "behind", "ahead")  # a row's score, and its gaps to its source's other rows
 HOPELESS = 0.02
 _FAR_AHEAD = 10
 _ROWS_AT_ONCE = 2**15  # bounds the memory that their evidence takes
-
-Reader = Callable[[Sequence[str], np.ndarray], np.ndarray]  # these features of these rows
 
 
 def standing(scores: np.ndarray, sources: np.ndarray) -> Columns:

@@ -35,10 +35,12 @@ class Ranker(NamedTuple):
     blend: dict[str, float]
 
     def scores(self, method: Method, examples: Examples, rows: np.ndarray) -> np.ndarray:
-        trees = self.booster.predict(
-            examples.reader(method)(method.ranking_names, rows), raw_score=True
+        read = examples.reader(method)
+        scores = self.booster.predict(read(method.ranking_names, rows), raw_score=True)
+        scores += _blended(method, examples, rows) @ np.array(list(self.blend.values()))
+        return method.in_precedence(
+            scores, examples.query[rows], lambda names, at: read(names, rows[at])
         )
-        return trees + _blended(method, examples, rows) @ np.array(list(self.blend.values()))
 
 
 def parameters(method: Method) -> dict[str, Any]:

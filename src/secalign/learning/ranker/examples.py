@@ -10,8 +10,7 @@ import numpy as np
 from secalign.arrays import Columns, expand, group_sum, rank_within
 from secalign.learning.labels.translations import Answers, Labels
 from secalign.learning.model import Model
-from secalign.learning.probability.confidence import Reader
-from secalign.methods.method import Method
+from secalign.methods.method import Method, Reader
 from secalign.methods.pairing import title_pair_key
 from secalign.runtime.direction import Direction
 from secalign.sheets import readings
@@ -76,7 +75,9 @@ class Examples:
         return lambda names, rows: self.matrix[rows[:, None], [at[name] for name in names]]
 
     def scored_by(self, model: Model) -> np.ndarray:
-        return model.scores(self.reader(model.method)(model.features, np.arange(len(self.query))))
+        read = self.reader(model.method)
+        scores = model.scores(read(model.features, np.arange(len(self.query))))
+        return model.method.in_precedence(scores, self.query, read)
 
     def probabilities(self, model: Model) -> np.ndarray:
         return model.probabilities(self.scored_by(model), self.query, self.reader(model.method))

@@ -145,10 +145,11 @@ def log_report(settings: Settings, entries: dict[str, dict[str, Any]], page: str
     month, model = max((entry["snapshot"], entry["model"]) for entry in entries.values())
     metrics: dict[str, float] = Counter(f"wikis to {e['verdict']}" for e in entries.values())  # type: ignore[assignment]
     for wiki, entry in entries.items():
-        speaker = entry["speaker"]["right"], entry["speaker"]["judged"]
-        checks = {name: entry[name] for name in ("there_and_back", "third_wikis", "page_titles")}
-        figures = {name: a / b for name, (a, b) in (checks | {"speaker": speaker}).items() if b}
-        figures |= {name: entry[name] for name in ("estimate", "encoder_fit")}
+        right, judged = entry["speaker"]["right"], entry["speaker"]["judged"]
+        figures = {"speaker": right / judged} if judged else {}
+        figures |= {
+            n: entry[n] for n in entry.keys() & {"estimate", "estimate_by_use", "encoder_fit"}
+        }
         figures |= {"coverage": entry["coverage"]["into"], "headings": entry["counts"]["headings"]}
         metrics.update({f"{wiki}/{name}": value for name, value in figures.items()})
     with new_run(settings, f"report {month} {model}", {"kind": "report"}) as mlflow:

@@ -9,6 +9,7 @@ from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.neighbours import SIDES, pair, shared_anchors
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.signals import FEATURES, with_features
+from secalign.methods.hub.untranslated import is_untranslated
 from secalign.methods.hub.usage import side_by_side
 from secalign.methods.method import Doubting, Ids, Method, Pairwise, SelfTraining
 
@@ -91,15 +92,16 @@ HUB = Method(
         "share_vs_synonyms",
     ),
     blend_scale="source_repeated",  # it favours a wiki's usual titles, which suit usual sources
+    precedence=("goes_first", "gives_way"),
     doubting=Doubting(
         doubts.evidence,
         doubts.reasons,
-        doubts.of_targets,
+        is_untranslated,
         ("source_best_near", "source_repeated"),
         {
             "num_iterations": 500,
             "learning_rate": 0.06,
-            "num_leaves": 6,
+            "num_leaves": 10,
             "lambda_l2": 1.0,
             "min_data_in_leaf": 10,
             "feature_fraction": 0.5,

@@ -27,6 +27,7 @@ class Articles:
     position: np.ndarray
     bulk: np.ndarray
     is_top: np.ndarray
+    holds: np.ndarray
     # Linked items and marks: (article, hash) as one sorted number, and its section's number.
     clues: np.ndarray
     holders: np.ndarray
@@ -56,9 +57,16 @@ class Articles:
             _positions(article, is_top, tops)[kept].astype(np.float32),
             (size - group_sum(article, size * is_top) / tops)[kept].astype(np.float32),
             is_top[kept],
+            holdings_of(outlines)[kept],
             keys >> 6,
             (keys & 63).astype(np.int8),
         )
+
+
+def holdings_of(outlines: pa.Table) -> np.ndarray:
+    if "holds" in outlines.column_names:
+        return outlines["holds"].to_numpy()
+    return np.zeros(len(outlines), np.int8)
 
 
 def with_ancestors(outlines: pa.Table) -> tuple[np.ndarray, np.ndarray]:

@@ -8,10 +8,11 @@ import numpy as np
 from secalign.arrays import Columns, unit
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.placing import HUB_SHIFT, place, searched, written
+from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS
 
 _BORROWED = 150  # of the other wiki's commonest titles
-_OF_AN_UNTRANSLATED_TITLE = """own context spread foreign foreign_spelling strangeness item
-    latin words length numbers numerals has_year""".split()
+_OF_AN_UNTRANSLATED_TITLE = """own context spread foreign foreign_spelling foreign_words
+    strangeness item latin words length numbers numerals has_year""".split()
 
 
 def augmented_pairs(
@@ -23,13 +24,14 @@ def augmented_pairs(
     if small.main_count:
         for pair in (
             (large, unreadable(small)),
+            (large, unreadable(small, siblings=0)),
             (large, _with_untranslated(_garbled(small, large))),
             (large, _with_untranslated(small)),
         ):
             yield pair if step == 1 else (pair[1], pair[0])
 
 
-def unreadable(wiki: PlacedWiki) -> PlacedWiki:
+def unreadable(wiki: PlacedWiki, siblings: int = MAX_MATCHED_SECTIONS) -> PlacedWiki:
     """In a script that the encoder lacks: it sees only how many unknown words a title has."""
     titles = wiki.titles["title"][: wiki.main_count]
     words = np.array([title.count(" ") for title in titles])
@@ -39,9 +41,9 @@ def unreadable(wiki: PlacedWiki) -> PlacedWiki:
     ]
     unknown = {
         name: np.zeros_like(wiki.placement[name])
-        for name in ("foreign", "foreign_spelling", "item")
+        for name in ("foreign", "foreign_spelling", "foreign_words", "item")
     }
-    return _placed_again(wiki, own, unknown | {"latin": written(scrambled)["latin"]})
+    return _placed_again(wiki, own, unknown | {"latin": written(scrambled)["latin"]}, siblings)
 
 
 def _garbled(wiki: PlacedWiki, other: PlacedWiki) -> PlacedWiki:
@@ -78,6 +80,7 @@ def _with_untranslated(wiki: PlacedWiki) -> PlacedWiki:
             "spread": context * rng.uniform(0, 0.6, (len(untranslated), 1)),
             "foreign": hub.commonness[taken],
             "foreign_spelling": rng.uniform(0, 3, len(taken)),
+            "foreign_words": rng.uniform(0.3, 1.5, len(taken)),
             "strangeness": rng.uniform(0.5, 1, len(taken)),
             "item": np.zeros(len(taken), int),
         }
@@ -86,9 +89,13 @@ def _with_untranslated(wiki: PlacedWiki) -> PlacedWiki:
     return _with_placement(wiki, placement | searched(placement, wiki.read_hubs()))
 
 
-def _placed_again(wiki: PlacedWiki, own: np.ndarray, changes: Columns) -> PlacedWiki:
-    titles = wiki.titles["title"][: wiki.main_count]
-    placement = wiki.placement | place(wiki, own, titles, wiki.read_hubs()) | changes
+def _placed_again(
+    wiki: PlacedWiki, own: np.ndarray, changes: Columns, siblings: int = MAX_MATCHED_SECTIONS
+) -> PlacedWiki:
+    placement = wiki.placement | place(wiki, own, wiki.read_hubs(), siblings) | changes
+    if not siblings:  # nor does any article share a subject
+        placement["article_item"] = placement["article_item"] + 2**40
+        placement["sample"] = np.where(placement["sample"] > 0, placement["sample"] + 2**40, 0)
     for number, hub in enumerate(wiki.hubs):
         if hub.name == wiki.name:  # a wiki like this would be no hub
             placement["anchors"][placement["anchors"] >> HUB_SHIFT == number] = -1

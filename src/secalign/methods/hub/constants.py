@@ -10,9 +10,11 @@ class Placing(NamedTuple):
     position: float = 3
     bulk: float = 0.5
     depth: float = 1
+    holdings: float = 2  # for holding the same kind of thing, and against another job
     agreement: float = 6  # and for each unit of cosine between what their titles are held to mean
     slack: float = 0.5  # the affinity of staying unmatched
     doubt: float = 0.7  # a belief of this length counts half
+    job_support: float = 10  # the length of the context that a usual title gets from its job
     blind_fit: float = 0.05  # up to this encoder fit, own vectors count for nothing,
     full_fit: float = 0.3  # and from this one, in full
     half_own_support: float = 10  # at which an own vector has lost half of what it can lose

@@ -3,18 +3,26 @@
 import numpy as np
 
 from secalign.arrays import Columns
+from secalign.methods.hub import jobs
 from secalign.methods.hub.placed import PlacedWiki
-from secalign.methods.hub.untranslated import FOREIGN
+from secalign.methods.hub.untranslated import is_untranslated
 from secalign.methods.hub.usage import side_by_side
 from secalign.methods.hub.witnesses import agreement
 from secalign.methods.method import Feature
 from secalign.release.schema import DOUBTS
 
+_SAME_JOB = 0.5
 # Each kind of evidence, with the direction in which its features can move a probability.
 KINDS = {
-    "dictionary": {"named_elsewhere": -1, "source_named": 0, "target_named": 0},
+    "dictionary": {
+        "named_elsewhere": -1,
+        "page_elsewhere": -1,
+        "source_named": 0,
+        "target_named": 0,
+    },
     "side by side": {"beside_owner": -1, "beside_choice": -1},
     "way back": {"lead": 1, "lead_back": 1, "crowding": 0, "like_owner": 1, "like_choice": 1},
+    "synonyms": {"like_rival": 0, "beside_rival": 0, "shares_job": 1},
     "third wikis": {
         "hubs_agree": 1,
         "best_hubs_agree": 1,
@@ -25,7 +33,13 @@ KINDS = {
         "in_hubs_gap": -1,
     },
     "content": {"list_for_prose": -1},
-    "spelling": {"strangeness": -1, "strangeness_rise": -1, "words_rise": 0, "source_words": 0},
+    "spelling": {
+        "untranslated": -1,
+        "strangeness": -1,
+        "strangeness_rise": -1,
+        "words_rise": 0,
+        "source_words": 0,
+    },
 }
 FEATURES = tuple(
     Feature(name, kind, direction, ranks=False)
@@ -41,18 +55,25 @@ def evidence(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
     elsewhere = np.isin(own, theirs["item"]) & (own > 0) | np.isin(other, ours["item"]) & (
         other > 0
     )
-    strangeness = theirs["strangeness"][j]
+    # Or the other's wiki has an article on that page's subject, under another name.
+    has_page = np.isin(own, target.items) | np.isin(other, source.items)
+    strangeness, shares_job = theirs["strangeness"][j], jobs.shared(ours, i, rows["owner"])
     return agreement(ours, theirs, i, j) | {
         "named_elsewhere": elsewhere & (own != other),
+        "page_elsewhere": has_page & (own != other),
         "source_named": own > 0,
         "target_named": other > 0,
-        "beside_owner": side_by_side(ours, i, rows["owner"]),
+        "beside_owner": side_by_side(ours, i, rows["owner"]) * (shares_job < _SAME_JOB),
+        "shares_job": shares_job,
+        "beside_rival": side_by_side(theirs, j, rows["rival"]),
+        "like_rival": _likeness(target, j, rows["rival"]),
         "beside_choice": side_by_side(theirs, j, rows["choice"]),
         "like_owner": _likeness(source, i, rows["owner"]),
         "like_choice": _likeness(target, j, rows["choice"]),
         "list_for_prose": np.maximum(
             _list_for_prose(source, i, target, j), _list_for_prose(target, j, source, i)
         ),
+        "untranslated": is_untranslated(theirs)[j],
         "strangeness": strangeness,
         # One spelling that is at home in the source's wiki, and not in the target's.
         "strangeness_rise": (rows["spelling"] == 1)
@@ -75,27 +96,20 @@ def _likeness(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.nd
     return likeness
 
 
-def of_targets(target: PlacedWiki) -> np.ndarray:
-    """The bit for a title left untranslated, which even a sure row gets: exports go by it."""
-    is_foreign = target.traits["foreign_spelling"] > FOREIGN
-    return is_foreign.astype(np.int8) << list(DOUBTS).index("untranslated")
-
-
 def reasons(rows: Columns) -> Columns:
     """What to tell a reader of a doubted row: a bit for each of DOUBTS, and the owner or -1.
 
     These thresholds choose words, and change no probability.
     """
-    is_owned = (rows["owner"] != rows["source"]) & (
-        (rows["lead_back"] < -0.05) | (rows["beside_owner"] > 0)
-    )
+    has_owner = (rows["owner"] != rows["source"]) & (rows["shares_job"] < _SAME_JOB)
+    is_owned = has_owner & ((rows["lead_back"] < -0.05) | (rows["beside_owner"] > 0))
     holds = {
         "owned": is_owned,
         "side by side": rows["beside_owner"] > 0,
         "other page": rows["other_item"],
         "third wikis": rows["hubs_against"] > 0.3,
         "content": rows["list_for_prose"] > 0.25,
-        "untranslated": rows["foreign_spelling"] > FOREIGN,
+        "untranslated": rows["untranslated"] > 0,
     }
     bits = sum(holds[name].astype(np.int8) << bit for bit, name in enumerate(DOUBTS))
     return {"doubts": np.asarray(bits), "owner": np.where(is_owned, rows["owner"], -1)}

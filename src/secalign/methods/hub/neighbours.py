@@ -7,6 +7,7 @@ from rapidfuzz.process import cpdist
 from secalign.arrays import Columns, distinct, look_up
 from secalign.methods.hub import search
 from secalign.methods.hub.co_occurrences import count_co_occurrences
+from secalign.methods.hub.jobs import doing_one_job
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.method import sided
 from secalign.methods.pairing import split_key, title_pair_key
@@ -50,6 +51,7 @@ def _neighbours(source: PlacedWiki, target: PlacedWiki) -> tuple[np.ndarray, np.
         near = (scores >= scores[:, :1] - _MAX_SHORTFALL) & (scores > target.bonus[ids])
         found.append((start + np.nonzero(near)[0], ids[near]))
     found.append(_naming_one_page(source.placement["item"], target.placement["item"]))
+    found.append(doing_one_job(source.placement["usual"], target.placement["usual"]))
     i, j = map(np.concatenate, zip(*found, strict=True))
     kept = ~numbers_differ(source.placement, target.placement, i, j)
     return i[kept], j[kept]

@@ -72,7 +72,14 @@ class PlacedWiki(OutlinedWiki):
             **{name: titles[name] for name in ("place", "at_top")},
             **{
                 name: placed[name]
-                for name in ("words", "length", "prose", "closing", "foreign_spelling")
+                for name in (
+                    "words",
+                    "length",
+                    "prose",
+                    "closing",
+                    "foreign_spelling",
+                    "foreign_words",
+                )
             },
         }
         return {name: column.astype(np.float32) for name, column in numbers.items()}

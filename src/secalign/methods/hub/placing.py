@@ -6,12 +6,11 @@ import numpy as np
 from anyascii import anyascii
 
 from secalign.arrays import Columns, lengths, rank_within, unit
-from secalign.methods.hub import search
+from secalign.methods.hub import jobs, search
 from secalign.methods.hub.constants import PLACING
-from secalign.methods.hub.siblings import Hub, Siblings
+from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS, Hub, Siblings
 from secalign.methods.hub.space import encoder_fit, own_weight
 from secalign.methods.hub.spreading import spread
-from secalign.methods.hub.untranslated import signs
 from secalign.methods.hub.witnesses import nearest_in_hubs
 from secalign.store.vocabulary import OutlinedWiki
 from secalign.wikitext.numbers import all_numbers, essential_numbers
@@ -32,27 +31,30 @@ _LATIN = _Transliteration()
 
 
 def place(
-    wiki: OutlinedWiki, own: np.ndarray, titles: Collection[str], hubs: Sequence[Hub]
+    wiki: OutlinedWiki, own: np.ndarray, hubs: Sequence[Hub], limit: int = MAX_MATCHED_SECTIONS
 ) -> Columns:
     """Arrays with a row for each main spelling; and `encoder_fit` and `index`, of the whole."""
+    titles, held = wiki.titles["title"][: wiki.main_count], jobs.held(wiki)
+    by_job = jobs.job_contexts(wiki, held)
     others = [number for number, hub in enumerate(hubs) if hub.wiki.name != wiki.name]
-    siblings = Siblings(wiki, [hubs[number] for number in others])
+    siblings = Siblings(wiki, [hubs[number] for number in others], limit)
     # An own vector finds what it expects, so only a context found without it can contradict it.
-    blind = siblings.contexts(np.zeros_like(own), rounds=3)
+    blind = by_job + siblings.contexts(by_job, rounds=3)
     fit = encoder_fit(blind, own)
-    start = own_weight(fit) * own
-    contexts = siblings.contexts(start, rounds=2 if own_weight(fit) == 1 else 4)
+    start = own_weight(fit) * own + by_job
+    contexts = by_job + siblings.contexts(start, rounds=2 if own_weight(fit) == 1 else 4)
     itself = set(range(len(hubs))) - set(others)
     anchors = _anchors(siblings.matches(), np.array(others, int), itself, len(own))
+    held += siblings.borrowed
     del siblings
     placed = {
         "own": own.astype(np.float16),
         "spread": spread(titles, contexts).astype(np.float16),
         "context": unit(blind).astype(np.float16),
         "support": lengths(contexts),
-        **signs(titles, [hubs[number].wiki for number in others]),
         "encoder_fit": np.array([fit], np.float32),
     }
+    placed |= jobs.profile(wiki, held, points(placed))
     return placed | anchors | written(titles) | searched(placed, hubs)
 
 

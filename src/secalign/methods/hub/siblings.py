@@ -21,6 +21,7 @@ from secalign.methods.hub.articles import Articles, scrambled
 from secalign.methods.hub.constants import PLACING
 from secalign.store.tables import OUTLINES
 from secalign.store.vocabulary import OutlinedWiki
+from secalign.wikitext.holdings import Holds
 
 MAX_MATCHED_SECTIONS = 150_000  # of a wiki; this bounds the time and the memory of placing it
 # An outline of many empty sections is a template that was pasted in. Its sections match by position
@@ -29,6 +30,19 @@ _EMPTY_BYTES, _SKELETON_SECTIONS = 60, 8
 _ARTICLES_AT_ONCE = 2_000
 _WIDTHS = np.array([2, 4, 6, 8, 12, 16, 24, 32, 48, 64])  # articles are padded to one of these
 _MAX_CLUE_PAIRS = 64  # a clue that more pairs of sections share says nothing
+
+
+def _likeness_of_holdings() -> np.ndarray:
+    """Works and other lists stand under all of these too, so they count for neither side."""
+    likeness = np.zeros((len(Holds), len(Holds)), np.float32)
+    others = [kind for kind in Holds if kind not in (Holds.NOTHING, Holds.WORKS, Holds.LIST)]
+    for job in (Holds.FOOTNOTES, Holds.RELATED_PAGES, Holds.OUTSIDE_LINKS, Holds.GALLERY):
+        likeness[job, others] = likeness[others, job] = -1
+        likeness[job, job] = 1
+    return likeness
+
+
+_LIKE_HOLDINGS = _likeness_of_holdings()
 
 
 class Hub(NamedTuple):
@@ -44,6 +58,7 @@ class _Block(NamedTuple):
     theirs: np.ndarray  # (article, section): its title in the hub
     affinity: np.ndarray  # (article, our section, their section), by all but their titles
     weight: np.ndarray  # likewise: how much a match says
+    holds: np.ndarray  # (article, their section)
 
 
 @dataclass
@@ -69,6 +84,8 @@ class Siblings:
             for batch, theirs in zip(self._batches, _in_batches(hub.wiki, items), strict=True):
                 batch.blocks += _blocks(number, batch, theirs)
         self._matches: list[Columns] = []
+        # For each title's blank sections: what the sections that they matched hold.
+        self.borrowed = np.zeros((self._titles, len(Holds)), np.float32)
 
     def contexts(self, start: np.ndarray, rounds: int) -> np.ndarray:
         """For each title, the sum of the hub vectors that its sections match.
@@ -79,6 +96,7 @@ class Siblings:
         gains: list[np.ndarray | int] = [0] * len(self._batches)
         for left in reversed(range(rounds)):
             belief, total, self._matches = start + total, np.zeros_like(start), []
+            self.borrowed[:] = 0
             for number, batch in enumerate(self._batches):
                 titles = batch.articles.title
                 elsewhere = belief[titles] - gains[number]  # an article doesn't vouch for itself
@@ -109,6 +127,9 @@ class Siblings:
                 title = batch.articles.title[block.ours[article, i]].astype(np.int64)
                 key = title << 32 | block.hub << 24 | block.theirs[article, j]
                 found.append((key, matched[article, i, j]))
+                is_blank = batch.articles.holds[block.ours[article, i]] == Holds.NOTHING
+                cells = title[is_blank], block.holds[article, j][is_blank]
+                np.add.at(self.borrowed, cells, matched[article, i, j][is_blank] / len(self._hubs))
         if found:
             keys, amounts = map(np.concatenate, zip(*found, strict=True))
             self._matches.append({"key": keys, "matched": amounts})
@@ -183,8 +204,10 @@ def _blocks(hub: int, batch: _Batch, theirs: Articles) -> Iterator[_Block]:
         attraction -= np.float32(PLACING.depth) * (
             ours.is_top[a][:, :, None] != theirs.is_top[b][:, None, :]
         )
+        kinds = ours.holds[a][:, :, None], theirs.holds[b][:, None, :]
+        attraction += np.float32(PLACING.holdings) * _LIKE_HOLDINGS[kinds]
         affinity = np.exp(attraction) * ((a >= 0)[:, :, None] & (b >= 0)[:, None, :])
-        yield _Block(hub, a, theirs.title[b], affinity, 1 + 3 * shared)
+        yield _Block(hub, a, theirs.title[b], affinity, 1 + 3 * shared, theirs.holds[b])
 
 
 def _padded(articles: Articles, chosen: np.ndarray, width: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from secalign.arrays import Columns, group_best, group_lead, group_max, group_sum, ratio, take
+from secalign.methods.hub import jobs
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.method import Feature
@@ -64,6 +65,16 @@ FEATURES = (
     Feature("other_item", "meaning", -1),
     Feature("foreign_spelling", "spelling", -1),
     Feature("prose_gap", "position", -1),
+    Feature("foreign_words", "spelling", -1),
+    Feature("left_in_kind", "spelling", -1),
+    Feature("same_holdings", "position", 1),
+    Feature("other_job", "position", -1),
+    Feature("goes_first", "frequency", 1),
+    Feature("gives_way", "frequency"),
+    Feature("usual_for_both", "frequency", 1),
+    Feature("usual_for_source", "frequency", 1),
+    Feature("usual_for_target", "frequency", 1),
+    Feature("usual_vs_source", "frequency", 1),
 )
 
 _SYNONYM_MARGIN = 0.2
@@ -100,14 +111,21 @@ def with_features(
             found[prefix + name] = odds[wanted] - np.log(total[wanted])
     found["mutual"] = found["target_given_source"] + found["source_given_target"]
     found |= take(_of_rivals(pairs["near"], ids, source, target), wanted)
+    found |= jobs.of_pairs(source, target, found["source"], found["target"])
+    usual = found["usual_for_source"]
+    found["usual_vs_source"] = usual - group_max(found["source"], usual)
     return found | _of_co_occurrences(found) | _of_titles(found, source, target)
 
 
 def _of_rivals(near: np.ndarray, ids: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
-    """The source's own `choice`, and the `owner` of the target: the source that it would choose."""
+    """The source's own `choice`, the target's best `rival`, and its `owner`: the source that it
+    would choose."""
     sources, targets, odds = ids["source"], ids["target"], PLACING.sharpness * near
+    choice = group_best(sources, near + target.bonus[targets], targets)
+    second = group_best(sources, near + target.bonus[targets] - 9 * (targets == choice), targets)
     return {
-        "choice": group_best(sources, near + target.bonus[targets], targets),
+        "choice": choice,
+        "rival": np.where(targets == choice, second, choice),
         "owner": group_best(targets, near + source.bonus[sources], sources),
         "way_back": odds - np.log(group_sum(targets, np.exp(odds))),
         "lead": group_lead(sources, near, 0),
@@ -145,6 +163,9 @@ def _of_titles(pairs: Columns, source: PlacedWiki, target: PlacedWiki) -> Column
         "same_item": (items[0] == items[1]) & (items[0] > 0),
         "other_item": (items[0] != items[1]) & (items[0] > 0) & (items[1] > 0),
         "foreign_spelling": other["foreign_spelling"],
+        "foreign_words": other["foreign_words"],
+        # In a wiki that leaves whole articles untranslated, a foreign word is seldom a loan.
+        "left_in_kind": other["foreign_words"] * target.placement["left"][0],
         # Both titles are well seen, and seen to be used for different things.
         "contradicted": np.minimum(own["support"], other["support"]) * (1 - pairs["contexts"]),
         # A common title that the other wiki has too, but rarely, was left untranslated there.

@@ -10,9 +10,12 @@ from itertools import islice, pairwise
 import numpy as np
 
 from secalign.arrays import Columns
+from secalign.methods.hub import language
 from secalign.store.vocabulary import OutlinedWiki
 
-FOREIGN = 1.5  # the `foreign_spelling` from which a title is taken to be untranslated
+# A title counts as untranslated from this `foreign_spelling`; or from this `foreign_words`, in a
+# wiki that has left this share of its prose so. Elsewhere such a word is mostly a loan.
+_FOREIGN_SPELLING, _FOREIGN_WORDS, _MUCH_LEFT = 1.5, 0.45, 0.15
 _COMMON = 2_000  # titles of a wiki
 _PRIOR_PAIRS = 5
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")  # too many to tell languages by, so they count as one
@@ -40,9 +43,13 @@ def _pairs(title: str) -> list[tuple[str, str]]:
     return list(pairwise(f" {_IDEOGRAPH.sub('字', title.lower())} "))
 
 
-def signs(titles: Collection[str], hubs: Sequence[OutlinedWiki]) -> Columns:
+def signs(wiki: OutlinedWiki, hubs: Sequence[OutlinedWiki]) -> Columns:
     """For a title that is common in a hub: how common (`foreign`), and by how much that hub's
-    spelling explains it better than its own wiki's (`foreign_spelling`)."""
+    spelling explains it better than its own wiki's (`foreign_spelling`). For every title, the same
+    going by their prose (`foreign_words`); and the share of the wiki's that is a hub's (`left`)."""
+    titles, prose = wiki.titles["title"][: wiki.main_count], language.prose_of(wiki.extraction)
+    languages = [language.hubs_language(hub.extraction) for hub in hubs]
+    at_home = language.own_language(prose, languages)
     known: dict[str, tuple[float, int]] = {}
     for number, hub in enumerate(hubs):
         for title, commonness in zip(hub.titles["title"], hub.commonness[:_COMMON], strict=False):
@@ -50,10 +57,21 @@ def signs(titles: Collection[str], hubs: Sequence[OutlinedWiki]) -> Columns:
     ours, theirs = _Letters(titles), cache(lambda number: _Letters(hubs[number].titles["title"]))
     foreign, spelling = np.zeros((2, len(titles)), np.float32)
     for at, title in enumerate(titles):
-        if found := known.get(title.lower()):
+        if (found := known.get(title.lower())) and language.words_of(title):
             foreign[at], own = found[0], ours.log_likelihood(title, own=at < _COMMON)
             spelling[at] = max(theirs(found[1]).log_likelihood(title, own=True) - own, 0)
-    return {"foreign": foreign, "foreign_spelling": spelling, "strangeness": strangeness(titles)}
+    return {
+        "foreign": foreign,
+        "foreign_spelling": spelling,
+        "foreign_words": language.foreignness(titles, at_home, languages),
+        "left": np.array([1 - (at_home.total + 1) / (sum(map(len, prose)) + 1)], np.float32),
+        "strangeness": strangeness(titles),
+    }
+
+
+def is_untranslated(placed: Columns) -> np.ndarray:
+    by_prose = (placed["foreign_words"] > _FOREIGN_WORDS) & (placed["left"][0] > _MUCH_LEFT)
+    return by_prose | (placed["foreign_spelling"] > _FOREIGN_SPELLING)
 
 
 def strangeness(titles: Collection[str]) -> np.ndarray:

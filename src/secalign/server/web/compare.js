@@ -111,7 +111,8 @@ function cover(match, code) {
   ];
 }
 
-function offer({ suggestion, probability, generated, corrected }, code) {
+function offer({ suggestion, probability, generated, corrected, guess, guessed_by: origin }, code) {
+  if (guess) return ["Perhaps ", title(guess, code), note(`a guess: the ${origin}`)];
   if (!suggestion) return ["No suggestion"];
   return ["Suggested: ", element("strong", {}, title(suggestion, code)), generated ? generatedBadge() : corrected ? correctedBadge() : ` (${probability.toFixed(2)})`];
 }

@@ -101,11 +101,13 @@ async function pair({ source, target, threshold, title: first }, wikis) {
 // No probability is shown, and a wrong answer needs no better one: this is a measurement.
 async function sample({ target }, wikis) {
   const found = await api("review/sample", { target });
-  const open = found.sample.filter((row) => row.right === null);
+  const isOpen = (row) => row.right === null;
+  const open = [...new Map([...found.most_used, ...found.sample].filter(isOpen).map((row) => [row.source, row])).values()];
+  const all = new Set([...found.most_used, ...found.sample].map((row) => row.source)).size;
   const questions = open.map((row) => ({
     ...onPair(found.hub, target, row.source, row.uses, [[row.target, ""]], wikis, "Would an editor accept this"),
     isSettled: (verdicts) => verdicts.length > 0,
   }));
-  const progress = (settled) => `${found.sample.length - open.length + settled.length} of ${count(found.sample.length, "random answer")} are judged. The report takes this wiki's precision from them.`;
+  const progress = (settled) => `${all - open.length + settled.length} of ${count(all, "answer")} are judged. The most used come first. The report takes this wiki's precision from the random ones after them.`;
   return { questions, progress };
 }

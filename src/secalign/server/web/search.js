@@ -43,8 +43,9 @@ export function setUpSearch(section, wikis) {
     const sure = byWiki.filter(([best]) => best.probability > CONFIDENT).map(([best]) => best.target_language);
     const refusal = () => [wikis.worded(reply.message.replace(/ Nearest titles: .*/, "")), ...(near.length ? [" Nearest titles: ", ...links(near)] : [])];
     status.replaceChildren(...(found.length ? verdict(asked, found[0], sure.length, shown.length, wikis) : refusal()));
-    results.append(...byWiki.map((ranked) => languageRow(ranked, wikis)));
-    results.append(...pages.filter((page) => shown.includes(page.target_language)).map((page) => pageTitleRow(page, wikis)));
+    const pageIn = new Map(pages.filter((page) => shown.includes(page.target_language)).map((page) => [page.target_language, page]));
+    results.append(...byWiki.map((ranked) => languageRow(ranked, pageIn.get(ranked[0].target_language), wikis)));
+    results.append(...[...pageIn.values()].filter((page) => !found.some((one) => one.target_language === page.target_language)).map((page) => pageTitleRow(page, wikis)));
     const silent = shown.filter((wiki) => ![...found, ...pages].some((one) => one.target_language === wiki));
     results.append(...silent.filter((wiki) => without.includes(wiki)).map((wiki) => element("p", { className: "unanswered" }, `${wikis.name(wiki)}: a speaker says that it has no counterpart.`, correctedBadge())));
     const rest = silent.filter((wiki) => !without.includes(wiki));
@@ -81,16 +82,20 @@ function notes({ level, pattern, corrected, topic, through_hubs: isIndirect }) {
   return [level > 2 && note(`level ${level}`), topic ? note("by its topic") : isIndirect && note("through hubs"), corrected && correctedBadge(), made].filter(Boolean);
 }
 
-function languageRow([best, ...others], wikis) {
+function languageRow([best, ...others], page, wikis) {
   const code = wikis.codes[best.target_language];
   const isSure = best.probability > CONFIDENT;
+  // A likely runner-up is a synonym. Any other may name something else, and waits in the opened row.
+  const synonyms = others.filter((other) => other.probability > CONFIDENT && !other.doubts.length);
   const summary = element(
     "summary",
     { className: isSure ? "" : "doubtful" },
     element("span", { className: "faint" }, wikis.name(best.target_language)),
-    element("span", {}, element(isSure && !best.guessed ? "strong" : "span", {}, title(best.target, code)), ...notes(best), isSure ? "" : note("unsure")),
+    element("span", {}, element(isSure && !best.guessed && !best.doubts.length ? "strong" : "span", {}, title(best.target, code)), ...notes(best), isSure ? "" : note("unsure")),
     probability(best.probability),
-    element("span", { className: "others" }, ...others.flatMap((other) => [" · ", title(other.target, code)]).slice(1)),
+    element("span", { className: "others" }, ...synonyms.flatMap((other, at) => [at ? " · " : "also ", title(other.target, code)])),
+    ...best.doubts.slice(0, 2).map((reason) => element("span", { className: "beside doubt" }, "Doubted: ", element("bdi", {}, reason))),
+    page ? element("span", { className: "beside page-title" }, "Its page on the subject is called ", title(page.target, code), note("page title")) : "",
   );
   const row = element("details", {}, summary);
   const query = { title: best.source, source: best.source_language, target: best.target_language };

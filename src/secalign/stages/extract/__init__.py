@@ -19,8 +19,8 @@ from secalign.store.wikitexts import wikitexts_of
 from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
-VERSION = 6
-_WITH_SECTION_REDIRECTS = 5  # taken for pages, in the dictionary
+VERSION = 7
+_WITHOUT_HOLDINGS = 6  # and up to 5, with redirects to sections in the dictionary
 _WITHOUT_OUTLINES = 1  # the version that holds level-2 sections only
 SECONDS_PER_BYTE, TEXT_PER_BYTE = 5e-7, 1.5  # of a compressed dump
 KEPT_TEXT_BYTES = 50e6  # a smaller dump's wikitext is kept without being asked for
@@ -49,7 +49,7 @@ def locate(run: Run, wikis: Sequence[str], look_for_newer: bool) -> None:
         wiki: run.extraction(wiki).manifest()["version"] for wiki in wikis if wiki in run.refs
     }
     fault, last = (
-        ("with wrong page titles or none", _WITH_SECTION_REDIRECTS)
+        ("without what its sections hold", _WITHOUT_HOLDINGS)
         if run.method.reads_outlines
         else ("and read some headings wrongly", _WITHOUT_OUTLINES)
     )

@@ -16,6 +16,7 @@ from secalign.stages.extract.dictionary import dictionary
 from secalign.stages.extract.items import NO_ITEM, PageIndex, index_pages
 from secalign.stages.extract.kept_text import keep_text
 from secalign.stages.extract.outline import NO_ROW, Outline
+from secalign.stages.extract.prose_sample import join_samples
 from secalign.stages.extract.scan import PAGES, PIECES
 from secalign.stages.extract.titles import Tally, Uses
 from secalign.stages.extract.typed_spellings import spellings
@@ -66,6 +67,7 @@ def assemble(
         SPELLINGS.write(draft.path, spellings(headings, map(_typed_uses, parts())))
         DICTIONARY.write(draft.path, dictionary(headings, index, site))
         headings.forget_all_but_ids()
+        join_samples(folders, draft.path)
         draft.counts = {"pages": len(index.names), "titles": len(titles)}
         draft.counts |= _write_articles(draft, parts(), index, titles.ids, headings.ids)
         draft.counts["titles of any level"] = len(headings)
@@ -183,6 +185,10 @@ def _outlines(
         "place": outline.position.astype(np.float32),
         "size": outline.size,
         "prose": np.bincount(outline.row_of_piece + 1, prose, rows + 1)[1:].astype(np.int32),
+        "holds": outline.holdings(
+            PIECES.columns(part.folder, "holds")["holds"],
+            PAGES.columns(part.folder, "cites")["cites"],
+        ),
         "links": _as_lists(owners, links, rows),
         "marks": _as_lists(*bounded(*_owned(part, "marks")), rows),
     }

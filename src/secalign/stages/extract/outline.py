@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from secalign.arrays import expand, group_sum, is_first
+from secalign.wikitext.holdings import Holds
 from secalign.wikitext.scanner import TEMPLATE_LINE
 
 _DEEPEST = 6
@@ -71,6 +72,25 @@ class Outline:
     def position(self) -> np.ndarray:
         rows = group_sum(self.page, np.ones(len(self.page)))
         return exactly_summable((np.arange(len(self.page)) - self.first_row + 0.5) / rows)
+
+    def holdings(self, of_pieces: np.ndarray, cites: np.ndarray) -> np.ndarray:
+        """Each row's, from its pieces'. `cites` says of each page whether it has a footnote."""
+        rows, row = len(self.page), self.row_of_piece
+        holds = np.where(np.bincount(row + 1, minlength=rows + 1)[1:] > 1, Holds.TEMPLATES, 0)
+        # Later assignments win: footnotes, else the first piece with content, else templates.
+        for chosen in (
+            of_pieces == Holds.TEMPLATES,
+            of_pieces > Holds.TEMPLATES,
+            of_pieces == Holds.FOOTNOTES,
+        ):
+            pieces = np.flatnonzero(chosen & (row != NO_ROW))
+            pieces = pieces[is_first(row[pieces])]
+            holds[row[pieces]] = of_pieces[pieces]
+        # Footnotes that no tag lists are listed by a template.
+        has_subsections = np.isin(np.arange(rows), self.parent)
+        is_unlisted = cites[self.page] & (group_sum(self.page, holds == Holds.FOOTNOTES) == 0)
+        holds[is_unlisted & ~has_subsections & (holds == Holds.TEMPLATES)] = Holds.FOOTNOTES
+        return holds.astype(np.int8)
 
     @cached_property
     def section_of_row(self) -> np.ndarray:

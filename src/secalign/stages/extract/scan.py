@@ -12,11 +12,13 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
+from secalign.stages.extract.prose_sample import ProseSample
 from secalign.store.artifact import Artifact, Draft
 from secalign.store.tables import Table
 from secalign.store.wikitexts import packed
 from secalign.wikimedia.pages import TEMPLATE_NAMESPACE, Page, read_articles, read_site
 from secalign.wikimedia.sql import read_items
+from secalign.wikitext.holdings import holds
 from secalign.wikitext.links import Site, article_title
 from secalign.wikitext.marks import find_marks
 from secalign.wikitext.scanner import (
@@ -51,6 +53,7 @@ PAGES = Table.of(
     to_section=pa.bool_(),
     pieces=pa.int32(),
     size=pa.int32(),
+    cites=pa.bool_(),  # whether it has a footnote
 )
 # In the order of PAGES, as many rows for each page as its `pieces` says.
 PIECES = Table.of(
@@ -60,6 +63,7 @@ PIECES = Table.of(
     waits=pa.bool_(),
     size=pa.int32(),
     prose=pa.int32(),
+    holds=pa.int8(),
     typed=pa.string(),  # of a level-2 heading that was not typed as its title
     links=pa.list_(pa.uint64()),
     marks=pa.list_(pa.uint32()),
@@ -90,7 +94,7 @@ def scan_pages(pages: Iterable[Page], site: Site, keeps_text: bool, draft: Draft
     texts: list[tuple[str, int, bytes]] = []
     rows: list[tuple[Any, ...]] = []
     templates: list[tuple[str, str, str]] = []
-    collected = _Pieces(Scanner(site), draft.dropped)
+    collected, sample = _Pieces(Scanner(site), draft.dropped), ProseSample()
     for page in pages:
         if page.namespace == TEMPLATE_NAMESPACE:
             templates += _definition(page)
@@ -99,13 +103,17 @@ def scan_pages(pages: Iterable[Page], site: Site, keeps_text: bool, draft: Draft
         redirect = _hash(page.redirect and article_title(page.redirect, site))
         name, is_redirect = _hash(page.title), page.redirect is not None
         leads = is_redirect, redirect, is_redirect and bool(_TO_SECTION(page.text))
-        rows.append((page.id, page.title, name, *leads, len(found), len(page.text)))
-        collected.add(found, typed_markups(page.text) if found else {})
+        rows.append(
+            (page.id, page.title, name, *leads, len(found), len(page.text), b"<ref" in page.text)
+        )
+        prose = collected.add(found, typed_markups(page.text) if found else {})
+        sample.offer(prose, name, page.text)
         if keeps_text and not is_redirect:
             texts.append((page.title, len(page.text), packed(page.text)))
     WIKITEXT.write_rows(draft.path, texts)
     PAGES.write_rows(draft.path, rows)
     PIECES.write(draft.path, collected.columns())
+    sample.write(draft.path)
     TEMPLATES.write_rows(draft.path, templates)
     draft.counts = {"site": site.as_json()}
 
@@ -114,7 +122,7 @@ class _Pieces:
     def __init__(self, scanner: Scanner, dropped: Counter[str]) -> None:
         self._scanner, self._dropped = scanner, dropped
         self._read_title = lru_cache(maxsize=2**16)(scanner.read_title)
-        self._rows: list[tuple[int, str, bool, int, int, str | None]] = []
+        self._rows: list[tuple[int, str, bool, int, int, int, str | None]] = []
         # Each distinct target is normalised once, at the end; until then a link is its number.
         self._numbers: defaultdict[bytes, int] = defaultdict()
         self._numbers.default_factory = self._numbers.__len__
@@ -124,8 +132,9 @@ class _Pieces:
         self._unmarked_bytes = 0
         self._marks: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def add(self, found: list[Piece], typed: dict[bytes, bytes]) -> None:
-        number_of = self._numbers.__getitem__
+    def add(self, found: list[Piece], typed: dict[bytes, bytes]) -> int:
+        """Returns their bytes of prose."""
+        number_of, total = self._numbers.__getitem__, 0
         for level, markup, text in found:
             waits = b"{{" in markup
             title, reason = (
@@ -135,14 +144,16 @@ class _Pieces:
                 self._dropped[reason] += 1
             raw = typed.get(markup, markup).strip().decode(errors="replace")
             differs = level == 2 and (waits or raw != title) and len(raw) <= _MAX_TYPED_CHARACTERS
-            sizes = len(text), prose_bytes(text)
-            self._rows.append((level, title, waits, *sizes, raw if differs else None))
+            total += (prose := prose_bytes(text))
+            contents = len(text), prose, holds(text, prose)
+            self._rows.append((level, title, waits, *contents, raw if differs else None))
             self._links += map(number_of, LINK.findall(text))
             self._link_ends.append(len(self._links))
             self._unmarked.append(text)
             self._unmarked_bytes += len(text)
         if self._unmarked_bytes > _TEXT_BYTES_AT_ONCE:
             self._mark()
+        return total
 
     def _mark(self) -> None:
         owners, hashes = find_marks(self._unmarked)
@@ -159,7 +170,7 @@ class _Pieces:
         )
         hashes = np.fromiter(names, np.uint64, len(self._numbers))
         counts, marks = map(np.concatenate, zip(*self._marks, strict=True))
-        plain = enumerate(("level", "heading", "waits", "size", "prose", "typed"))
+        plain = enumerate(("level", "heading", "waits", "size", "prose", "holds", "typed"))
         return {name: [row[at] for row in self._rows] for at, name in plain} | {
             "links": pa.ListArray.from_arrays(self._link_ends, hashes[np.array(self._links, int)]),
             "marks": pa.ListArray.from_arrays(np.r_[0, counts.cumsum()].astype(np.int32), marks),

@@ -21,8 +21,8 @@ from secalign.stages.stage import Cost, Failures, InFolder, Job, Run, Stage, on_
 from secalign.store.artifact import Artifact
 from secalign.store.vocabulary import OutlinedWiki
 
-VERSION = 3
-_HUBS = 3  # the first gives the answers, and the others are third wikis
+VERSION = 4
+_HUBS = 3  # the first gives the answers, and all tell whether the items are right
 _REMEMBERED = "snapshot", "hub", "hub_items", "counts", "first_answers"
 
 
@@ -40,9 +40,8 @@ def _partners(run: Run, wiki: str) -> list[str]:
 
 
 def _ways(run: Run, wiki: str) -> list[tuple[str, str]]:
-    first, others = _partners(run, wiki)[0], _other_hubs(run, wiki)[1:]
-    around = (way for other in others for way in ((first, other), (other, wiki)))
-    return [(first, wiki), (wiki, first), *around]
+    first = _partners(run, wiki)[0]
+    return [(first, wiki), (wiki, first)]
 
 
 def _aligned(run: Run) -> list[str]:
@@ -58,7 +57,8 @@ def _wikis(run: Run) -> list[str]:
 def _facts(run: Run, wiki: str) -> Artifact:
     inputs = {"score": [run.artifact("score", *way).key for way in _ways(run, wiki)]}
     inputs["extract"] = [run.ref(other).key for other in _partners(run, wiki)]
-    weights = run.require_model().weights("estimate")
+    model = run.require_model()
+    weights = model.weights("estimate") | {"threshold": model.safe_threshold}
     return run.context.workdir.artifact("report", wiki, VERSION, inputs, weights)
 
 
@@ -108,7 +108,7 @@ def build(run: Run, jobs: Sequence[Job]) -> Failures:
     for wiki in (wiki for wiki in _wikis(run) if not _facts(run, wiki).is_ready()):
         scores = {way: run.artifact("score", *way) for way in _ways(run, wiki)}
         if all(map(Artifact.is_ready, scores.values())):
-            way, paths = direction(run, *next(iter(scores))), {w: a.path for w, a in scores.items()}
+            way, paths = direction(run, *next(iter(scores))), [one.path for one in scores.values()]
             partners = [embed.opened(run, other, OutlinedWiki) for other in _partners(run, wiki)]
             given = way, paths, partners, score.shared_model(run)
             make = partial(measure, *given, _facts(run, wiki), run.context.scratch)
@@ -147,11 +147,10 @@ def describe(run: Run) -> Iterator[str]:
 
 
 def cost(run: Run) -> Cost:
-    """One direction is scored again for each wiki, and its two wikis' outlines are streamed."""
+    """For each wiki, its outlines and a hub's are streamed."""
     ways = [_ways(run, wiki)[0] for wiki in _wikis(run)]
     sections = sum(run.size(wiki).sections for way in ways for wiki in way)
-    seconds = sum(0.6 * score.cost(run, *way).core_seconds for way in ways) + 8e-7 * sections
-    return Cost(seconds, 1e5 * len(run.wikis))
+    return Cost(0.1 * len(ways) + 8e-7 * sections, 1e5 * len(run.wikis))
 
 
 STAGE = Stage(job, cost, reads=lambda run: (), build=build, conclude=conclude, describe=describe)

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -11,21 +11,19 @@ from typing import Any, cast
 
 import numpy as np
 
-from secalign.arrays import look_up
 from secalign.learning import report_estimate
 from secalign.learning.model import Model
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.release.rating import LEAST_SIBLINGS, SHARED_ITEMS
 from secalign.release.schema import CONFIDENT
 from secalign.runtime.direction import Direction
-from secalign.stages.score import best_rows
 from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES
 from secalign.store.vocabulary import OutlinedWiki
 
 FACTS = "facts.json"
 SAMPLED, _DOUBTFUL, _WATCHED, _SHARED_ARTICLES = 50, 20, 200, 1_000
-_DOUBTFUL_FROM = 0.2
+_MOST_USED, _DOUBTFUL_FROM = 20, 0.2
 
 Share = list[int]  # how many, of how many
 
@@ -40,36 +38,33 @@ class Firsts:
         self.source, self.target, self.probability = (
             rows[name][first] for name in ("source", "target", "probability")
         )
-        self.is_confident = self.probability > CONFIDENT
-
-    def of(self, sources: np.ndarray, confident: bool = False) -> np.ndarray:
-        kept = self.is_confident | (not confident)
-        return look_up(self.source[kept], self.target[kept], sources, -1)
 
 
 def measure(
     way: Direction,
-    scores: Mapping[tuple[str, str], Path],
+    scores: Sequence[Path],
     partners: Sequence[OutlinedWiki],
     model: Path,
     output: Artifact,
     scratch: Path,
 ) -> None:
-    """`way` leads from the first hub into the wiki."""
+    """`way` leads from the first hub into the wiki. `scores` are its, and those of the way back."""
     hub, wiki = cast(tuple[PlacedWiki, PlacedWiki], way.wikis())
-    firsts = {names: Firsts(path) for names, path in scores.items()}
-    there, back = firsts[hub.name, wiki.name], firsts[wiki.name, hub.name]
-    sources, targets = there.source[there.is_confident], there.target[there.is_confident]
-    third = [0, 0]
-    for other in sorted({target for source, target in firsts if source == hub.name} - {wiki.name}):
-        around = firsts[other, wiki.name].of(firsts[hub.name, other].of(sources, True), True)
-        third = [third[0] + int((around == targets).sum()), third[1] + int((around >= 0).sum())]
+    there, back = map(Firsts, scores)
     counts = Artifact(wiki.extraction).manifest()["counts"]
     used, fit = Model(model, model.name), round(float(wiki.placement["encoder_fit"][0]), 2)
-    weights = used.weights("estimate")
-    mean = round(float(there.probability[there.is_confident].sum()) / max(len(sources), 1), 4)
+    is_exported = there.probability >= used.safe_threshold
+    probability, uses = (
+        there.probability[is_exported],
+        hub.titles["uses"][there.source[is_exported]],
+    )
+    by_title, by_use = (
+        round(float(probability @ weight / max(weight.sum(), 1)), 4)
+        for weight in (np.ones(len(uses)), uses)
+    )
     facts = {
-        "estimate": report_estimate.estimate(weights, mean, fit),
+        "estimate": report_estimate.estimate(used.weights("estimate"), by_title, fit),
+        "estimate_by_use": report_estimate.estimate(used.weights("estimate"), by_use, fit),
         "snapshot": way.target.snapshot,
         "hub": hub.name,
         "hub_items": len(hub.items),
@@ -81,13 +76,10 @@ def measure(
         },
         "coverage": {"into": _covered(hub, there), "from": _covered(wiki, back)},
         "encoder_fit": fit,
-        "confident_answers": len(sources),
-        "mean_probability": mean,
-        "there_and_back": _share(there.of(back.of(targets)) == targets),
-        "third_wikis": third,
-        "page_titles": _on_page_titles(way, used),
+        "confident_answers": len(probability),
+        "mean_probability": by_title,
         "siblings": _siblings_agree(wiki, partners),
-        **listed_answers(hub, wiki, there),
+        **listed_answers(hub, wiki, there, used.safe_threshold),
     }
     with output.build(scratch) as draft:
         (draft.path / FACTS).write_text(json.dumps(facts, ensure_ascii=False), "utf-8")
@@ -98,22 +90,10 @@ def _share(flags: np.ndarray) -> Share:
 
 
 def _covered(source: PlacedWiki, answers: Firsts) -> float:
-    uses = source.titles["uses"][: source.main_count]
-    return round(float(uses[answers.source[answers.is_confident]].sum() / max(uses.sum(), 1)), 4)
-
-
-def _on_page_titles(way: Direction, model: Model) -> Share:
-    """Of headings that name one page in both wikis. The model is not told of any page."""
-    source, target = cast(tuple[PlacedWiki, PlacedWiki], way.wikis())
-    ours, theirs = source.page_items, target.page_items
-    asked = np.flatnonzero(np.isin(ours, theirs) & (ours > 0))
-    if not len(asked):
-        return [0, 0]
-    for side in (source, target):
-        vars(side)["placement"] = side.placement | {"item": 0 * side.placement["item"]}
-    candidates = way.method.candidates(way.statistics(source, target), source, target, asked)
-    rows = best_rows(model, candidates, source, target, 1, CONFIDENT)
-    return _share(ours[rows["source"]] == theirs[rows["target"]])
+    """As the table `targets` has it, which the report goes by where the folder holds the pair."""
+    count, answered = source.titles["count"], answers.source[answers.probability > CONFIDENT]
+    covered = count[np.isin(source.titles["main_spelling"], answered)]
+    return round(float(covered.sum() / max(count.sum(), 1)), 4)
 
 
 def _siblings_agree(wiki: OutlinedWiki, partners: Sequence[OutlinedWiki]) -> Share:
@@ -142,7 +122,7 @@ def _pointing_to_siblings(first: OutlinedWiki, second: OutlinedWiki) -> Share:
 
 
 def listed_answers(
-    hub: PlacedWiki, wiki: PlacedWiki, there: Firsts, sampled: int = SAMPLED
+    hub: PlacedWiki, wiki: PlacedWiki, there: Firsts, threshold: float, sampled: int = SAMPLED
 ) -> dict[str, Any]:
     """Ids follow use. The sample goes by a title's hash, so that it lasts from month to month."""
     titles, answers = hub.titles["title"][there.source], wiki.titles["title"][there.target]
@@ -158,10 +138,13 @@ def listed_answers(
             for at in chosen
         ]
 
-    confident = np.flatnonzero(there.is_confident)
+    confident = np.flatnonzero(there.probability >= threshold)
     drawn = sorted(confident, key=lambda at: zlib.crc32(f"{wiki.name} {titles[at]}".encode()))
-    doubtful = np.flatnonzero(~there.is_confident & (there.probability > _DOUBTFUL_FROM))
+    doubtful = np.flatnonzero(
+        (there.probability < threshold) & (there.probability > _DOUBTFUL_FROM)
+    )
     return {
+        "most_used": rows(confident[:_MOST_USED]),
         "sample": rows(drawn[:sampled]),
         "doubtful": rows(doubtful[: 10 * _DOUBTFUL]),
         "first_answers": {titles[at]: answers[at] for at in confident[:_WATCHED]},

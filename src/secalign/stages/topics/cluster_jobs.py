@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from secalign.arrays import Columns, is_first, take
-from secalign.methods.hub.untranslated import FOREIGN
+from secalign.methods.hub.untranslated import is_untranslated
 from secalign.release import coverage
 from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
@@ -52,7 +52,7 @@ def join_wiki(
     own_hub = hubs.index(wiki.name) if wiki.name in hubs else None
     found = members(Titles(wiki.placement), to_hubs, read_arrays(clusters), own_hub)
     # Such a title would otherwise name its topic in a wiki that has no word of its own for it.
-    found = take(found, wiki.placement["foreign_spelling"][found["title"]] <= FOREIGN)
+    found = take(found, ~is_untranslated(wiki.placement)[found["title"]])
     ids = found["title"]
     columns = {name: wiki.titles[name][ids] for name in ("title", "uses", "level", "place")}
     columns |= {name: wiki.placement[name][ids] for name in ("item", "prose")}
