@@ -37,7 +37,8 @@ OTHER_TITLES = {f"Rubrique {letter}" for letter in "abcdefgh"} | set(
     "1944,1945,2017 season,2018 season,Saison 2017,Saison 2018,Only once,Voir encore".split(",")
 )
 OTHER_TITLES |= {"Domestic policy", "Foreign policy", "Política exterior"}
-OTHER_TITLES |= {"Politique intérieure", "Politique étrangère"}
+OTHER_TITLES |= {"Politique intérieure", "Politique étrangère", "Note", "Riferimenti"}
+OTHER_TITLES |= {"𐐨𐐩𐐪", "𐐫𐐬𐐭𐐮", "𐐯𐐰𐐱𐐲𐐳", "𐐴𐐵"}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None

@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.accuracy import data
+from secalign.arrays import rank_within
 from secalign.learning.labels import judged
 from secalign.learning.labels.translations import Labels
 from secalign.learning.probability import calibration
 from secalign.learning.ranker import boosting
 from secalign.learning.ranker.examples import Examples, Joiner, labelled_directions
 from secalign.learning.ranker.pseudo_labels import without_answers
-from secalign.methods.hub import HUB
+from secalign.methods.hub import HUB, doubts
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
-from secalign.stages.score import IF_UNTRANSLATED
+from secalign.stages.score import IF_BARRED
 
 
 def _wikis(codes: str) -> list[str]:
@@ -51,7 +52,11 @@ class Answer(NamedTuple):
     is_exported: bool = False
 
 
-def _without(wikis: Sequence[str], examples: Examples) -> np.ndarray:
+def left_out(question: Question) -> str:
+    return question[question[1] != "enwiki"]
+
+
+def without(wikis: Sequence[str], examples: Examples) -> np.ndarray:
     return np.array([not {*query[:2]} & {*wikis} for query in examples.queries])
 
 
@@ -71,8 +76,8 @@ class UnseenWikis:
         self.threshold = calibration.fit_safe_threshold(HUB, *whole, len(sample.rows))
         self._models = [
             (
-                boosting.fit(HUB, taught, _without(fold, taught)),
-                calibration.fit_confidence(HUB, *whole, _without(fold, whole[0].examples)),
+                boosting.fit(HUB, taught, without(fold, taught)),
+                calibration.fit_confidence(HUB, *whole, without(fold, whole[0].examples)),
             )
             for fold in FOLDS
         ]
@@ -84,19 +89,19 @@ class UnseenWikis:
 
     def firsts(self, questions: Sequence[Question]) -> list[Answer]:
         every = judged.ask(self._context, self._ways, [(*one, []) for one in questions])
-        left_out = np.array([target if target != "enwiki" else s for s, target, _ in questions])
+        wikis = list(map(left_out, questions))
         found = [Answer()] * len(questions)
         for fold, (ranker, confidence) in zip(FOLDS, self._models, strict=True):
-            some = every.only(np.isin(left_out, fold)[every.query])
+            some = every.only(np.isin(wikis, fold)[every.query])
             rows, read = np.arange(len(some.query)), some.reader(HUB)
             if not len(rows):
                 continue
             scores = self._slope * ranker.scores(HUB, some, rows) + self._intercept
             chance = confidence.probabilities(scores, some.query, read)
-            chance = np.minimum(
-                chance, np.where(read(["untranslated"], rows)[:, 0], IF_UNTRANSLATED, 1)
-            )
-            for row in np.flatnonzero(some.ranks(scores) == 1):
+            known = dict(zip(HUB.feature_names, some.matrix.T, strict=True))
+            is_barred = (known["untranslated"] > 0) | doubts.is_another_subject(known)
+            chance = np.where(is_barred, np.minimum(chance, IF_BARRED), chance)
+            for row in np.flatnonzero(rank_within(some.query, -chance, -scores, some.target) == 1):
                 number = some.query[row]
                 title = self.titles[questions[number][1]]["title"][some.target[row]]
                 found[number] = Answer(title, chance[row], chance[row] >= self.threshold)

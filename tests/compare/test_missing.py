@@ -36,15 +36,7 @@ def outcomes(compared):
 
 @pytest.mark.parametrize(
     "other",
-    [
-        "Jumelages",
-        pytest.param(
-            "Héraldique",
-            marks=pytest.mark.xfail(
-                strict=True, reason="Climate is given this unrelated title at 0.3"
-            ),
-        ),
-    ],
+    ["Jumelages", "Héraldique"],
 )
 def test_sections_are_matched_and_titles_suggested(compare, other):
     compared = compare(ENGLISH, FRENCH.replace("Jumelages", other))
@@ -125,7 +117,6 @@ def test_a_weak_match_yields_to_a_better_one(compare):
     assert states == ["missing", "present"]
 
 
-@pytest.mark.xfail(strict=True, reason="With a few shared years, the weak one stays unsure")
 def test_every_weak_match_yields_to_a_better_one(compare):
     for count in range(12):
         shared = " ".join(map(str, range(1204, 1204 + count)))
@@ -314,3 +305,18 @@ def test_another_number_is_another_section_whatever_the_two_share(
 ):
     [section] = compare(f"=={source}==\n{FACTS}", f"=={target}==\n{FACTS}").sections
     assert (section.state != "missing") == is_there
+
+
+def test_without_a_confident_title_there_is_a_marked_guess(compare, out):
+    rows = [("en", "fr", "Qwxz", "Climat", 0.5), ("en", "fr", "Economy", "Économie", 0.9)]
+    folder_of(out, *rows, ("en", "fr", "Zorbex", "Héraldique", 0.1))
+    query(
+        out / "enwiki.sqlite", "INSERT INTO page_titles VALUES ('Geology', 'frwiki', 'Géologie', 1)"
+    )
+    text = "".join(f"=={title}==\n{PROSE}\n" for title in ("Qwxz", "Economy", "Zorbex", "Geology"))
+    assert [(s.suggestion, s.guess, s.guessed_by) for s in compare(text, "Un début.").sections] == [
+        (None, "Climat", "best answer"),
+        ("Économie", None, None),
+        (None, None, None),
+        (None, "Géologie", "page title"),
+    ]

@@ -1,19 +1,22 @@
 """The probability of a row, and the judged sample that it is fitted to."""
 
+from itertools import compress
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
+from benchmarks.accuracy import unseen_wikis
 from secalign.learning import curve_weights, report_estimate
 from secalign.learning.labels import judged
-from secalign.learning.model import shipped_model, source_hash
+from secalign.learning.model import shipped_model
 from secalign.learning.probability import calibration
 from secalign.learning.probability.confidence import Confidence
 from secalign.learning.ranker.examples import Examples, Query
 from secalign.methods.hub import HUB
-from secalign.wikitext.spelling import fold
 
 SHIPPED = shipped_model("hub")
 
@@ -58,12 +61,14 @@ def test_fitting_finds_the_evidence_that_decides():
     assert found[beside[700:]].max() < 0.2 < 0.8 < found[~beside[700:]].min()
 
 
-def test_no_source_of_the_test_part_was_fitted_or_trained_on():
-    tested, trained_on = judged.judgements(judged.TEST), SHIPPED.trained_on
-    fitted = {fold(one.source) for one in judged.judgements(judged.FIT)}
+def test_each_tested_answer_gets_a_model_that_saw_nothing_of_its_wiki():
+    tested = [*judged.judgements(judged.TEST), *judged.judgements(unseen_wikis.COMMON)]
+    fitted = SimpleNamespace(queries=judged.judgements(judged.FIT))
     assert len(tested) >= 600
-    assert fitted.isdisjoint(fold(one.source) for one in tested)
-    assert trained_on.isdisjoint(source_hash(one.source_wiki, fold(one.source)) for one in tested)
+    for wiki in {unseen_wikis.left_out(one[:3]) for one in tested}:
+        [own] = [wikis for wikis in unseen_wikis.FOLDS if wiki in wikis]
+        taught = list(compress(fitted.queries, unseen_wikis.without(own, fitted)))
+        assert len(taught) > 2000 and not any(wiki in one[:2] for one in taught)
 
 
 def test_a_wiki_that_the_encoder_cannot_read_is_estimated_to_be_unfit_to_ship():

@@ -16,7 +16,7 @@ from secalign import Alignments
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
 from secalign.methods.hub.placed import PlacedWiki
-from secalign.methods.hub.untranslated import signs
+from secalign.methods.hub.untranslated import by_titles
 from secalign.methods.hub.usage import side_by_side
 from secalign.pipeline.runner import featured, run_to
 from secalign.runtime.selection import Selection
@@ -44,18 +44,7 @@ def states(titles, with_years=False):
     return [SamplePage(f"State {n}", text, 500 + n) for n in range(5)]
 
 
-@pytest.mark.parametrize(
-    "with_years",
-    [
-        True,
-        pytest.param(
-            False,
-            marks=pytest.mark.xfail(
-                strict=True, reason="With one text for both, the opposite gets 0.8"
-            ),
-        ),
-    ],
-)
+@pytest.mark.parametrize("with_years", [True, False])
 def test_a_title_that_belongs_to_another_is_doubted_and_says_so(context, project, with_years):
     for language, titles in CONTRASTS.items():
         write(project, language, *states(titles, with_years))
@@ -167,7 +156,7 @@ def test_a_hubs_title_is_foreign_only_where_it_is_spelled_unlike_the_wikis_own()
         return SimpleNamespace(titles={"title": titles}, commonness=np.full(len(titles), 0.5))
 
     hubs = [hub("Legacy", "Legal life", "Literacy"), hub("Табиғат", "Тариф")]
-    found = signs(["Тарихы", "Legacy", "Табиғат", "Тарихы мен табиғаты", "Табиғаты"], hubs)
+    found = by_titles(["Тарихы", "Legacy", "Табиғат", "Тарихы мен табиғаты", "Табиғаты"], hubs)
     assert found["foreign"].tolist() == [0, 0.5, 0.5, 0, 0]
     assert found["foreign_spelling"][1] > 1.5 > found["foreign_spelling"][2]
     assert found["strangeness"].argmax() == 1
@@ -210,7 +199,9 @@ def test_a_long_tail_has_the_same_titles_and_traits_at_any_size(bare_context, tm
         )
         VOCABULARY.write(tmp_path, choose_vocabulary(folder, 10**5))
         wiki = PlacedWiki("enwiki", folder, tmp_path / "vectors.npy", 10**5)
-        unplaced = "foreign foreign_spelling closing support words length prose".split()
+        unplaced = (
+            "foreign foreign_spelling foreign_words closing support words length prose".split()
+        )
         wiki.placement = dict.fromkeys(unplaced, np.ones(wiki.main_count))
         return wiki.titles["title"].tolist(), wiki.traits
 

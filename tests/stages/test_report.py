@@ -11,6 +11,7 @@ from secalign.demo.sample import sample_pages
 from secalign.digests import file_digest
 from secalign.errors import SecalignError
 from secalign.learning.registry import tracking
+from secalign.release import rating
 from secalign.release.folder import Folder
 from secalign.release.reporting import PAGE, REPORT, read_report
 
@@ -144,3 +145,32 @@ def test_whichever_wiki_fails_its_file_is_named(context, project, wikis, broken,
         run(failing := context(hubs="en"), wikis, to=None)
     assert list(failing.failures) == [f"{broken}wiki"]
     assert re.search(path.name, str(failing.failures[f"{broken}wiki"]))
+
+
+def test_the_report_has_the_maps_coverage_and_the_most_used_answers(out, tmp_path):
+    def both():
+        entry = read_report(Folder(out))["frwiki"]
+        sql = "SELECT coverage FROM targets WHERE target_language = 'frwiki'"
+        assert query(out / "enwiki.sqlite", sql) == [(entry["coverage"]["into"],)]
+        return entry
+
+    before = both()
+    uses = [row["uses"] for row in before["most_used"]]
+    assert uses == sorted(uses, reverse=True) and uses[0] >= max(
+        r["uses"] for r in before["sample"]
+    )
+    said = f"en,fr,{before['most_used'][0]['source']},,wrong"
+    (tmp_path / "c.csv").write_text(
+        f"source_language,target_language,source,target,verdict\n{said}"
+    )
+    invoke("correct", tmp_path / "c.csv", "--out", out)
+    after = both()
+    assert after["coverage"]["into"] < before["coverage"]["into"]
+    assert after["most_used"][0]["right"] is False
+
+
+def test_the_lower_of_the_two_estimates_decides(out):
+    entry = read_report(Folder(out))["frwiki"] | {"confident_answers": 100, "estimate": 0.95}
+    del entry["verdict"]
+    rated = (rating.judged(entry | {"estimate_by_use": share}, []) for share in (0.9, 0.8, 0.6))
+    assert [one["verdict"] for one in rated] == ["ship", "check", "hold"]

@@ -16,6 +16,7 @@ from secalign.compare.network import Network, Networks, stacked
 from secalign.compare.outline_evidence import Evidence, Side, affinity, other_numbers, windows
 from secalign.compare.rivals import rivalry
 from secalign.compare.text_evidence import Likeness
+from secalign.release.schema import CONFIDENT
 
 SURE = 0.8  # the probability from which a match is no longer unsure
 MISSING = 0.6  # and that from which a part is missing
@@ -150,6 +151,7 @@ class _Choosing:
             takers.add((one.place, name))
             chosen[row] = one
         joins = [chosen[row] for row in sorted(chosen)]
+        _yield_to_better_ones(joins)
         self._share_out(joins)
         _doubt_those_side_by_side(joins)
         return joins
@@ -177,6 +179,8 @@ class _Choosing:
         if has_title[column]:
             one.probability = max(one.probability, link.strength if link.corrected else SURE)
         elif _rests_on_titles(one) and self._candidates.is_second_best(part, place, link):
+            if link.strength <= CONFIDENT and not (part.has_content or place.has_content):
+                return Join(part, None, MISSING)  # only titles speak, and they speak against it
             one.probability = min(one.probability, _DOUBTED)
         return one
 
@@ -203,6 +207,18 @@ def _rests_on_titles(one: Join) -> bool:
     is_alike = found["text"] > 0.6 and one.part.prose > 0
     has_content = found["clues"] >= 5 or found["subsections"] > 0.25 or is_alike
     return not (has_content or _are_footnotes(one))
+
+
+def _yield_to_better_ones(joins: list[Join]) -> None:
+    """A short section whose title is another's has no room for a match on slight grounds."""
+    taken = {
+        one.place: one.part for one in joins if one.link.is_settled and one.probability >= SURE
+    }
+    for at, one in enumerate(joins):
+        if one.place in taken and one.place and one.place.size < 2 * _SHORT:
+            is_rival = taken[one.place].above == one.part.above and one.link == NO_LINK
+            if is_rival and (one.probability < SURE or _rests_on_titles(one)):
+                joins[at] = Join(one.part, None, MISSING)
 
 
 def _doubt_those_side_by_side(joins: list[Join]) -> None:

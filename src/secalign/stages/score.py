@@ -23,9 +23,9 @@ from secalign.store.wiki import Wiki
 VERSION = 1  # and more for a method with a floor
 _RARE_FLOORS = 4  # times the floor
 _SMALL_WIKI, _OPEN_TITLES = 15_000, 60_000
-_ALIKE, _BEYOND_DOUBT = 0.7, 0.8
-_ANOTHER_SUBJECT = 1 << list(DOUBTS).index("side by side")  # the one doubt of a confident answer
-IF_UNTRANSLATED = 0.5  # at most: it may mean the right thing, but nobody should copy it
+_ALIKE = 0.7
+_ANOTHER_SUBJECT = 1 << list(DOUBTS).index("side by side")
+IF_BARRED = 0.5  # at most, for that or an untranslated title: nobody should copy one unchecked
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
 
@@ -128,7 +128,8 @@ def best_rows(
     if method.doubting:
         assert isinstance(target, OutlinedWiki)
         is_foreign = method.doubting.untranslated(target.placement)[candidates["target"]]
-        probability = np.where(is_foreign, np.minimum(probability, IF_UNTRANSLATED), probability)
+    is_barred = is_foreign | (told["doubts"] & _ANOTHER_SUBJECT > 0)
+    probability = np.where(is_barred, np.minimum(probability, IF_BARRED), probability)
     kept = np.flatnonzero(probability >= floor)
     # Ids follow frequency, so a tie goes to the target that is used more.
     order = -probability[kept], -scores[kept], candidates["target"][kept]
@@ -154,8 +155,7 @@ def best_rows(
     nowhere = dict.fromkeys(("first_via", "second_via"), np.full(len(best), -1))
     rows |= method.via(rows, source, target) if method.via else nowhere
     # Only where a reader would wonder: a first answer, or one that looks alike.
-    is_told = ((ranks == 1) | (rows["similarity"] > _ALIKE)) & (rows["probability"] < _BEYOND_DOUBT)
-    is_told &= (rows["probability"] <= CONFIDENT) | (told["doubts"][best] & _ANOTHER_SUBJECT > 0)
+    is_told = ((ranks == 1) | (rows["similarity"] > _ALIKE)) & (rows["probability"] <= CONFIDENT)
     rows["doubts"] = told["doubts"][best] * is_told
     rows["owner"] = np.where(is_told, told["owner"][best], -1)
     rows["doubts"] |= is_foreign[best] * np.int8(UNTRANSLATED)  # exports go by it

@@ -11,7 +11,7 @@ from secalign.methods.hub.witnesses import agreement
 from secalign.methods.method import Feature
 from secalign.release.schema import DOUBTS
 
-_SAME_JOB = 0.5
+_SAME_JOB, _BESIDE = 0.5, 0.4
 # Each kind of evidence, with the direction in which its features can move a probability.
 KINDS = {
     "dictionary": {
@@ -96,16 +96,19 @@ def _likeness(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.nd
     return likeness
 
 
-def reasons(rows: Columns) -> Columns:
-    """What to tell a reader of a doubted row: a bit for each of DOUBTS, and the owner or -1.
+def is_another_subject(rows: Columns) -> np.ndarray:
+    """The target belongs to a title that shares articles with the source. So opposites do, whose
+    contexts are alike; about half of such answers are wrong, however sure they seem."""
+    return (rows["beside_owner"] > _BESIDE) & (rows["lead_back"] < 0) & (rows["goes_first"] == 0)
 
-    These thresholds choose words, and change no probability.
-    """
+
+def reasons(rows: Columns) -> Columns:
+    """What to tell a reader of a doubted row: a bit for each of DOUBTS, and the owner or -1."""
     has_owner = (rows["owner"] != rows["source"]) & (rows["shares_job"] < _SAME_JOB)
     is_owned = has_owner & ((rows["lead_back"] < -0.05) | (rows["beside_owner"] > 0))
     holds = {
         "owned": is_owned,
-        "side by side": rows["beside_owner"] > 0,
+        "side by side": is_another_subject(rows),
         "other page": rows["other_item"],
         "third wikis": rows["hubs_against"] > 0.3,
         "content": rows["list_for_prose"] > 0.25,

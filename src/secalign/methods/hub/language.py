@@ -15,6 +15,7 @@ from secalign.wikitext.prose import passages
 
 _ORDER, _CELL_BITS, _PRIOR_RUNS = 4, 18, 8
 _UNSEEN_WORD = 1e-6
+_DISTINCT = 1  # log-odds a word: about 4 for a language of its own, and 0 for a hub's
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")  # too many to tell languages by, so they count as one
 _WORD = re.compile(r"[^\s\d!-@\[-`{-~«»“”„’–—·]{2,}")
 
@@ -73,19 +74,26 @@ def hubs_language(extraction: Path) -> Language:
     return Language(prose_of(extraction))
 
 
-def own_language(prose: Sequence[Sequence[str]], hubs: Sequence[Language]) -> Language:
-    """Without the passages that were left in a hub's language."""
+def own_language(prose: Sequence[Sequence[str]], hubs: Sequence[Language]) -> Language | None:
+    """Without the passages that were left in a hub's language.
+
+    None if it can't be told from a hub's, as Simple English can't.
+    """
     own = Counter(chain(*prose))
     total = own.total()
 
     def fit(words: Sequence[str], counts: Counter[str], of: int, itself: int = 0) -> float:
-        return sum(math.log((counts[word] - itself) / (of + 1) + _UNSEEN_WORD) for word in words)
+        chances = ((counts[word] - itself) / (of + 1) + _UNSEEN_WORD for word in words)
+        return sum(map(math.log, chances)) / max(len(words), 1)
 
-    def is_own(words: Sequence[str]) -> bool:
-        at_home = fit(words, own, total, itself=1)
-        return all(fit(words, hub.counts, hub.total) <= at_home for hub in hubs)
+    def lead(words: Sequence[str]) -> float:
+        abroad = max(fit(words, hub.counts, hub.total) for hub in hubs)
+        return fit(words, own, total, itself=1) - abroad
 
-    return Language([words for words in prose if is_own(words[:20])])
+    leads = [lead(words[:20]) for words in prose] if hubs else []
+    if not leads or np.quantile(leads, 0.75) < _DISTINCT:
+        return None
+    return Language([words for words, one in zip(prose, leads, strict=True) if one >= 0])
 
 
 def foreignness(titles: Collection[str], own: Language, hubs: Sequence[Language]) -> np.ndarray:
@@ -94,7 +102,7 @@ def foreignness(titles: Collection[str], own: Language, hubs: Sequence[Language]
     which = np.array([ids.setdefault(word, len(ids)) for word in chain(*words)], int)
     owner, asked = np.repeat(np.arange(len(words)), list(map(len, words))), Words(ids)
     at_home, best = own.log_likelihoods(asked), np.zeros(len(words))
-    for hub in (hub for hub in hubs if hub.total and own.total):
+    for hub in (hub for hub in hubs if hub.total):
         gain = (hub.log_likelihoods(asked) - at_home)[which]
         best = np.maximum(best, np.bincount(owner, gain, len(words)))
     return (best / [sum(map(len, some)) + _ORDER for some in words]).astype(np.float32)

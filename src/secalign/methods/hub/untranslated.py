@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import islice, pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -44,12 +45,24 @@ def _pairs(title: str) -> list[tuple[str, str]]:
 
 
 def signs(wiki: OutlinedWiki, hubs: Sequence[OutlinedWiki]) -> Columns:
+    titles = wiki.titles["title"][: wiki.main_count]
+    return by_titles(titles, hubs) | by_prose(titles, wiki.extraction, [h.extraction for h in hubs])
+
+
+def by_prose(titles: Collection[str], extraction: Path, hubs: Sequence[Path]) -> Columns:
+    """By how much a hub's prose explains each title better than its own wiki's does
+    (`foreign_words`), and the share of the wiki's prose that is in a hub's language (`left`)."""
+    prose, languages = language.prose_of(extraction), list(map(language.hubs_language, hubs))
+    words, left = np.zeros(len(titles), np.float32), 0.0
+    if at_home := language.own_language(prose, languages):
+        words = language.foreignness(titles, at_home, languages)
+        left = 1 - at_home.total / sum(map(len, prose))
+    return {"foreign_words": words, "left": np.array([left], np.float32)}
+
+
+def by_titles(titles: Collection[str], hubs: Sequence[OutlinedWiki]) -> Columns:
     """For a title that is common in a hub: how common (`foreign`), and by how much that hub's
-    spelling explains it better than its own wiki's (`foreign_spelling`). For every title, the same
-    going by their prose (`foreign_words`); and the share of the wiki's that is a hub's (`left`)."""
-    titles, prose = wiki.titles["title"][: wiki.main_count], language.prose_of(wiki.extraction)
-    languages = [language.hubs_language(hub.extraction) for hub in hubs]
-    at_home = language.own_language(prose, languages)
+    spelling explains it better than its own wiki's (`foreign_spelling`)."""
     known: dict[str, tuple[float, int]] = {}
     for number, hub in enumerate(hubs):
         for title, commonness in zip(hub.titles["title"], hub.commonness[:_COMMON], strict=False):
@@ -63,15 +76,13 @@ def signs(wiki: OutlinedWiki, hubs: Sequence[OutlinedWiki]) -> Columns:
     return {
         "foreign": foreign,
         "foreign_spelling": spelling,
-        "foreign_words": language.foreignness(titles, at_home, languages),
-        "left": np.array([1 - (at_home.total + 1) / (sum(map(len, prose)) + 1)], np.float32),
         "strangeness": strangeness(titles),
     }
 
 
 def is_untranslated(placed: Columns) -> np.ndarray:
-    by_prose = (placed["foreign_words"] > _FOREIGN_WORDS) & (placed["left"][0] > _MUCH_LEFT)
-    return by_prose | (placed["foreign_spelling"] > _FOREIGN_SPELLING)
+    is_left = (placed["foreign_words"] > _FOREIGN_WORDS) & (placed["left"][0] > _MUCH_LEFT)
+    return is_left | (placed["foreign_spelling"] > _FOREIGN_SPELLING)
 
 
 def strangeness(titles: Collection[str]) -> np.ndarray:
