@@ -215,6 +215,8 @@ def on_unseen_wikis(report: Report, dumps: Path, workdir: Path, labels: Labels) 
         unseen = unseen_wikis.UnseenWikis(context, ways, labels)
         for table in (unseen_wikis.commonest, unseen_wikis.unanswered, unseen_wikis.bands):
             report.table(table.__name__, list(table(unseen)))
+        of_report = Report(report.page.with_name("report.md"))
+        of_report.table("whole wikis", list(unseen_wikis.estimates(unseen)))
 
 
 @click.command()

@@ -1,17 +1,17 @@
 """Whether the report's estimate follows judged precision, on real wikis and on spoiled copies.
 
-A copy takes the name of a wiki that the mirror lacks. report.tsv has the verdicts on the samples.
+A copy takes the name of a wiki that the mirror lacks. report.tsv has verdicts on the enciphered.
 """
 
 import csv
 import random
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.stats import spearmanr
 
 from benchmarks.mirrors import read_pages
 from secalign.demo.dumps import SamplePage, write_dump
@@ -20,7 +20,7 @@ from secalign.learning.report_estimate import estimate, fit_weights
 from secalign.methods.hub.choice import MAX_HUBS, PREFERRED
 from secalign.pipeline.runner import run_to
 from secalign.release.folder import Folder
-from secalign.release.rating import HOLD, Entry
+from secalign.release.rating import RATINGS, Entry
 from secalign.release.reporting import read_report
 from secalign.runtime.downloads import find_dumps
 from secalign.runtime.selection import Selection
@@ -30,7 +30,7 @@ from secalign.stages.stage import Run
 from secalign.wikitext.spelling import fold
 
 Pages = list[SamplePage]
-_TESTED, _LEAST_JUDGED = 100, 20
+_TESTED = 100
 
 
 def _cipher(text: str) -> str:
@@ -64,7 +64,7 @@ COPIES = dict(zip(_NAMES, ((wiki, how) for wiki in ORIGINALS for how in SPOILS),
 
 
 def _entries(run: Run) -> dict[str, Entry]:
-    """Each with the answers that follow its sample, on which nothing is fitted."""
+    """Each with more answers than its sample."""
     entries = read_report(Folder(run.settings.out))
     for wiki, entry in entries.items():
         way, scores = (
@@ -110,37 +110,30 @@ def _verdicts() -> dict[tuple[str, str, str], bool]:
 
 
 def figures(entries: dict[tuple[str, str], Entry]) -> Iterator[dict[str, Any]]:
-    """A wiki counts if enough of its sample is among the judged answers."""
-    said, precision = _verdicts(), {}
-    for (wiki, how), entry in entries.items():
-        found = [said.get((wiki, row["source"], fold(row["target"]))) for row in entry["tested"]]
-        if len(found := [one for one in found if one is not None]) >= _LEAST_JUDGED:
-            precision[wiki, how] = np.mean(found)
-    fitted_to = rows_of(OF_WIKIS, FIT)
-    unseen = {
-        key: estimate(
-            fit_weights([row for row in fitted_to if row["wiki"] != key[0]]),
-            entry["mean_probability"],
-            entry["encoder_fit"],
-        )
-        for key, entry in entries.items()
-    }
-    for name, kinds in {
-        "All": {"", *SPOILS},
-        "Real": {""},
-        **{k.capitalize(): {k} for k in SPOILS},
-    }.items():
-        own = [key for key in entries if key[1] in kinds]
-        judged = [key for key in own if key in precision]
-        truth, ours = [precision[key] for key in judged], [unseen[key] for key in judged]
-        models = [entries[key]["mean_probability"] for key in judged]
+    """Only the enciphered copies' answers are judged."""
+    said, fitted_to = _verdicts(), rows_of(OF_WIKIS, FIT)
+    for how in ("", *SPOILS):
+        own = {wiki: entry for (wiki, kind), entry in entries.items() if kind == how}
+        unseen = [
+            estimate(
+                fit_weights([row for row in fitted_to if row["wiki"] != wiki]),
+                entry["mean_probability"],
+                entry["encoder_fit"],
+            )
+            for wiki, entry in own.items()
+        ]
+        precision = [
+            np.mean([said[key] for key in _asked(wiki, entry) if key in said])
+            for wiki, entry in own.items()
+            if how == "enciphered"
+        ]
+        ratings = Counter(entry["verdict"] for entry in own.values())
         yield {
-            "Wikis": name,
-            "Judged": f"{len(judged)} of {len(own)}",
-            "Precision": f"{np.mean(truth):.0%}",
-            "Estimate": f"{np.mean(ours):.0%}",
-            "Rank correlation": f"{spearmanr(truth, ours).statistic:.2f}" * (len(judged) > 9),
-            "Of the model's probability": f"{spearmanr(truth, models).statistic:.2f}"
-            * (len(judged) > 9),
-            "Held": sum(entries[key]["verdict"] == HOLD for key in own),
-        }
+            "Wikis": how.capitalize() or "As they are",
+            "Estimate": f"{np.mean(unseen):.0%}",
+            "Judged": f"{np.mean(precision):.0%}" if precision else "",
+        } | {rating.capitalize(): ratings[rating] for rating in RATINGS}
+
+
+def _asked(wiki: str, entry: Entry) -> list[tuple[str, str, str]]:
+    return [(wiki, row["source"], fold(row["target"])) for row in entry["sample"] + entry["tested"]]

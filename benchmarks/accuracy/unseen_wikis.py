@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.accuracy import data
 from secalign.arrays import rank_within
+from secalign.learning import report_estimate
 from secalign.learning.labels import judged
 from secalign.learning.labels.translations import Labels
 from secalign.learning.probability import calibration
@@ -64,6 +65,8 @@ class UnseenWikis:
     def __init__(self, context: Context, ways: Sequence[Direction], labels: Labels) -> None:
         self._context, self._ways = context, ways
         self.titles = {wiki.name: wiki.titles for way in ways for wiki in way.unread}
+        placed = {wiki.name: wiki.placement for way in ways for wiki in way.unread}
+        self.encoder_fits = {wiki: float(one["encoder_fit"][0]) for wiki, one in placed.items()}
         crowd, taught = data.tested(ways, labels), data.taught(context, ways, labels)
         sample, joiner = judged.join(context, ways, judged.judgements(judged.FIT)), Joiner(labels)
         removed = Examples.join(
@@ -99,8 +102,7 @@ class UnseenWikis:
             scores = self._slope * ranker.scores(HUB, some, rows) + self._intercept
             chance = confidence.probabilities(scores, some.query, read)
             known = dict(zip(HUB.feature_names, some.matrix.T, strict=True))
-            is_barred = (known["untranslated"] > 0) | doubts.is_another_subject(known)
-            chance = np.where(is_barred, np.minimum(chance, IF_BARRED), chance)
+            chance = np.where(doubts.is_barred(known), np.minimum(chance, IF_BARRED), chance)
             for row in np.flatnonzero(rank_within(some.query, -chance, -scores, some.target) == 1):
                 number = some.query[row]
                 title = self.titles[questions[number][1]]["title"][some.target[row]]
@@ -170,3 +172,35 @@ def bands(unseen: UnseenWikis) -> Iterator[Row]:
             "Mean probability": f"{np.average(chance[inside], weights=weight[inside]):.3f}",
             "Acceptable": f"{np.average(is_right[inside], weights=weight[inside]):.3f}",
         }
+
+
+def estimates(unseen: UnseenWikis) -> Iterator[Row]:
+    """The report's, by weights that did not see the wiki. By use, of enwiki's 30 commonest."""
+    parts, sample = (judged.FIT, judged.TEST, COMMON), by_title(unseen)
+    said = {one[:4]: one.acceptable for part in parts for one in judged.judgements(part)}
+    titles, fitted = unseen.titles["enwiki"], judged.rows_of(judged.OF_WIKIS, judged.FIT)
+    uses = dict(zip(titles["title"], titles["uses"], strict=True))
+    for wiki in WHOLE:
+        asked = [("enwiki", wiki, title) for title in unseen.most_used("enwiki", 30)]
+        common = ((q, a) for q, a in zip(asked, unseen.firsts(asked), strict=True) if a.is_exported)
+        groups = {
+            "By title": [
+                (a.probability, one.acceptable, one.stands_for)
+                for one, a in sample
+                if a.is_exported and one.target_wiki == wiki
+            ],
+            "By use": [
+                (a.probability, said[key], uses[q[2]])
+                for q, a in common
+                if (key := (*q, a.target)) in said
+            ],
+        }
+        weights = report_estimate.fit_weights([row for row in fitted if row["wiki"] != wiki])
+        row = {"Wiki": wiki}
+        for name, rows in groups.items():
+            chance, is_right, weight = np.array(rows).T
+            mean = np.average(chance, weights=weight)
+            estimate = report_estimate.estimate(weights, mean, unseen.encoder_fits[wiki])
+            row[f"{name}: estimate"] = f"{estimate:.0%}"
+            row[f"{name}: judged"] = f"{np.average(is_right, weights=weight):.0%} of {len(rows)}"
+        yield row

@@ -17,6 +17,7 @@ from secalign.learning.probability import calibration
 from secalign.learning.probability.confidence import Confidence
 from secalign.learning.ranker.examples import Examples, Query
 from secalign.methods.hub import HUB
+from secalign.release import rating
 
 SHIPPED = shipped_model("hub")
 
@@ -76,8 +77,8 @@ def test_a_wiki_that_the_encoder_cannot_read_is_estimated_to_be_unfit_to_ship():
     assert weights == pytest.approx(
         report_estimate.fit_weights(judged.rows_of(judged.OF_WIKIS, judged.FIT)), abs=0.01
     )
-    assert report_estimate.estimate(weights, 0.78, encoder_fit=0.02) < 0.7
-    assert report_estimate.estimate(weights, 0.86, encoder_fit=0.7) > 0.9
+    assert report_estimate.estimate(weights, 0.94, encoder_fit=0.02) < rating.SHIP_FROM
+    assert report_estimate.estimate(weights, 0.96, encoder_fit=0.7) > 0.9
 
 
 def test_the_shipped_model_has_the_curves_that_the_judged_sample_gives():

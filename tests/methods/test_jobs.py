@@ -99,3 +99,26 @@ def test_prose_that_was_left_in_a_hubs_language_doesnt_make_its_words_the_wikis_
 
 def test_a_wiki_in_a_hubs_language_has_no_foreign_words():
     assert own_language(passages(ENGLISH, 100, 1), [Language(passages(ENGLISH, 200))]) is None
+
+
+def test_a_list_in_the_place_of_footnotes_is_no_confident_answer(context, project):
+    for wiki, last in {
+        "enwiki": {"References": FOOTNOTES},
+        "frwiki": {"Héraldique": "* a\n* b"},
+    }.items():
+        own = [
+            p
+            for p in sample_pages(wiki[:2], 64)
+            if "== Réf" not in p.text and "== Notes" not in p.text
+        ]
+        write_dump(
+            project / "dumps",
+            wiki,
+            "2026-11",
+            own + pages(5000, (60, {"See also": RELATED} | last)),
+        )
+    run(context(hubs="en", floor=0), "en,fr")
+    found = {
+        one.target: one for one in Alignments(project / "out").lookup("References", "en", "fr")
+    }
+    assert found["Héraldique"].probability <= 0.5

@@ -5,6 +5,7 @@ import shutil
 from urllib.parse import urlencode
 
 import pytest
+from folders import folder_of
 from playwright.sync_api import expect
 from support import alignments, invoke, query, run
 
@@ -334,3 +335,16 @@ def test_a_refused_request_says_what_to_change(page, site):
     expect(page.get_by_role("status")).to_have_text(
         "Check the title: it should have at most 500 characters."
     )
+
+
+def test_doubt_and_the_page_title_stand_on_the_row_and_no_runner_up_passes_for_a_synonym(
+    page, site, out
+):
+    folder_of(out, ("en", "fr", "Qwxz", "Typen", 0.5), ("en", "fr", "Qwxz", "Sorten", 0.2))
+    query(out / "enwiki.sqlite", "UPDATE _rows SET doubts = 4 WHERE rank = 1")
+    query(out / "enwiki.sqlite", "INSERT INTO page_titles VALUES ('Qwxz', 'frwiki', 'Espèce', 1)")
+    page.goto(f"{site}/#search?title=Qwxz&source=en")
+    row = page.locator(".results summary")
+    expect(row).to_contain_text("Doubted: as titles of pages, the two name different subjects")
+    expect(row).to_contain_text("Its page on the subject is called Espèce")
+    expect(row).not_to_contain_text("Sorten")

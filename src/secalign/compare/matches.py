@@ -151,7 +151,6 @@ class _Choosing:
             takers.add((one.place, name))
             chosen[row] = one
         joins = [chosen[row] for row in sorted(chosen)]
-        _yield_to_better_ones(joins)
         self._share_out(joins)
         _doubt_those_side_by_side(joins)
         return joins
@@ -207,18 +206,6 @@ def _rests_on_titles(one: Join) -> bool:
     is_alike = found["text"] > 0.6 and one.part.prose > 0
     has_content = found["clues"] >= 5 or found["subsections"] > 0.25 or is_alike
     return not (has_content or _are_footnotes(one))
-
-
-def _yield_to_better_ones(joins: list[Join]) -> None:
-    """A short section whose title is another's has no room for a match on slight grounds."""
-    taken = {
-        one.place: one.part for one in joins if one.link.is_settled and one.probability >= SURE
-    }
-    for at, one in enumerate(joins):
-        if one.place in taken and one.place and one.place.size < 2 * _SHORT:
-            is_rival = taken[one.place].above == one.part.above and one.link == NO_LINK
-            if is_rival and (one.probability < SURE or _rests_on_titles(one)):
-                joins[at] = Join(one.part, None, MISSING)
 
 
 def _doubt_those_side_by_side(joins: list[Join]) -> None:

@@ -13,7 +13,7 @@ DOUBTS = {
     "side by side": "“{}” stands beside yours in the same articles, so it is another subject",
     "other page": "as titles of pages, the two name different subjects",
     "third wikis": "the hubs call the two by different titles",
-    "content": "one heads prose, and the other lists",
+    "content": "their sections hold different things",
     "untranslated": "this title seems to have been left untranslated",
 }
 UNTRANSLATED = 1 << list(DOUBTS).index("untranslated")

@@ -11,7 +11,7 @@ import pyarrow as pa
 from secalign.arrays import Columns, group_max, rank_within, take
 from secalign.learning.model import Model
 from secalign.learning.registry.versions import check_encoder
-from secalign.release.schema import CONFIDENT, DOUBTS, DRIVER_STEP, UNTRANSLATED
+from secalign.release.schema import CONFIDENT, DRIVER_STEP, UNTRANSLATED
 from secalign.runtime.direction import Direction
 from secalign.stages.directions import direction, expected_candidates, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark, once_per_run
@@ -24,8 +24,7 @@ VERSION = 1  # and more for a method with a floor
 _RARE_FLOORS = 4  # times the floor
 _SMALL_WIKI, _OPEN_TITLES = 15_000, 60_000
 _ALIKE = 0.7
-_ANOTHER_SUBJECT = 1 << list(DOUBTS).index("side by side")
-IF_BARRED = 0.5  # at most, for that or an untranslated title: nobody should copy one unchecked
+IF_BARRED = 0.5  # at most, so that it is never confident
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
 
@@ -113,6 +112,7 @@ def best_rows(
     method = model.method
     matrix = method.matrix(candidates, source, target, model.features)
     told = {"doubts": np.zeros(len(matrix), np.int8), "owner": np.full(len(matrix), -1)}
+    told["is_barred"] = np.zeros(len(matrix), bool)
 
     def read(names: Sequence[str], rows: np.ndarray) -> np.ndarray:
         some = candidates if len(rows) == len(matrix) else take(candidates, rows)
@@ -128,7 +128,7 @@ def best_rows(
     if method.doubting:
         assert isinstance(target, OutlinedWiki)
         is_foreign = method.doubting.untranslated(target.placement)[candidates["target"]]
-    is_barred = is_foreign | (told["doubts"] & _ANOTHER_SUBJECT > 0)
+    is_barred = is_foreign | told["is_barred"]
     probability = np.where(is_barred, np.minimum(probability, IF_BARRED), probability)
     kept = np.flatnonzero(probability >= floor)
     # Ids follow frequency, so a tie goes to the target that is used more.

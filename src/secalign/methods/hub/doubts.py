@@ -11,7 +11,7 @@ from secalign.methods.hub.witnesses import agreement
 from secalign.methods.method import Feature
 from secalign.release.schema import DOUBTS
 
-_SAME_JOB, _BESIDE = 0.5, 0.4
+_SAME_JOB, _BESIDE, _OTHER_JOB, _UNLIKE = 0.5, 0.4, 0.8, 0.5
 # Each kind of evidence, with the direction in which its features can move a probability.
 KINDS = {
     "dictionary": {
@@ -32,7 +32,7 @@ KINDS = {
         "target_in_hubs": 0,
         "in_hubs_gap": -1,
     },
-    "content": {"list_for_prose": -1},
+    "content": {"list_for_prose": -1, "shows_links": 0},
     "spelling": {
         "untranslated": -1,
         "strangeness": -1,
@@ -73,6 +73,7 @@ def evidence(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
         "list_for_prose": np.maximum(
             _list_for_prose(source, i, target, j), _list_for_prose(target, j, source, i)
         ),
+        "shows_links": np.full(len(i), jobs.shows_links(ours) and jobs.shows_links(theirs)),
         "untranslated": is_untranslated(theirs)[j],
         "strangeness": strangeness,
         # One spelling that is at home in the source's wiki, and not in the target's.
@@ -96,10 +97,21 @@ def _likeness(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.nd
     return likeness
 
 
-def is_another_subject(rows: Columns) -> np.ndarray:
+def _is_another_subject(rows: Columns) -> np.ndarray:
     """The target belongs to a title that shares articles with the source. So opposites do, whose
     contexts are alike; about half of such answers are wrong, however sure they seem."""
     return (rows["beside_owner"] > _BESIDE) & (rows["lead_back"] < 0) & (rows["goes_first"] == 0)
+
+
+def _does_another_job(rows: Columns) -> np.ndarray:
+    """One is a usual title for a job that the other never does, and only their place is alike."""
+    return (rows["other_job"] * rows["shows_links"] > _OTHER_JOB) & (rows["similarity"] < _UNLIKE)
+
+
+def is_barred(rows: Columns) -> np.ndarray:
+    """Such an answer may be right, but nobody should copy it unchecked."""
+    is_other = _is_another_subject(rows) | _does_another_job(rows)
+    return (is_other & (rows["goes_first"] == 0)) | (rows["untranslated"] > 0)
 
 
 def reasons(rows: Columns) -> Columns:
@@ -108,11 +120,12 @@ def reasons(rows: Columns) -> Columns:
     is_owned = has_owner & ((rows["lead_back"] < -0.05) | (rows["beside_owner"] > 0))
     holds = {
         "owned": is_owned,
-        "side by side": is_another_subject(rows),
+        "side by side": _is_another_subject(rows),
         "other page": rows["other_item"],
         "third wikis": rows["hubs_against"] > 0.3,
-        "content": rows["list_for_prose"] > 0.25,
+        "content": (rows["list_for_prose"] > 0.25) | _does_another_job(rows),
         "untranslated": rows["untranslated"] > 0,
     }
     bits = sum(holds[name].astype(np.int8) << bit for bit, name in enumerate(DOUBTS))
-    return {"doubts": np.asarray(bits), "owner": np.where(is_owned, rows["owner"], -1)}
+    owner = np.where(is_owned, rows["owner"], -1)
+    return {"doubts": np.asarray(bits), "owner": owner, "is_barred": is_barred(rows)}

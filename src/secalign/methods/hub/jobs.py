@@ -83,6 +83,11 @@ def leading(placed: Columns) -> np.ndarray:
     return (usual == usual.max(axis=0, initial=0)) & (usual > _SURELY_USUAL)
 
 
+def shows_links(placed: Columns) -> bool:
+    """Where a dump's markup was stripped, a title that shows no job may do one all the same."""
+    return bool(leading(placed)[:, JOBS.index(Holds.RELATED_PAGES)].any())
+
+
 def of_pairs(source: OutlinedWiki, target: OutlinedWiki, i: np.ndarray, j: np.ndarray) -> Columns:
     """Each is 0 where nothing is known."""
     ours, theirs, uses = source.placement, target.placement, target.titles["uses"]
