@@ -136,7 +136,7 @@ def limits(hub: Study, wikis: list[str]) -> Rows:
 
 def ablate_confidence(hub: Study) -> Iterator[dict[str, str]]:
     whole, scores = hub.judged
-    is_judged = whole.examples.query[whole.rows] < len(judged.judgements(judged.FIT))
+    is_judged = whole.examples.query[whole.rows] < len(judged.among(hub.plain, judged.FIT))
     rows, verdicts = whole.rows[is_judged], whole.acceptable[is_judged]
     is_first = whole.examples.ranks(scores)[rows] == 1
     for name, sample in ablation.of_confidence(whole):

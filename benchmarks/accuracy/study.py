@@ -98,7 +98,7 @@ class Study:
     @cached_property
     def judged(self) -> tuple[judged.Judged, np.ndarray]:
         """All that a confidence is fitted to, and its scores."""
-        sample = judged.join(self.context, self.plain, judged.judgements(judged.FIT))
+        sample = judged.join(self.context, self.plain, judged.among(self.plain, judged.FIT))
         _, raw = boosting.cross_validate(
             self.method, self.tests[CROWD], self.taught, sample.examples
         )
