@@ -32,7 +32,7 @@ from secalign.stages.topics import joined_in
 from secalign.stages.topics.cluster_jobs import cluster_hubs, join_wiki
 from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
-from secalign.store.tables import ARTICLES, OUTLINES, SCORES, VOCABULARY
+from secalign.store.tables import ARTICLES, HEADINGS, OUTLINES, SCORES, VOCABULARY
 from secalign.store.vocabulary import OutlinedWiki
 
 HUBS, SUBJECTS, SECTIONS_PER_ARTICLE, NEAR_MISSES = 8, 400_000, 4, 2
@@ -80,7 +80,12 @@ def generate(root: Path, number: int) -> None:
         ARTICLES.write(
             draft.path, {"item": items, "title": np.char.add("An article on ", items.astype("U8"))}
         )
-        outlines = pa.table({"item": np.repeat(items, SECTIONS_PER_ARTICLE), "title": rows})
+        pq.write_table(pa.table({"title": named["title"]}), HEADINGS.path(draft.path))
+        depth = (np.arange(len(rows)) % SECTIONS_PER_ARTICLE == 1).astype(np.int8)
+        nested = {"depth": depth, "parent": depth - 1, "level": depth + 2, "prose": rows % 400}
+        outlines = pa.table(
+            {"item": np.repeat(items, SECTIONS_PER_ARTICLE), "title": rows} | nested
+        )
         pq.write_table(outlines, OUTLINES.path(draft.path), row_group_size=2**16)
         subjects = subjects_of(number)
         placed = {
@@ -91,6 +96,9 @@ def generate(root: Path, number: int) -> None:
             "item": (subjects + 1) * (rng.random(titles) < 0.25),
             "numerals": 0 * ids,
             "foreign_spelling": 0 * ids,
+            "foreign_words": 0 * ids,
+            "left": np.zeros(1),
+            "own": rng.standard_normal((titles, 128), np.float32).astype(np.float16),
             "prose": shares["place"],
         }
         write_arrays(draft.path, placed)
@@ -111,6 +119,7 @@ def write_scores(root: Path, source: int, target: int) -> Path:
         "source": sources,
         "target": np.r_[right[right >= 0], misses],
         "probability": probability.astype(np.float32),
+        "rank": (2 - (np.arange(len(sources)) < (right >= 0).sum())).astype(np.int8),
     }
     folder.mkdir(exist_ok=True)
     pq.write_table(pa.table(rows), SCORES.path(folder), compression="zstd")

@@ -38,6 +38,7 @@ OTHER_TITLES = {f"Rubrique {letter}" for letter in "abcdefgh"} | set(
 )
 OTHER_TITLES |= {"Domestic policy", "Foreign policy", "Política exterior"}
 OTHER_TITLES |= {"Politique intérieure", "Politique étrangère", "Note", "Riferimenti"}
+OTHER_TITLES |= {"Geography and climate"}
 OTHER_TITLES |= {"𐐨𐐩𐐪", "𐐫𐐬𐐭𐐮", "𐐯𐐰𐐱𐐲𐐳", "𐐴𐐵"}
 
 settings.register_profile(

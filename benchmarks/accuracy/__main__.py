@@ -16,6 +16,7 @@ from benchmarks.accuracy import (
     growth,
     hub_pairs,
     kyoto,
+    topic_coverage,
     topics,
     unseen_wikis,
 )
@@ -162,7 +163,13 @@ def on_kyoto(context: Context, corpus: Path) -> Rows:
 def measure_topics(report: Report, context: Context, wikis: list[str]) -> None:
     context = context.with_settings(model="shipped", out=context.workdir.root / "out/hub")
     served = topics.Served(run_to(context, Selection.parse(wikis)))
-    report.table("served", topics.figures(served))
+    outlines = topic_coverage.Outlines(served.out)
+    share = {
+        "Measure": "Top-level headings with a topic",
+        "Share": f"{outlines.share_with_a_topic():.1%}",
+    }
+    report.table("served", [share, *topics.figures(served)])
+    report.table("countries", list(topic_coverage.countries(outlines)))
     report.table("judged", list(topics.judged_answers(served)))
     report.table("settled", topics.settled(served, "gdwiki"))
     report.table("ids", list(topics.kept_ids(context, wikis)))

@@ -77,17 +77,33 @@ class Alignments:
                 return topics.described(topics.largest(limit, wiki))
             with suppress(SecalignError), self._results.database(wiki or "") as database:
                 title = meant(database, checked_title(title))
-            found = (
-                topics.membership(one, checked_title(title))
-                for one in ([wiki] if wiki else topics.wikis)
-            )
-            return topics.described(dict.fromkeys(one[0] for one in found if one))[:limit]
+                if not topics.membership(database.wiki, title):
+                    title = [
+                        *(
+                            title_search.spellings(database, title)
+                            or title_search.corrections(database, title)
+                        ),
+                        title,
+                    ][0]
+            asked = [(one, checked_title(title)) for one in ([wiki] if wiki else topics.wikis)]
+            found = [own[0] for one in asked if (own := topics.membership(*one))]
+            found = found or [own.topic for one in asked for own in topics.senses(*one)]
+            return topics.described(dict.fromkeys(found))[:limit]
 
-    def coverage(self, article: str, source: str) -> Coverage:
-        """Which wikis cover which topics of an article, given by its title or its item."""
+    def coverage(
+        self, article: str, source: str, languages: Sequence[str] = (), top_only: bool = False
+    ) -> Coverage:
+        """Which wikis cover which topics of an article, given by its title or its item.
+
+        Topics are named in the first of `languages` that can. With `top_only`, a subtopic counts
+        for its parent.
+        """
         with self._results.topics() as topics:
             wiki = known_wiki(source, topics.wikis, topics.path)
-            return coverage(self._results.folder, topics, checked_title(article), wiki)
+            read = [known_wiki(one, topics.wikis, topics.path) for one in languages]
+            return coverage(
+                self._results.folder, topics, checked_title(article), wiki, read, top_only
+            )
 
     def page_titles(self, title: str, source: str, target: str | None = None) -> list[PageTitle]:
         """For wikis that have no heading for this title's subject, their page's title for it."""

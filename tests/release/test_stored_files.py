@@ -145,6 +145,7 @@ def test_a_hub_folder_keeps_its_hubs_corrections_gaps_and_other_targets(released
     wanted = [*zip(whole), *((table, "target_language = 'eswiki'") for table in by_target)]
     before = [stored(*one) for one in wanted]
     assert run(bare_context(out="out-hub"), "en", "fr").keys() == {
+        "hubs",
         "place",
         "score",
         "topics",

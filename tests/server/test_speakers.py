@@ -120,7 +120,7 @@ def test_the_reports_sample_is_asked_and_its_page_is_served(page, site):
     page.goto(f"{site}/#review?mode=sample&target=fr")
     expect(page.locator(".card")).to_be_focused()
     page.keyboard.type("rw")
-    expect(page.get_by_role("status")).to_contain_text(re.compile(r"^2 of \d+ random answers"))
+    expect(page.get_by_role("status")).to_contain_text(re.compile(r"^2 of \d+ answers are judged"))
     page.get_by_role("link", name="Report").click()
     expect(page.locator("tbody tr th a")).to_have_count(6)
 
@@ -265,3 +265,26 @@ def test_the_map_lists_every_pair_both_ways(page, site, out):
     page.get_by_label("Only these wikis").fill("french Klingon")
     expect(page.locator("#map li")).to_have_count(10)
     expect(page.get_by_role("status")).to_contain_text("No wiki here is called “Klingon”")
+
+
+def test_the_grid_folds_subtopics_names_rows_as_read_and_keeps_what_was_typed(page, site, out):
+    article = next(
+        one
+        for one in sample_pages("en", 64)
+        if "== Climate ==" in one.text and "== History ==" in one.text
+    )
+    sql = "UPDATE topics SET parent = ? WHERE id = ?"
+    query(out / "topics/topics.sqlite", sql, topic_of(out, "History"), topic_of(out, "Climate"))
+    query(out / "topics/topics.sqlite", "DELETE FROM memberships WHERE title = 'History'")
+    page.goto(f"{site}/#topics?source=en&languages=fr")
+    page.get_by_role("textbox", name="Section title").fill("Climtae")
+    page.get_by_role("textbox", name="Article").fill(article.title)
+    page.keyboard.press("Enter")
+    expect(page.locator(".without-topic")).to_contain_text("History")
+    expect(page.get_by_role("link", name="Histoire", exact=True).first).to_be_visible()
+    expect(page.locator(".subtopic")).to_be_hidden()
+    page.get_by_role("button", name="1 subtopic").click()
+    expect(page.locator(".subtopic th")).to_have_text("Climat")
+    page.get_by_role("button", name="Show its topic").click()
+    expect(page.get_by_role("status")).to_contain_text("The nearest is Climat")
+    expect(page.get_by_role("textbox", name="Article")).to_have_value(article.title)

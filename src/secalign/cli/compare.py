@@ -233,10 +233,11 @@ def match(source: str, target: str, save: Path, out: Path, **given: Any) -> None
 
 @click.command(help=table.entry("contents").summary)
 @click.option("--wiki", required=True, help="Like gd or gdwiki.")
+@click.option("--names-in", metavar="WIKI", help="The language of the topics' names. [en]")
 @_table_file
 @options.settings("workdir", "snapshot")
 @options.databases
-def contents(wiki: str, save: Path, out: Path, **given: Any) -> None:
+def contents(wiki: str, names_in: str | None, save: Path, out: Path, **given: Any) -> None:
     from secalign.stages.contents import CONTENTS, listing
     from secalign.stages.match import save_table
     from secalign.stages.released import require_outlined
@@ -244,6 +245,6 @@ def contents(wiki: str, save: Path, out: Path, **given: Any) -> None:
 
     with options.running(given) as context:
         ref = require_outlined(context.workdir, parse_wiki(wiki), context.settings.snapshot)
-        made = Artifact(listing(context, out, ref).made())
+        made = Artifact(listing(context, out, ref, names_in).made())
         save_table(CONTENTS.path(made.path), save)
         click.echo(f"Wrote {made.manifest()['counts']['rows']:,} sections to {save}")

@@ -1,5 +1,6 @@
 """Commands about topics."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from tabulate import tabulate
 
 from secalign.api import Alignments
 from secalign.cli import options
-from secalign.release.records import Topic
+from secalign.release.records import CoveredTopic, Topic
 from secalign.wikimedia.wikis import cx_code, parse_wiki
 
 _SHOWN_NAMES = 4
@@ -45,7 +46,7 @@ def _some_names(topic: Topic, source: str | None) -> str:
     by_use = [one.wiki for one in sorted(topic.titles, key=lambda one: -one.uses)]
     wikis = [parse_wiki(source), *by_use] if source else by_use
     names = dict.fromkeys(topic.names[wiki] for wiki in wikis if wiki in topic.names)
-    return " · ".join(list(names)[:_SHOWN_NAMES])
+    return " · ".join(list(names)[:_SHOWN_NAMES]) or topic.titles[0].title
 
 
 def _in_full(topic: Topic) -> str:
@@ -54,11 +55,13 @@ def _in_full(topic: Topic) -> str:
         f"{topic.uses:,} uses",
         topic.item,
         "an appendix" * topic.appendix,
+        f"usually under topic {topic.parent}" * bool(topic.parent),
     ]
     rows = []
-    for wiki, name in topic.names.items():
+    for wiki in sorted({*topic.names, *(one.wiki for one in topic.titles)}):
+        name = topic.names.get(wiki, "")
         others = (one.title for one in topic.titles if one.wiki == wiki and one.title != name)
-        rows.append((wiki, name, topic.levels[wiki], " · ".join(others)))
+        rows.append((wiki, name, topic.levels.get(wiki), " · ".join(others)))
     table = tabulate(rows, ("Wiki", "Name", "Level", "Also"), disable_numparse=True)
     return f"{', '.join(filter(None, facts))}\n{table}"
 
@@ -66,21 +69,41 @@ def _in_full(topic: Topic) -> str:
 @click.command()
 @click.argument("article")
 @options.source_wiki
+@click.option("--names-in", metavar="WIKIS", default="", help="Languages for the topics' names.")
+@click.option("--top", "top_only", is_flag=True, help="Count each subtopic for its parent.")
 @options.databases
 @options.as_json
-def coverage(article: str, source: str, out: Path, as_json: bool) -> None:
+def coverage(
+    article: str, source: str, names_in: str, top_only: bool, out: Path, as_json: bool
+) -> None:
     """Show which wikis cover which topics of an ARTICLE."""
     with Alignments(out) as alignments:
-        found = alignments.coverage(article, source)
+        found = alignments.coverage(article, source, names_in.replace(",", " ").split(), top_only)
     if as_json:
         options.echo_json(asdict(found))
         return
     rows = [
-        (topic.name, *("x" if wiki in topic.headings else "·" for wiki in found.articles))
-        for topic in found.topics
+        (
+            "› " * depth + topic.name,
+            *(
+                "x" if w in topic.headings else "?" if w in topic.unknown else "·"
+                for w in found.articles
+            ),
+        )
+        for depth, topic in _under_their_parents(found.topics)
     ]
     others = (len(found.without_topic.get(wiki, ())) for wiki in found.articles)
     header = found.item, *map(cx_code, found.articles)
     click.echo(
         tabulate([*rows, ("(headings without a topic)", *others)], header, disable_numparse=True)
     )
+    click.echo("x covered   · not covered   ? can't be told")
+
+
+def _under_their_parents(
+    topics: Sequence[CoveredTopic], parent: int | None = None, depth: int = 0
+) -> Iterator[tuple[int, CoveredTopic]]:
+    shown = {topic.id for topic in topics}
+    for topic in (one for one in topics if (one.parent if one.parent in shown else None) == parent):
+        yield depth, topic
+        yield from _under_their_parents(topics, topic.id, depth + 1)

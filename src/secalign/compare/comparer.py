@@ -12,9 +12,9 @@ from secalign.compare.folder_weights import weights_in
 from secalign.compare.suggestions import with_guesses
 from secalign.errors import SecalignError
 from secalign.release.answers import Answerer
-from secalign.release.coverage import article_items, open_outlines
 from secalign.release.database import Database
 from secalign.release.folder import Folder
+from secalign.release.outline_file import OutlineFile
 from secalign.release.records import Comparison
 from secalign.release.results import Results
 
@@ -66,7 +66,7 @@ class Comparer(ExitStack):
 
     def _items(self, folder: Folder, wiki: str, database: Database | None) -> Items:
         with suppress(SecalignError):
-            return partial(article_items, self.enter_context(open_outlines(folder, wiki)))
+            return self.enter_context(OutlineFile(folder, wiki)).items
         return database.items if database else lambda titles: {}
 
 

@@ -1,82 +1,90 @@
-"""Each wiki's outlines, kept beside the topics, and which topics of an article they cover."""
+"""Which wikis cover which topics of an article, and for which that can't be told."""
 
-import json
-from array import array
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from secalign.errors import NotFoundError
 from secalign.release.folder import Folder
+from secalign.release.outline_file import Heading, OutlineFile
 from secalign.release.records import Coverage, CoveredTopic
-from secalign.release.sqlite_file import SqliteFile
-from secalign.release.topic_file import TopicFile
-from secalign.wikitext.links import pasted_article
-
-FORMAT_VERSION = 1
-# `headings` holds the ids of an article's titles, in order, as 32-bit integers. A blank page,
-# which links may still name, has NULL.
-TABLES = f"""
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE _articles(item INTEGER PRIMARY KEY, title TEXT, headings BLOB);
-CREATE TABLE _titles(id INTEGER PRIMARY KEY, title TEXT);
-"""
-INDEXES = "CREATE INDEX articles_by_title ON _articles(title);"
+from secalign.release.topic_file import TopicFile, of_section
 
 
-def outlines_name(wiki: str) -> str:
-    return f"topics/outlines/{wiki}.sqlite"
+class Sibling(NamedTuple):
+    """One wiki's article."""
+
+    title: str
+    headings: list[Heading]
+    topics: list[list[int]]  # for each heading, its main one first
 
 
-def coverage(folder: Folder, topics: TopicFile, article: str, source: str) -> Coverage:
+def siblings(folder: Folder, topics: TopicFile, item: int) -> Iterator[tuple[str, Sibling]]:
+    for wiki in topics.wikis:
+        with OutlineFile(folder, wiki) as outlines:
+            if found := outlines.article(item):
+                title, headings = found
+                own = [of_section(topics.senses(wiki, h.title), h.is_closing) for h in headings]
+                yield wiki, Sibling(title, headings, own)
+
+
+def coverage(
+    folder: Folder,
+    topics: TopicFile,
+    article: str,
+    source: str,
+    languages: Sequence[str] = (),
+    top_only: bool = False,
+) -> Coverage:
     """`article` is a title in the source wiki, or an item like Q42."""
-    item = _item(folder, article, source)
-    articles, others = {}, defaultdict(list)
+    with OutlineFile(folder, source) as outlines:
+        found = dict(siblings(folder, topics, item := outlines.item(article)))
+    if source not in found:
+        raise NotFoundError(f"{source} has no article with the item Q{item}. Change --from.")
+    found = {source: found[source]} | found
     covering: dict[int, dict[str, str]] = defaultdict(dict)
-    for wiki in dict.fromkeys([source, *topics.wikis]):
-        with open_outlines(folder, wiki) as outlines:
-            for _, articles[wiki], ids in outlines.query(
-                "SELECT * FROM _articles WHERE item = ? AND headings NOT NULL", item
-            ):
-                for number in array("i", ids):
-                    heading = outlines.one("SELECT title FROM _titles WHERE id = ?", number)
-                    if found := topics.membership(wiki, heading):
-                        covering[found[0]].setdefault(wiki, heading)
-                    else:
-                        others[wiki].append(heading)
-    covered = [
-        CoveredTopic(
-            topic.id,
-            topic.appendix,
-            topic.names.get(source) or next(iter(covering[topic.id].values())),
-            covering[topic.id],
+    for wiki, one in found.items():
+        pairs = [
+            (n, at, h)
+            for h, own in zip(one.headings, one.topics, strict=True)
+            for at, n in enumerate(own)
+        ]
+        named = [
+            (at, topics.top(n) != n, topics.top(n), h) if top_only else (at, False, n, h)
+            for n, at, h in pairs
+        ]
+        for _, _, topic, heading in sorted(named, key=lambda row: (row[1], row[0])):
+            covering[topic].setdefault(wiki, heading.title)
+    covered = []
+    for topic in sorted(covering, key=lambda number: -len(covering[number])):
+        names, (appendix, parent) = topics.names(topic), topics.traits(topic)
+        lacking = (wiki for wiki in found if wiki not in covering[topic])
+        unknown = (w for w in lacking if _might_cover(found[w], names.get(w), appendix, parent))
+        known = (names.get(wiki) or covering[topic].get(wiki) for wiki in (*languages, source))
+        name = (
+            next(filter(None, known), None)
+            or names.get("enwiki")
+            or next(iter(covering[topic].values()))
         )
-        for topic in topics.described(sorted(covering, key=lambda n: -len(covering[n])))
-    ]
-    return Coverage(f"Q{item}", articles, tuple(covered), dict(others))
-
-
-def open_outlines(folder: Folder, wiki: str) -> SqliteFile:
-    if not (path := folder.path / outlines_name(wiki)).exists():
-        raise NotFoundError(f"{path} is missing. Export {wiki} again.")
-    return SqliteFile(path, FORMAT_VERSION)
-
-
-def article_items(outlines: SqliteFile, titles: Collection[str]) -> dict[str, int]:
-    sql = "SELECT title, item FROM json_each(?) CROSS JOIN _articles ON title = value"
-    return dict(map(tuple, outlines.query(sql, json.dumps(list(titles)))))
-
-
-def _item(folder: Folder, article: str, source: str) -> int:
-    title = pasted_article(article)
-    number = (
-        int(title[1:]) if title[:1] in "Qq" and title[1:].isdecimal() and len(title) < 15 else None
+        covered.append(CoveredTopic(topic, appendix, name, covering[topic], parent, tuple(unknown)))
+    others = {
+        w: [h.title for h, own in zip(*one[1:], strict=True) if not own] for w, one in found.items()
+    }
+    titles = {wiki: one.title for wiki, one in found.items()}
+    return Coverage(
+        f"Q{item}", titles, tuple(covered), {w: own for w, own in others.items() if own}
     )
-    sql = """SELECT item FROM _articles WHERE (title IN (?1, ?2) OR item = ?3)
-             AND headings NOT NULL ORDER BY title != ?1"""
-    with open_outlines(folder, source) as outlines:
-        if item := outlines.one(sql, title, title[:1].upper() + title[1:], number):
-            return item
-    raise NotFoundError(
-        f"{source} has no article {title!r} with a Wikidata item. Give its exact title, "
-        "not a redirect's, or its item, like Q42."
+
+
+def _might_cover(article: Sibling, name: str | None, is_appendix: bool, parent: int | None) -> bool:
+    """If the wiki has no name of its own for it, or a heading without a topic is in its place."""
+    if name is None or any(
+        one.title == name and one.is_closing in (None, is_appendix) for one in article.headings
+    ):
+        return True
+    return any(
+        not own
+        and heading.is_closing in (None, is_appendix)
+        and (heading.parent is None or parent in article.topics[heading.parent])
+        for heading, own in zip(article.headings, article.topics, strict=True)
     )

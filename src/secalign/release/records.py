@@ -65,6 +65,7 @@ class Topic:
     item: str | None  # like Q42
     uses: int
     titles: tuple[TopicTitle, ...]
+    parent: int | None = None  # the topic that its sections usually stand under
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ class CoveredTopic:
     appendix: bool
     name: str  # in the wiki that was asked, or else in one that covers it
     headings: dict[str, str]  # by wiki, of those whose article covers it
+    parent: int | None = None
+    unknown: tuple[str, ...] = ()  # wikis for which it can't be told; the rest don't cover it
 
 
 @dataclass(frozen=True)

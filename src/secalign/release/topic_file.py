@@ -1,11 +1,11 @@
 """The file of topics: its layout, and its reader. docs/topics.md describes the supported tables."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from secalign.release.folder import TOPICS, Folder
 from secalign.release.records import Topic, TopicTitle
@@ -25,15 +25,17 @@ from secalign.release.verdicts import (
 from secalign.sheets import readings
 from secalign.wikitext.spelling import spelling_key
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+MAIN, SENSE, PART = "main", "sense", "part"
 
-# `_members` is what the clustering found. `titles` and `names` follow from it and the verdicts.
+# The private tables are what the clustering found. The others follow from them and the verdicts.
 TABLES = f"""
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE metadata(key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE wikis(wiki TEXT PRIMARY KEY, snapshot TEXT, uses INTEGER, fingerprint TEXT);
 CREATE TABLE topics(
-    id INTEGER PRIMARY KEY, uses INTEGER, wikis INTEGER, item INTEGER, appendix INTEGER
+    id INTEGER PRIMARY KEY, uses INTEGER, wikis INTEGER, item INTEGER, appendix INTEGER,
+    parent INTEGER
 );
 CREATE TABLE titles(
     topic INTEGER, wiki TEXT, title TEXT, folded TEXT, uses INTEGER, level INTEGER,
@@ -42,6 +44,10 @@ CREATE TABLE titles(
 CREATE TABLE names(
     topic INTEGER, wiki TEXT, title TEXT, level INTEGER, sureness REAL, corrected INTEGER,
     PRIMARY KEY (topic, wiki)
+) WITHOUT ROWID;
+CREATE TABLE memberships(
+    topic INTEGER, wiki TEXT, title TEXT, folded TEXT, kind TEXT, sureness REAL,
+    PRIMARY KEY (wiki, folded, topic)
 ) WITHOUT ROWID;
 CREATE TABLE changes(snapshot TEXT, kind TEXT, topic INTEGER, other INTEGER);
 CREATE TABLE corrections(
@@ -52,6 +58,17 @@ CREATE TABLE _members(
     wiki TEXT, folded TEXT, topic INTEGER, title TEXT, uses INTEGER, level INTEGER, sureness REAL,
     item INTEGER, prose REAL, place REAL, PRIMARY KEY (wiki, folded)
 ) WITHOUT ROWID;
+CREATE TABLE _names(
+    wiki TEXT, folded TEXT, topic INTEGER, title TEXT, level INTEGER, sureness REAL,
+    PRIMARY KEY (topic, wiki)
+) WITHOUT ROWID;
+CREATE TABLE _parts(
+    wiki TEXT, folded TEXT, topic INTEGER, title TEXT, sureness REAL,
+    PRIMARY KEY (wiki, folded, topic)
+) WITHOUT ROWID;
+CREATE TABLE _nesting(
+    wiki TEXT, topic INTEGER, parent INTEGER, uses INTEGER, PRIMARY KEY (topic, parent, wiki)
+) WITHOUT ROWID;
 """
 INDEXES = """
 CREATE INDEX titles_by_topic ON titles(topic, wiki);
@@ -60,12 +77,32 @@ CREATE INDEX corrections_by_wiki ON corrections(target_language, topic);
 """
 
 
+class Sense(NamedTuple):
+    topic: int
+    kind: str
+    appendix: bool
+
+
+def of_section(senses: Sequence[Sense], is_closing: bool | None) -> list[int]:
+    """Its topics, the main one first. Where a title names both an appendix and a subject, as
+    "Literatur" does, the section's place decides."""
+    whole = [one for one in senses if one.kind != PART]
+    fitting = [one for one in whole if one.appendix == is_closing]
+    if not fitting:
+        fitting = [one for one in whole if one.appendix == whole[0].appendix]
+    return [one.topic for one in (*fitting, *senses[len(whole) :])]
+
+
 class TopicFile(SqliteFile):
     def __init__(self, path: Path, mode: str = "ro") -> None:
         super().__init__(path, FORMAT_VERSION, mode)
         if self._format == 1:
             columns = "rowid, *, 'topic' AS scope, '' AS time"
             self.one(f"CREATE TEMP VIEW corrections AS SELECT {columns} FROM main.corrections")
+        if 0 < self._format < 3:
+            self.one("CREATE TEMP VIEW topics AS SELECT *, NULL AS parent FROM main.topics")
+            columns = f"topic, wiki, title, folded, '{MAIN}' AS kind, sureness"
+            self.one(f"CREATE TEMP VIEW memberships AS SELECT {columns} FROM titles")
 
     @cached_property
     def metadata(self) -> dict[str, str]:
@@ -133,12 +170,38 @@ class TopicFile(SqliteFile):
         )
         return next(map(tuple, found), None)
 
-    def topics_of(self, wiki: str) -> dict[str, tuple[int, bool]]:
-        """By a title's spelling key: its topic, and whether that is an appendix."""
-        sql = (
-            "SELECT folded, id, appendix FROM titles CROSS JOIN topics ON id = topic WHERE wiki = ?"
+    def senses(self, wiki: str, title: str) -> list[Sense]:
+        """All the topics that a title counts for, its main one first."""
+        sql = f"""SELECT id, kind, appendix FROM memberships CROSS JOIN topics ON id = topic
+                  WHERE wiki = ? AND folded = ?
+                  ORDER BY kind != '{MAIN}', kind = '{PART}', sureness DESC, id"""
+        rows = self.query(sql, wiki, spelling_key(title, wiki))
+        return [Sense(topic, kind, bool(appendix)) for topic, kind, appendix in rows]
+
+    def names(self, topic: int) -> dict[str, str]:
+        return dict(map(tuple, self.query("SELECT wiki, title FROM names WHERE topic = ?", topic)))
+
+    def traits(self, topic: int) -> tuple[bool, int | None]:
+        """Whether it is an appendix, and its usual parent."""
+        appendix, parent = next(
+            self.query("SELECT appendix, parent FROM topics WHERE id = ?", topic)
         )
-        return {key: (topic, bool(appendix)) for key, topic, appendix in self.query(sql, wiki)}
+        return bool(appendix), parent
+
+    def top(self, topic: int) -> int:
+        """A parent is always used more than its child, so this ends."""
+        parent = self.traits(topic)[1]
+        return self.top(parent) if parent else topic
+
+    def today(self, topic: int) -> int:
+        """The id that a topic has after the merges since."""
+        sql = """WITH RECURSIVE later(id) AS (
+                     VALUES (?) UNION
+                     SELECT other FROM changes, later WHERE kind = 'merged' AND topic = later.id
+                 ) SELECT id FROM later JOIN topics USING (id)"""
+        return (
+            self.one("SELECT id FROM topics WHERE id = ?", topic) or self.one(sql, topic) or topic
+        )
 
     def largest(self, limit: int, wiki: str | None = None) -> list[int]:
         """By their uses in all wikis, or in one."""
@@ -151,12 +214,13 @@ class TopicFile(SqliteFile):
 
     def described(self, ids: Iterable[int]) -> list[Topic]:
         return [
-            self._topic(*row)
+            self._topic(row)
             for n in ids
-            for row in self.query("SELECT * FROM topics WHERE id = ?", n)
+            for row in self.query("SELECT * FROM topics WHERE id = ?", self.today(n))
         ]
 
-    def _topic(self, number: int, uses: int, wikis: int, item: int | None, appendix: int) -> Topic:
+    def _topic(self, row: Any) -> Topic:
+        number, uses, _, item, appendix, parent = row
         names = list(self.query("SELECT wiki, title, level FROM names WHERE topic = ?", number))
         titles = self.query(
             """SELECT wiki, title, uses, level, sureness, corrected FROM titles WHERE topic = ?
@@ -171,6 +235,7 @@ class TopicFile(SqliteFile):
             f"Q{item}" if item else None,
             uses,
             tuple(TopicTitle(*row[:5], corrected=bool(row[5])) for row in titles),  # type: ignore[misc]
+            parent,
         )
 
 

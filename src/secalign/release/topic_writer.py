@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from secalign.digests import fingerprint
-from secalign.release.coverage import outlines_name
 from secalign.release.folder import TOPICS, Entry, Folder
+from secalign.release.outline_file import outlines_name
 from secalign.release.schema import LICENCE
 from secalign.release.sqlite_file import UNJOURNALLED, DamagedDatabaseError
 from secalign.release.topic_file import FORMAT_VERSION, INDEXES, TABLES, TopicFile
@@ -19,13 +19,9 @@ from secalign.release.topic_ids import MERGED, lasting_ids
 from secalign.release.topic_verdicts import lay_over_topics, on_topics
 from secalign.release.verdict_log import read_log
 
-# A cluster takes the item that most of its wikis name, and a title that names another leaves it.
-_KEEP_APART = """
+# A topic needs two wikis, though the other may be one that this run lacks.
+_DROP_LONE = """
 CREATE INDEX temp.found_by_cluster ON found(topic);
-DELETE FROM found WHERE item > 0 AND item != (
-    SELECT item FROM found AS f WHERE f.topic = found.topic AND item > 0
-    GROUP BY item ORDER BY count(DISTINCT wiki) DESC, sum(uses) DESC, item LIMIT 1
-);
 DELETE FROM found
 WHERE topic IN (SELECT topic FROM found GROUP BY 1 HAVING count(DISTINCT wiki) < 2)
     AND NOT EXISTS (
@@ -33,6 +29,12 @@ WHERE topic IN (SELECT topic FROM found GROUP BY 1 HAVING count(DISTINCT wiki) <
         ON f.wiki = e.wiki AND f.folded = e.folded WHERE f.topic = found.topic
     );
 """
+_FOUND = {"members": "found", **{name: f"found_{name}" for name in ("names", "parts", "nesting")}}
+# Before there were votes, a topic's most used sure title named it.
+_MEMBERS_AS_NAMES = """(
+    SELECT wiki, folded, topic, title, level, sureness FROM old._members
+    ORDER BY topic, wiki, uses * sureness DESC, title
+)"""
 
 
 class Joined(NamedTuple):
@@ -41,9 +43,8 @@ class Joined(NamedTuple):
     snapshot: str
     fingerprint: str
     uses: int
-    members: Callable[
-        [], Iterable[tuple[Any, ...]]
-    ]  # as `_members` has them, with clusters as topics
+    # Of members, names, parts or nesting: as its private table has them, with clusters as topics.
+    rows: Callable[[str], Iterable[tuple[Any, ...]]]
     outlines: Path
     outlines_sha256: str
 
@@ -141,15 +142,18 @@ def assemble(
     with closing(sqlite3.connect(draft.resolve().as_uri(), uri=True)) as db, db:
         db.executescript(UNJOURNALLED + TABLES + INDEXES)
         db.executemany("INSERT INTO metadata VALUES (?, ?)", metadata.items())
-        db.execute("CREATE TEMP TABLE found AS SELECT * FROM _members")
+        for name, found in _FOUND.items():
+            db.execute(f"CREATE TEMP TABLE {found} AS SELECT * FROM _{name}")
         for wiki, one in wikis.items():
             row = [wiki, one.snapshot, one.uses, one.fingerprint]
             db.execute("INSERT INTO wikis VALUES (?, ?, ?, ?)", row)
-            rows = ((wiki, *row) for row in one.members())
-            db.executemany("INSERT INTO found VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            for name, found in _FOUND.items():
+                cells = ", ?" * (len(db.execute(f"SELECT * FROM _{name}").description) - 1)
+                rows = ((wiki, *row) for row in one.rows(name))
+                db.executemany(f"INSERT INTO {found} VALUES (?{cells})", rows)
         db.commit()
         _read_earlier(db, earlier, keeps_others)
-        db.executescript(_KEEP_APART)
+        db.executescript(_DROP_LONE)
         _give_ids(db, max((one.snapshot for one in wikis.values()), default=""))
 
 
@@ -169,6 +173,12 @@ def _read_earlier(db: sqlite3.Connection, path: Path | None, keeps_others: bool)
             INSERT INTO main.changes SELECT * FROM {old}.changes;"""
     )
     if path:
+        has_votes = db.execute("SELECT 1 FROM old.sqlite_schema WHERE name = '_names'").fetchall()
+        kept = {name: f"old._{name}" for name in ("names", "parts", "nesting")}
+        for name, table in (kept if has_votes else {"names": _MEMBERS_AS_NAMES}).items():
+            own = "wiki IN (SELECT DISTINCT wiki FROM kept_members)"
+            db.execute(f"INSERT OR IGNORE INTO main._{name} SELECT * FROM {table} WHERE {own}")
+        db.commit()
         db.execute("DETACH old")
 
 
@@ -185,12 +195,10 @@ def _give_ids(db: sqlite3.Connection, snapshot: str) -> None:
     db.execute("CREATE TEMP TABLE ids(cluster INTEGER PRIMARY KEY, id INTEGER)")
     db.executemany("INSERT INTO ids VALUES (?, ?)", ids.items())
     db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?)", ((snapshot, *one) for one in changes))
-    # A wiki that has titles on both sides of a merge may use them side by side.
-    db.executemany(
-        """UPDATE kept_members SET topic = ?2 WHERE topic = ?1
-           AND wiki NOT IN (SELECT wiki FROM kept_members WHERE topic = ?2)""",
-        [one[1:] for one in changes if one.kind == MERGED],
-    )
+    db.execute("CREATE TEMP TABLE merges(old INTEGER PRIMARY KEY, new INTEGER)")
+    db.executemany("INSERT INTO merges VALUES (?, ?)", (c[1:] for c in changes if c.kind == MERGED))
+    for table in ("kept_members", "_names", "_parts", "_nesting"):
+        db.execute(f"UPDATE OR IGNORE {table} SET topic = new FROM merges WHERE topic = old")
     db.executescript(
         """INSERT INTO _members
            SELECT wiki, folded, id, title, uses, level, sureness, item, prose, place
@@ -198,5 +206,12 @@ def _give_ids(db: sqlite3.Connection, snapshot: str) -> None:
            ORDER BY 1, 2;
            DELETE FROM _members WHERE topic IN (
                SELECT topic FROM _members GROUP BY 1 HAVING count(DISTINCT wiki) < 2
-           );"""
+           );
+           INSERT INTO _names SELECT wiki, folded, id, title, level, sureness
+           FROM found_names CROSS JOIN ids ON cluster = topic ORDER BY 3, 1;
+           INSERT OR IGNORE INTO _parts SELECT wiki, folded, id, title, sureness
+           FROM found_parts CROSS JOIN ids ON cluster = topic ORDER BY 1, 2;
+           INSERT INTO _nesting SELECT wiki, own.id, above.id, uses FROM found_nesting
+           CROSS JOIN ids AS own ON own.cluster = topic
+           CROSS JOIN ids AS above ON above.cluster = parent ORDER BY 2, 3;"""
     )

@@ -155,9 +155,14 @@ def create_app(
         return alignments.topics(title, source, limit)
 
     @app.get("/api/coverage")
-    def coverage(article: Title, source: Wiki) -> Coverage:
+    def coverage(
+        article: Title,
+        source: Wiki,
+        languages: Annotated[str, Query(max_length=2000)] = "",
+        top_only: bool = False,
+    ) -> Coverage:
         """Which wikis cover which topics of one article."""
-        return alignments.coverage(article, source)
+        return alignments.coverage(article, source, re.findall(r"[^, ]+", languages), top_only)
 
     @app.post("/api/compare")
     def compare(given: Articles) -> Comparison:

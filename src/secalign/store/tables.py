@@ -198,6 +198,10 @@ MEMBERS = Table.of(
     prose=pa.float32(),
     place=pa.float32(),
 )
+_OF_A_TITLE = {"folded": pa.string(), "cluster": pa.int64(), "title": pa.string()}
+NAMES = Table.of("names", **_OF_A_TITLE, level=pa.int8(), sureness=pa.float64())
+PARTS = Table.of("parts", **_OF_A_TITLE, sureness=pa.float64())
+NESTING = Table.of("nesting", cluster=pa.int64(), parent=pa.int64(), uses=pa.int64())
 TRANSLATIONS = Table.of(
     "translations",
     **dict.fromkeys(("source_language", "target_language", "source", "target"), pa.string()),

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from secalign.arrays import Columns, look_up
+from secalign.arrays import Columns, add_up, look_up, rank_within, take
 from secalign.topics.title_links import JOINED, Titles, in_steps
 
 Cluster = dict[int, list[int]]  # by hub: its titles' ids, the most used first
@@ -27,7 +27,6 @@ class _Clustering:
         )
         self.keys, self.strengths = self.keys[order], strengths[order]
         self.root = np.arange(self.starts[-1])
-        self.item = np.concatenate([hub.placement["item"] for hub in hubs])
         self._clusters: dict[int, Cluster] = {}
 
     def cluster(self, root: int) -> Cluster:
@@ -37,9 +36,7 @@ class _Clustering:
         return {hub: [root - self.starts[hub]]}
 
     def try_to_join(self, one: int, other: int) -> bool:
-        items, ours, theirs = self.item[[one, other]], self.cluster(one), self.cluster(other)
-        if items.all() and items[0] != items[1]:
-            return False
+        ours, theirs = self.cluster(one), self.cluster(other)
         if self._strength(ours, theirs) < JOINED or self._clash(ours, theirs):
             return False
         kept, gone = sorted((one, other))
@@ -48,7 +45,6 @@ class _Clustering:
             h: sorted(ours.get(h, []) + theirs.get(h, [])) for h in ours | theirs
         }
         self.root[[self.starts[h] + title for h in joined for title in joined[h]]] = kept
-        self.item[kept] = items.max()
         return True
 
     def _strength(self, ours: Cluster, theirs: Cluster) -> float:
@@ -58,14 +54,20 @@ class _Clustering:
         return float(look_up(self.keys, self.strengths, np.array(keys), 0).mean())
 
     def _clash(self, ours: Cluster, theirs: Cluster) -> bool:
-        return any(
-            self.hubs[hub].are_apart(*np.array(list(product(ours[hub], theirs[hub]))).T).any()
+        """Whether half of the hubs that have both keep their most used titles apart. One wiki's
+        habit, such as "Références" under "Notes et références", parts no others."""
+        both = [
+            (self.hubs[hub], np.array(ours[hub][:1]), np.array(theirs[hub][:1]))
             for hub in ours.keys() & theirs.keys()
-        )
+        ]
+        if any(hub.differ_in_numbers(one, other)[0] for hub, one, other in both):
+            return True
+        apart = sum(hub.are_apart(one, other)[0] for hub, one, other in both)
+        return bool(apart) and 2 * apart >= len(both)
 
 
 def cluster(hubs: Sequence[Titles], links: Mapping[tuple[int, int], Columns]) -> Columns:
-    """For each of the hubs' titles in turn: its `hub`, its `cluster`, and the cluster's `item`.
+    """For each of the hubs' titles in turn: its `hub`, `uses` and `cluster`, and that one's `item`.
 
     `links` are by two hubs' numbers, the lower first. The strongest links are tried first, and
     of about equal ones, those of the best hub's commonest titles.
@@ -78,4 +80,20 @@ def cluster(hubs: Sequence[Titles], links: Mapping[tuple[int, int], Columns]) ->
         if one != other:
             state.try_to_join(one, other)
     hub = np.repeat(np.arange(len(hubs)), list(map(len, hubs)))
-    return {"hub": hub, "cluster": state.root, "item": state.item[state.root]}
+    uses = np.concatenate([one.uses for one in hubs])
+    return with_items(hubs, {"hub": hub, "uses": uses, "cluster": state.root})
+
+
+def with_items(hubs: Sequence[Titles], clusters: Columns) -> Columns:
+    """A cluster's item is the one that most of its titles name, and then the most used."""
+    own = np.concatenate([hub.placement["item"] for hub in hubs])
+    items, which = np.unique(own, return_inverse=True)
+    votes = {
+        "key": clusters["cluster"] << 32 | which,
+        "titles": np.ones(len(own)),
+        "uses": clusters["uses"],
+    }
+    found = add_up([take(votes, own > 0)])
+    found = take(found, rank_within(found["key"] >> 32, -found["titles"], -found["uses"]) == 1)
+    item = look_up(found["key"] >> 32, items[found["key"] & 2**32 - 1], clusters["cluster"], 0)
+    return clusters | {"item": item}

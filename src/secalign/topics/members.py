@@ -5,8 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from secalign.arrays import Columns, add_up, distinct, expand, is_first, look_up, rank_within, take
-from secalign.topics.title_links import JOINED, Titles, in_steps
+from secalign.topics.names import is_shared
+from secalign.topics.title_links import JOINED, Titles
 
+_BEYOND_DOUBT = 0.75
+_OUTNUMBERING = 5  # times its cluster's uses in all hubs
+_BY_USE = 0.02  # in sureness, for each e-fold of a cluster's uses
 _COMPARED = 64  # of the titles that would join one cluster; the rest are left out
 
 
@@ -14,7 +18,7 @@ def members(
     titles: Titles, links: Mapping[int, Columns], clusters: Columns, own_hub: int | None
 ) -> Columns:
     """`title`, `cluster` and `sureness`. `links` are by hub, and `own_hub` is the wiki's number."""
-    found = _sureness(links, clusters, own_hub)
+    found = mean_links(links, clusters, "strength")
     if own_hub is not None:
         own = clusters["cluster"][clusters["hub"] == own_hub]
         ids = np.arange(len(own))
@@ -24,24 +28,32 @@ def members(
             found["title"] << 32 | found["cluster"], found["sureness"], ids << 32 | own, 0
         )
         return {"title": ids, "cluster": own, "sureness": np.where(is_alone, 1, sureness)}
-    ours, theirs = titles.placement["item"][found["title"]], clusters["item"][found["cluster"]]
-    found = take(
-        found, (found["sureness"] >= JOINED) & ((ours == theirs) | (ours == 0) | (theirs == 0))
-    )
-    found = take(
-        found, rank_within(found["title"], -in_steps(found["sureness"]), found["cluster"]) == 1
-    )
+    # A title that is alone in its hub has no witness, and so needs a stronger link.
+    is_alone = ~is_shared(clusters)[found["cluster"]]
+    is_sure = found["sureness"] >= np.where(is_alone, _BEYOND_DOUBT, JOINED)
+    is_sure &= is_plausible(titles.uses, found, clusters)
+    found, is_alone = take(found, is_sure), is_alone[is_sure]
+    uses = np.bincount(clusters["cluster"], clusters["uses"])[found["cluster"]]
+    order = is_alone, -np.round(found["sureness"] + _BY_USE * np.log(uses), 3), found["cluster"]
+    found = take(found, rank_within(found["title"], *order) == 1)
     return _without_clashes(titles, found)
 
 
-def _sureness(links: Mapping[int, Columns], clusters: Columns, own_hub: int | None) -> Columns:
+def is_plausible(uses: np.ndarray, found: Columns, clusters: Columns) -> np.ndarray:
+    """A title far commoner than its cluster is more likely a subject that the hubs lack."""
+    in_hubs = np.bincount(clusters["cluster"], clusters["uses"])[found["cluster"]]
+    is_beyond_doubt = (found["sureness"] >= _BEYOND_DOUBT) & is_shared(clusters)[found["cluster"]]
+    return (uses[found["title"]] <= _OUTNUMBERING * in_hubs) | is_beyond_doubt
+
+
+def mean_links(links: Mapping[int, Columns], clusters: Columns, measure: str) -> Columns:
     """The mean, over a cluster's hubs, of a title's strongest link to its titles there."""
     batches: list[Columns] = [{"key": np.empty(0, np.int64), "strength": np.empty(0, np.float32)}]
     hubs_of = np.zeros(len(clusters["cluster"]), int)
     for hub, found in links.items():
         theirs = clusters["cluster"][clusters["hub"] == hub]
         hubs_of[distinct(theirs)] += 1
-        rows = {"key": found["ours"] << 32 | theirs[found["theirs"]], "strength": found["strength"]}
+        rows = {"key": found["ours"] << 32 | theirs[found["theirs"]], "strength": found[measure]}
         batches.append(add_up([rows], strength=np.maximum))
     total = add_up(batches)
     cluster = total["key"] & 2**32 - 1

@@ -19,11 +19,12 @@ def in_steps(strength: np.ndarray) -> np.ndarray:
 
 
 def links(forwards: Columns, backwards: Columns) -> Columns:
-    """From a pair's two tables of scores: `ours`, `theirs`, and the mean of both probabilities."""
+    """From a pair's scores: `ours`, `theirs`, the probability `forwards`, and the mean of both."""
     halves = [
         {
             "key": scores[ours].astype(np.int64) << 32 | scores[theirs],
             "strength": scores["probability"] / 2,
+            "forwards": scores["probability"] * (scores is forwards),
         }
         for scores, ours, theirs in (
             (forwards, "source", "target"),
@@ -35,6 +36,7 @@ def links(forwards: Columns, backwards: Columns) -> Columns:
         "ours": found["key"] >> 32,
         "theirs": found["key"] & 2**32 - 1,
         "strength": found["strength"],
+        "forwards": found["forwards"],
     }
 
 
@@ -43,6 +45,8 @@ class Titles:
     """One wiki's. The most used has id 0."""
 
     placement: Columns
+    uses: np.ndarray
+    is_own: np.ndarray  # not left untranslated
 
     def __post_init__(self) -> None:
         """Samples far more of each title's articles than scoring does."""
@@ -59,7 +63,14 @@ class Titles:
     def __len__(self) -> int:
         return len(self.placement["item"])
 
+    @property
+    def can_name(self) -> np.ndarray:
+        return self.is_own & (self.uses > 1)
+
+    def differ_in_numbers(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return self.placement["numerals"][one] != self.placement["numerals"][other]
+
     def are_apart(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Whether they are used side by side, or hold different numbers."""
-        ours, theirs = (self.placement["numerals"][ids] for ids in (one, other))
-        return (side_by_side(self.placement, one, other) >= _APART) | (ours != theirs)
+        are_beside = side_by_side(self.placement, one, other) >= _APART
+        return are_beside | self.differ_in_numbers(one, other)

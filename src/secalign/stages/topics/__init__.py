@@ -20,13 +20,15 @@ from secalign.release.topic_file import TopicFile
 from secalign.release.topic_writer import Joined
 from secalign.stages import hubs, publishing, score
 from secalign.stages.stage import Cost, Failures, InFolder, Job, Run, Stage, on_spark, once_per_run
-from secalign.stages.topics.cluster_jobs import OUTLINES_FILE, cluster_hubs, join_wiki
+from secalign.stages.topics.cluster_jobs import cluster_hubs, join_wiki
+from secalign.stages.topics.outlines import OUTLINES_FILE
 from secalign.store.artifact import Artifact
-from secalign.store.tables import MEMBERS
+from secalign.store.tables import MEMBERS, NAMES, NESTING, PARTS
 from secalign.store.vocabulary import OutlinedWiki
 
-VERSION = 2
+VERSION = 3
 NAME = "topics"
+_TABLES = {table.name: table for table in (MEMBERS, NAMES, PARTS, NESTING)}
 
 Way = tuple[str, str]
 
@@ -70,7 +72,7 @@ def joined_in(artifact: Artifact, snapshot: str) -> Joined:
     made = artifact.manifest()
     return Joined(
         *(snapshot, artifact.key, made["counts"]["uses"]),
-        lambda: zip(*MEMBERS.read(artifact.path).to_pydict().values(), strict=True),
+        lambda name: zip(*_TABLES[name].read(artifact.path).to_pydict().values(), strict=True),
         artifact.path / OUTLINES_FILE,
         made["files"][OUTLINES_FILE]["sha256"],
     )

@@ -1,27 +1,28 @@
 """What Spark's workers do for the topics: cluster the hubs' titles, and join a wiki's to those."""
 
-import sqlite3
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
 
-from secalign.arrays import Columns, is_first, take
+from secalign.arrays import Columns, rank_within, take
 from secalign.methods.hub.untranslated import is_untranslated
-from secalign.release import coverage
+from secalign.stages.topics.outlines import OUTLINES_FILE, nesting, write_outlines
 from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
-from secalign.store.tables import ARTICLES, MEMBERS, SCORES, STUBS
+from secalign.store.tables import MEMBERS, NAMES, NESTING, PARTS, SCORES
 from secalign.store.vocabulary import OutlinedWiki
 from secalign.topics.clusters import cluster
-from secalign.topics.members import members
+from secalign.topics.members import is_plausible, members
+from secalign.topics.merging import merged
+from secalign.topics.names import is_shared, names
+from secalign.topics.parts import parts
 from secalign.topics.title_links import Titles, links
 from secalign.wikitext.spelling import spelling_key
 
-OUTLINES_FILE = "outlines.sqlite"
+_WORTH_A_VOTE = 0.2
 
 Scores = Mapping[tuple[str, str], Path]  # by source and target wiki
 
@@ -31,60 +32,74 @@ def _links(scores: Scores, wiki: str, other: str) -> Columns:
     return links(*(SCORES.columns(path, "source", "target", "probability") for path in both))
 
 
+def _answers(path: Path) -> Columns:
+    rows = SCORES.columns(path, "source", "target", "probability", "rank")
+    return take(rows, rows["probability"] > _WORTH_A_VOTE)
+
+
+def _titles(wiki: OutlinedWiki) -> Titles:
+    uses = wiki.titles["uses"][: wiki.main_count]
+    return Titles(wiki.placement, uses, ~is_untranslated(wiki.placement))
+
+
 def cluster_hubs(
     hubs: Sequence[OutlinedWiki], scores: Scores, output: Artifact, scratch: Path
 ) -> None:
-    between = {
-        (a, b): _links(scores, hubs[a].name, hubs[b].name)
-        for a, b in combinations(range(len(hubs)), 2)
-    }
-    found = cluster([Titles(replace(hub).placement) for hub in hubs], between)
+    wikis, numbers = [hub.name for hub in hubs], range(len(hubs))
+    titles = [_titles(replace(hub)) for hub in hubs]
+    found = cluster(
+        titles, {(a, b): _links(scores, wikis[a], wikis[b]) for a, b in combinations(numbers, 2)}
+    )
+    answers = {(a, b): _answers(scores[wikis[a], wikis[b]]) for a, b in permutations(numbers, 2)}
+    # A merged topic has more voters, and so may get the names of a further one.
+    found = merged(titles, answers, merged(titles, answers, found))
     with output.build(scratch) as draft:
         write_arrays(draft.path, found)
         draft.counts = {"clusters": int((np.bincount(found["cluster"]) > 1).sum())}
 
 
 def join_wiki(
-    unread: OutlinedWiki, scores: Scores, clusters: Path, output: Artifact, scratch: Path
+    unread: OutlinedWiki, scores: Scores, folder: Path, output: Artifact, scratch: Path
 ) -> None:
-    wiki, hubs = replace(unread), [hub.name for hub in unread.hubs]
-    to_hubs = {n: _links(scores, wiki.name, hub) for n, hub in enumerate(hubs) if hub != wiki.name}
-    own_hub = hubs.index(wiki.name) if wiki.name in hubs else None
-    found = members(Titles(wiki.placement), to_hubs, read_arrays(clusters), own_hub)
-    # Such a title would otherwise name its topic in a wiki that has no word of its own for it.
-    found = take(found, ~is_untranslated(wiki.placement)[found["title"]])
-    ids = found["title"]
+    wiki, hubs, clusters = replace(unread), [hub.name for hub in unread.hubs], read_arrays(folder)
+    others = {number: hub for number, hub in enumerate(hubs) if hub != wiki.name}
+    to_hubs = {number: _links(scores, wiki.name, hub) for number, hub in others.items()}
+    answers = {number: _answers(scores[hub, wiki.name]) for number, hub in others.items()}
+    titles, own_hub = _titles(wiki), hubs.index(wiki.name) if wiki.name in hubs else None
+    shared = is_shared(clusters)
+    found = members(titles, to_hubs, clusters, own_hub)
+    named = names(titles, answers, clusters, own_hub)
+    named = take(named, is_plausible(titles.uses, named, clusters))
+    found, named = _agreeing(take(found, titles.is_own[found["title"]]), named, shared)
+    texts = wiki.titles["title"][: wiki.main_count]
+    known = take(found, shared[found["cluster"]])
+    further = parts(texts.tolist(), titles, known, to_hubs, clusters)
+    further = take(further, shared[further["cluster"]])
+    with output.build(scratch) as draft:
+        for table, rows in ((MEMBERS, found), (NAMES, named), (PARTS, further)):
+            table.write(draft.path, _described(wiki, rows))
+        NESTING.write(draft.path, nesting(wiki, found))
+        write_outlines(wiki, draft.path / OUTLINES_FILE)
+        draft.counts = {"titles": len(found["title"]), "uses": int(titles.uses.sum())}
+
+
+def _agreeing(found: Columns, named: Columns, shared: np.ndarray) -> tuple[Columns, Columns]:
+    """One hub's title alone gives no name but a member's. A name without a topic joins its own."""
+    is_member = np.isin(*(rows["title"] << 32 | rows["cluster"] for rows in (named, found)))
+    named = take(named, is_member | shared[named["cluster"]])
+    joining = take(named, ~np.isin(named["title"], found["title"]))
+    joining = take(
+        joining, rank_within(joining["title"], -joining["sureness"], joining["cluster"]) == 1
+    )
+    return {name: np.r_[found[name], joining[name]] for name in found}, named
+
+
+def _described(wiki: OutlinedWiki, rows: Columns) -> Columns:
+    ids = rows["title"]
     columns = {name: wiki.titles[name][ids] for name in ("title", "uses", "level", "place")}
     columns |= {name: wiki.placement[name][ids] for name in ("item", "prose")}
-    columns |= {"cluster": found["cluster"], "sureness": found["sureness"].astype(float).round(3)}
-    folded = [spelling_key(title, wiki.name) for title in columns["title"]]
-    with output.build(scratch) as draft:
-        MEMBERS.write(draft.path, columns | {"folded": folded})
-        _write_outlines(wiki, draft.path / OUTLINES_FILE)
-        draft.counts = {
-            "titles": len(ids),
-            "uses": int(wiki.titles["uses"][: wiki.main_count].sum()),
-        }
-
-
-def _write_outlines(wiki: OutlinedWiki, path: Path) -> None:
-    with closing(sqlite3.connect(path)) as db, db:
-        db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + coverage.TABLES)
-        db.executemany(
-            "INSERT INTO _titles VALUES (?, ?)", enumerate(wiki.titles["title"][: wiki.main_count])
-        )
-        for table in (table for table in (ARTICLES, STUBS) if table.path(wiki.extraction).exists()):
-            for batch in table.batches(wiki.extraction):
-                size = "?" if table is STUBS else "1"
-                sql = f"INSERT INTO _articles VALUES (?, ?, iif({size}, x'', NULL))"
-                db.executemany(sql, zip(*batch.to_pydict().values(), strict=True))
-        for batch in wiki.article_batches("item", "title"):
-            ids = wiki.ids_of(batch["title"].to_numpy())
-            items, ids = batch["item"].to_numpy()[ids >= 0], ids[ids >= 0]
-            starts = np.flatnonzero(is_first(items))
-            outlines = (some.tobytes() for some in np.split(ids, starts[1:]))
-            db.executemany(
-                "UPDATE _articles SET headings = ? WHERE item = ?",
-                zip(outlines, items[starts].tolist(), strict=False),
-            )
-        db.executescript(coverage.INDEXES)
+    columns["folded"] = np.array([spelling_key(t, wiki.name) for t in columns["title"]], object)
+    return columns | {
+        "cluster": rows["cluster"],
+        "sureness": rows["sureness"].astype(float).round(3),
+    }
