@@ -70,7 +70,7 @@ def kept(context: Context, wikis: list[str]) -> Iterator[dict[str, Any]]:
     yield row("Right ones, for the commonest titles", commonest)
     sample = [
         (*one[:3], {fold(one.target)})
-        for one in judged.judgements(judged.TEST)
+        for one in judged.judgements(judged.FIT)
         if one.acceptable and set(one[:2]) <= set(others)
     ]
     yield row("Right ones, in the judged sample", sample)

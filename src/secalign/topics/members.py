@@ -8,7 +8,7 @@ from secalign.arrays import Columns, add_up, distinct, expand, is_first, look_up
 from secalign.topics.names import is_shared
 from secalign.topics.title_links import JOINED, Titles
 
-_BEYOND_DOUBT = 0.75
+_BEYOND_DOUBT, _SYNONYM = 0.75, 0.5
 _OUTNUMBERING = 5  # times its cluster's uses in all hubs
 _BY_USE = 0.02  # in sureness, for each e-fold of a cluster's uses
 _COMPARED = 64  # of the titles that would join one cluster; the rest are left out
@@ -37,6 +37,26 @@ def members(
     order = is_alone, -np.round(found["sureness"] + _BY_USE * np.log(uses), 3), found["cluster"]
     found = take(found, rank_within(found["title"], *order) == 1)
     return _without_clashes(titles, found)
+
+
+def with_synonyms(
+    titles: Titles, found: Columns, links: Mapping[int, Columns], clusters: Columns
+) -> Columns:
+    """A rare synonym is answered with a topic's titles, though none of them is answered with it."""
+    more = mean_links(links, clusters, "forwards")
+    uses = np.bincount(clusters["cluster"], clusters["uses"])
+    own = np.zeros(len(titles))
+    own[found["title"]] = uses[found["cluster"]] * is_shared(clusters)[found["cluster"]]
+    is_fit = (more["sureness"] >= _SYNONYM) & is_shared(clusters)[more["cluster"]]
+    is_fit &= uses[more["cluster"]] > _OUTNUMBERING * own[more["title"]]
+    more = take(more, is_fit & is_plausible(titles.uses, more, clusters))
+    more = take(more, rank_within(more["title"], -more["sureness"], more["cluster"]) == 1)
+    lead = np.full(len(clusters["cluster"]), len(titles))
+    np.minimum.at(lead, found["cluster"], found["title"])
+    rivals = np.where(lead[more["cluster"]] < len(titles), lead[more["cluster"]], more["title"])
+    more = take(more, ~titles.are_apart(more["title"], rivals))
+    found = take(found, ~np.isin(found["title"], more["title"]))
+    return {name: np.r_[found[name], more[name]] for name in found}
 
 
 def is_plausible(uses: np.ndarray, found: Columns, clusters: Columns) -> np.ndarray:

@@ -9,8 +9,8 @@ from secalign.arrays import Columns, add_up, rank_within, take, unit
 from secalign.topics.members import is_plausible, mean_links
 from secalign.topics.title_links import Titles
 
-_NARROWER = 0.45  # the mean probability with which the hubs give it a topic's titles
-_ALIKE = 0.45  # the cosine between a title and one that it holds; "Life cycle" is far from "Life"
+_NARROWER = 0.3  # the mean probability with which the hubs give it a topic's titles
+_ALIKE = 0.36  # the cosine between a title and one that it holds; "Life cycle" is far from "Life"
 _LONGEST = 4  # words, of a title that is looked for in others
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]|[^\s,;:/()·・、，&\u3040-\u9fff]+")
 

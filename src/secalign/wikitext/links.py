@@ -56,6 +56,8 @@ def article_title(target: str, site: Site) -> str | None:
     """The article that a link names, or None if it names anything else."""
     if target.isprintable() and not _NEEDS_CARE.search(target):
         title = unicodedata.normalize("NFC", target).strip(" ")
+    elif _is_plainly_foreign(target, site):
+        return None
     else:
         title = _untangle(target, site)
     if not title or (len(title) > MAX_TITLE_BYTES // 4 and len(title.encode()) > MAX_TITLE_BYTES):
@@ -63,6 +65,13 @@ def article_title(target: str, site: Site) -> str | None:
     if title[0] == "/" and _URL.match(title):
         return None
     return _capitalise(title[0], site) + title[1:] if site.capitalises else title
+
+
+def _is_plainly_foreign(target: str, site: Site) -> bool:
+    """As files, categories and other languages are, which are most of what needs care."""
+    prefix, colon, _ = target.partition(":")
+    prefix = prefix.casefold()
+    return bool(colon) and prefix in site.foreign_prefixes and prefix not in site.own_prefixes
 
 
 def _untangle(target: str, site: Site) -> str:

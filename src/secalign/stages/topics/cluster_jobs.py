@@ -15,7 +15,7 @@ from secalign.store.npy import read_arrays, write_arrays
 from secalign.store.tables import MEMBERS, NAMES, NESTING, PARTS, SCORES
 from secalign.store.vocabulary import OutlinedWiki
 from secalign.topics.clusters import cluster
-from secalign.topics.members import is_plausible, members
+from secalign.topics.members import is_plausible, members, with_synonyms
 from secalign.topics.merging import merged
 from secalign.topics.names import is_shared, names
 from secalign.topics.parts import parts
@@ -68,6 +68,7 @@ def join_wiki(
     titles, own_hub = _titles(wiki), hubs.index(wiki.name) if wiki.name in hubs else None
     shared = is_shared(clusters)
     found = members(titles, to_hubs, clusters, own_hub)
+    found = with_synonyms(titles, found, to_hubs, clusters)
     named = names(titles, answers, clusters, own_hub)
     named = take(named, is_plausible(titles.uses, named, clusters))
     found, named = _agreeing(take(found, titles.is_own[found["title"]]), named, shared)
