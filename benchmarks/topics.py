@@ -82,7 +82,12 @@ def generate(root: Path, number: int) -> None:
         )
         pq.write_table(pa.table({"title": named["title"]}), HEADINGS.path(draft.path))
         depth = (np.arange(len(rows)) % SECTIONS_PER_ARTICLE == 1).astype(np.int8)
-        nested = {"depth": depth, "parent": depth - 1, "level": depth + 2, "prose": rows % 400}
+        nested = {
+            "depth": depth,
+            "parent": depth.astype(np.int16) - 1,
+            "level": depth + 2,
+            "prose": rows % 400,
+        }
         outlines = pa.table(
             {"item": np.repeat(items, SECTIONS_PER_ARTICLE), "title": rows} | nested
         )

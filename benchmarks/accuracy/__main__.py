@@ -1,12 +1,10 @@
 import logging
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
-from sklearn.metrics import log_loss
 
 from benchmarks.accuracy import (
     ablation,
@@ -26,7 +24,6 @@ from benchmarks.accuracy.study import CIPHER, CROWD, REMOVED, SMALL, Study, prec
 from benchmarks.mirrors import wikis_of
 from benchmarks.report import Report
 from secalign.learning.evaluation.metrics import flat_metrics, summarise
-from secalign.learning.labels import judged
 from secalign.learning.labels.translations import Labels, read_labels
 from secalign.learning.model import shipped_model
 from secalign.learning.registry import tracking
@@ -135,19 +132,6 @@ def limits(hub: Study, wikis: list[str]) -> Rows:
     return [*rows, {"Setting": "`--floor 0 --max-titles 2000`"} | precision(cut.queries, ranks)]
 
 
-def ablate_confidence(hub: Study) -> Iterator[dict[str, str]]:
-    whole, scores = hub.judged
-    is_judged = whole.examples.query[whole.rows] < len(judged.among(hub.plain, judged.FIT))
-    rows, verdicts = whole.rows[is_judged], whole.acceptable[is_judged]
-    is_first = whole.examples.ranks(scores)[rows] == 1
-    for name, sample in ablation.of_confidence(whole):
-        fitted = confidence.by_fold(hub.method, sample, scores)
-        found = confidence.unseen(hub.method, fitted, sample.examples, scores)[rows]
-        kept = confidence.kept_at_95(found[is_first], verdicts[is_first], np.ones(is_first.sum()))
-        loss = log_loss(verdicts, found)
-        yield {"Left out": name, "Log loss": f"{loss:.4f}", "Kept at 95% precision": f"{kept:.1%}"}
-
-
 def on_kyoto(context: Context, corpus: Path) -> Rows:
     context, labels = kyoto.mirror(context, corpus), kyoto.labels(corpus, half=1)
     plain, placed = (
@@ -222,6 +206,7 @@ def on_unseen_wikis(report: Report, dumps: Path, workdir: Path, labels: Labels) 
         unseen = unseen_wikis.UnseenWikis(context, ways, labels)
         for table in (unseen_wikis.commonest, unseen_wikis.unanswered, unseen_wikis.bands):
             report.table(table.__name__, list(table(unseen)))
+        report.table("evidence", list(unseen_wikis.evidence(unseen)))
         of_report = Report(report.page.with_name("report.md"))
         of_report.table("whole wikis", list(unseen_wikis.estimates(unseen)))
 
@@ -277,7 +262,6 @@ def main(
         if "confidence" in parts:
             measure_confidence(report, studies, wikis)
         if "ablation" in parts:
-            report.table("evidence", list(ablate_confidence(studies["hub"])))
             ablate(report, studies["hub"])
         for method, study in studies.items():
             with tracking.new_run(context.settings, f"study {method}", {"kind": "study"}) as mlflow:

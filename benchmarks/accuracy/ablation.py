@@ -34,9 +34,15 @@ def of_confidence(sample: Judged) -> Iterator[tuple[str, Judged]]:
     # These features of the ranker are of the same kinds.
     also = {
         "dictionary": ("same_item", "other_item"),
-        "content": ("prose_gap",),
+        "content": (
+            "prose_gap",
+            "same_holdings",
+            "other_job",
+            "usual_for_both",
+            "usual_for_source",
+        ),
         "way back": ("way_back",),
-        "spelling": ("foreign_spelling",),
+        "spelling": ("foreign_spelling", "foreign_words", "left_in_kind"),
     }
     kinds = {kind: {*names, *also.get(kind, ())} for kind, names in doubts.KINDS.items()}
     for name, gone in (

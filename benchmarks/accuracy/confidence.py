@@ -5,7 +5,6 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import precision_recall_curve
 
 from benchmarks.accuracy.data import read_table
 from secalign.learning.labels.judged import Judged
@@ -41,12 +40,6 @@ def unseen(
         some = examples.only(rows := folds == number)
         found[rows] = one.probabilities(scores[rows], some.query, some.reader(method))
     return found
-
-
-def kept_at_95(probability: np.ndarray, acceptable: np.ndarray, weight: np.ndarray) -> float:
-    """The share of acceptable answers above the lowest threshold that gives 95% precision."""
-    precision, recall, _ = precision_recall_curve(acceptable, probability, sample_weight=weight)
-    return recall[precision >= 0.95].max()
 
 
 def first_answers(

@@ -106,7 +106,6 @@ def judged_answers(served: Served) -> Iterator[dict[str, Any]]:
         "All that topics answer, drawn by use": drawn == "all",
         f"Without a confident direct answer, above {CONFIDENT}": (drawn == "open")
         & (probabilities > CONFIDENT),
-        f"Likewise, up to {CONFIDENT}": (drawn == "open") & (probabilities <= CONFIDENT),
     }
     for name, rows in groups.items():
         means = {

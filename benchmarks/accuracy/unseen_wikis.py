@@ -9,8 +9,9 @@ from itertools import pairwise, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.metrics import log_loss
 
-from benchmarks.accuracy import data
+from benchmarks.accuracy import ablation, data
 from secalign.arrays import rank_within
 from secalign.learning import report_estimate
 from secalign.learning.labels import judged
@@ -77,6 +78,7 @@ class UnseenWikis:
         own, rest, scores = (self._slope * some + self._intercept for some in raw)
         whole = calibration.with_labels(HUB, sample, scores, (crowd, own), (removed, rest))
         self.threshold = calibration.fit_safe_threshold(HUB, *whole, len(sample.rows))
+        self.fitted_to, self.sampled = whole, len(sample.rows)
         self._models = [
             (
                 boosting.fit(HUB, taught, without(fold, taught)),
@@ -204,3 +206,18 @@ def estimates(unseen: UnseenWikis) -> Iterator[Row]:
             row[f"{name}: estimate"] = f"{estimate:.0%}"
             row[f"{name}: judged"] = f"{np.average(is_right, weights=weight):.0%} of {len(rows)}"
         yield row
+
+
+def evidence(unseen: UnseenWikis) -> Iterator[Row]:
+    whole, scores = unseen.fitted_to
+    rows, verdicts = whole.rows[: unseen.sampled], whole.acceptable[: unseen.sampled]
+    wikis = np.array([left_out(query[:3]) for query in whole.examples.queries])[
+        whole.examples.query[rows]
+    ]
+    for name, sample in ablation.of_confidence(whole):
+        found, examples = np.zeros(len(rows)), sample.examples
+        for fold in FOLDS:
+            fitted = calibration.fit_confidence(HUB, sample, scores, without(fold, examples))
+            every = fitted.probabilities(scores, examples.query, examples.reader(HUB))
+            found = np.where(np.isin(wikis, fold), every[rows], found)
+        yield {"Left out": name, "Log loss": f"{log_loss(verdicts, found):.4f}"}

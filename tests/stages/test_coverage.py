@@ -121,3 +121,19 @@ def test_a_typo_is_forgiven_and_a_merged_id_still_resolves(out):
         json.loads(invoke("topics", "climate", "--json", "--out", out).stdout)[0]["id"]
         == climate.id
     )
+
+
+@pytest.mark.parametrize(
+    "against",
+    [
+        "INSERT INTO page_titles VALUES ('Climate', 'frwiki', 'Météorologie', 1)",
+        "UPDATE _rows SET doubts = 1",
+    ],
+)
+def test_a_topics_name_is_no_answer_against_the_pages_title_or_a_doubt(out, against):
+    query(out / "enwiki.sqlite", "UPDATE _rows SET probability = 0.3")
+    assert Alignments(out).lookup("Climate", "en", "fr")[0].topic
+    query(out / "enwiki.sqlite", against)
+    assert {
+        (one.probability, one.topic) for one in Alignments(out).lookup("Climate", "en", "fr")
+    } == {(0.3, None)}

@@ -138,11 +138,21 @@ class Answerer(ExitStack):
             terms = curves.topic_terms(place[1], name[2])
             chance = round(curves.probability(self.topics.weights, terms), 6)
             own = next((one.probability for one in answers if one.target == name[0]), 0)
-            if chance > own and not exclude_each_other(all_numbers(title), all_numbers(name[0])):
+            if chance > own and not self._contradicts(title, wiki, name[0], answers):
                 answers = [one for one in answers if one.target != name[0]]
                 answers.append(replace(blank, target=name[0], probability=chance))
                 answers.sort(key=lambda one: -one.probability)
         return laid_over(answers, rulings, blank)
+
+    def _contradicts(self, title: str, wiki: str, name: str, answers: list[Alignment]) -> bool:
+        """Whether its numbers, a doubt or the title of the wiki's page speak against the name."""
+        sql = "SELECT title FROM page_titles WHERE source = ? AND target_language = ?"
+        page = wiki in self.database.targets and self.database.one(sql, title, wiki)
+        return (
+            bool(page and key_of(page, wiki) != key_of(name, wiki))
+            or any(one.doubts for one in answers if one.target == name)
+            or exclude_each_other(all_numbers(title), all_numbers(name))
+        )
 
     def _direct(
         self, title: str, target: str | None, forgive_typos: bool

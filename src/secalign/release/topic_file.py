@@ -45,7 +45,10 @@ CREATE TABLE names(
     topic INTEGER, wiki TEXT, title TEXT, level INTEGER, sureness REAL, corrected INTEGER,
     PRIMARY KEY (topic, wiki)
 ) WITHOUT ROWID;
-CREATE TABLE memberships(
+CREATE VIEW memberships AS
+    SELECT topic, wiki, title, folded, '{MAIN}' AS kind, sureness FROM titles
+    UNION ALL SELECT * FROM _further;
+CREATE TABLE _further(
     topic INTEGER, wiki TEXT, title TEXT, folded TEXT, kind TEXT, sureness REAL,
     PRIMARY KEY (wiki, folded, topic)
 ) WITHOUT ROWID;

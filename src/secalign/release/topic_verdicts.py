@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from secalign.release.sqlite_file import UNJOURNALLED
-from secalign.release.topic_file import MAIN, PART, SENSE, TopicFile
+from secalign.release.topic_file import PART, SENSE, TopicFile
 from secalign.release.verdicts import PAIR, RIGHT, TOPIC, Standing, Verdict, key_of, spelled
 
 # An appendix is a topic whose sections stand near the end, and are seldom prose.
-_APPENDIX_PLACE, _APPENDIX_PROSE = 0.72, 0.3
+_APPENDIX = 0.47  # their mean place, from 0 to 1, less their share of prose
 _SAY = "min(m.uses, 200)"  # so that one wiki's bot doesn't decide
 # A title counts for a further topic that it names if that has these shares of its own topic's uses.
 # "Culture" may name "Arts and culture" for want of a better title, and doesn't cover it.
@@ -23,17 +23,20 @@ WHERE NOT EXISTS (
 );
 INSERT OR IGNORE INTO names
 SELECT topic, wiki, t.title, t.level, t.sureness, 0 FROM titles AS t
-WHERE t.uses > 1 AND (t.corrected OR (topic, wiki) IN (SELECT topic, wiki FROM _names))
+WHERE wiki IN (SELECT target_language FROM corrections) AND t.uses > 1
+AND (t.corrected OR EXISTS (SELECT 1 FROM _names WHERE topic = t.topic AND wiki = t.wiki))
 ORDER BY topic, wiki, t.uses DESC, t.title;
 
+CREATE TEMP TABLE items AS
+SELECT topic, item, count(DISTINCT wiki) AS wikis, sum(uses) AS uses FROM _members
+WHERE item > 0 GROUP BY 1, 2;
+CREATE INDEX temp.items_by_topic ON items(topic);
 INSERT INTO topics
 SELECT topic, sum(t.uses), count(DISTINCT wiki), (
-           SELECT item FROM titles AS o CROSS JOIN _members USING (wiki, folded, topic)
-           WHERE o.topic = t.topic AND item > 0
-           GROUP BY item ORDER BY count(DISTINCT wiki) DESC, sum(o.uses) DESC, item LIMIT 1
+           SELECT item FROM items WHERE topic = t.topic ORDER BY wikis DESC, uses DESC, item LIMIT 1
        ),
-       coalesce(sum({_SAY} * m.place) / sum({_SAY}) > {_APPENDIX_PLACE}
-           AND sum({_SAY} * m.prose) / sum({_SAY} * (m.prose IS NOT NULL)) < {_APPENDIX_PROSE}, 0),
+       coalesce(sum({_SAY} * m.place) / sum({_SAY})
+           - sum({_SAY} * m.prose) / sum({_SAY} * (m.prose IS NOT NULL)) > {_APPENDIX}, 0),
        NULL
 FROM titles AS t LEFT JOIN _members AS m USING (wiki, folded, topic) GROUP BY topic;
 DELETE FROM names WHERE topic NOT IN (SELECT id FROM topics);
@@ -44,15 +47,18 @@ UPDATE topics SET parent = (
     ORDER BY sum(n.uses) DESC, 1 LIMIT 1
 );
 
-INSERT INTO memberships SELECT topic, wiki, title, folded, '{MAIN}', sureness FROM titles;
-INSERT OR IGNORE INTO memberships
+INSERT OR IGNORE INTO _further
 SELECT n.topic, wiki, n.title, folded, '{SENSE}', n.sureness
-FROM _names AS n JOIN names USING (topic, wiki, title) JOIN titles AS t USING (wiki, folded)
-JOIN topics AS named ON named.id = n.topic JOIN topics AS own ON own.id = t.topic
-WHERE named.uses >= iif(named.appendix = own.appendix, {_AS_BROAD}, {_OTHER_SENSE}) * own.uses;
-INSERT OR IGNORE INTO memberships
+FROM _names AS n CROSS JOIN titles AS t USING (wiki, folded)
+CROSS JOIN topics AS named ON named.id = n.topic CROSS JOIN topics AS own ON own.id = t.topic
+WHERE t.topic != n.topic
+AND n.title = (SELECT title FROM names WHERE topic = n.topic AND wiki = n.wiki)
+AND named.uses >= iif(named.appendix = own.appendix, {_AS_BROAD}, {_OTHER_SENSE}) * own.uses;
+INSERT OR IGNORE INTO _further
 SELECT topic, wiki, title, folded, '{PART}', sureness FROM _parts
-WHERE topic IN (SELECT id FROM topics) AND NOT EXISTS (
+WHERE topic IN (SELECT id FROM topics)
+AND topic IS NOT (SELECT topic FROM titles WHERE wiki = _parts.wiki AND folded = _parts.folded)
+AND NOT EXISTS (
     SELECT 1 FROM taken AS t WHERE t.wiki = _parts.wiki AND coalesce(t.topic = _parts.topic, 1)
     AND coalesce(t.folded = _parts.folded, 1)
 );

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns, add_up, expand, group_max, is_first
+from secalign.arrays import Columns, add_up, expand, group_max, is_first, rank_within, take
 from secalign.methods.hub.articles import with_ancestors
 from secalign.release import outline_file
 from secalign.store.tables import ARTICLES, HEADINGS, OUTLINES, STUBS
 from secalign.store.vocabulary import OutlinedWiki
 
 OUTLINES_FILE = "outlines.sqlite"
-_PARAGRAPH_BYTES, _END = 200, 0.6
+_PARAGRAPH_BYTES, _END, _PARENTS = 200, 0.6, 2
 
 
 def parent_rows(outlines: pa.Table) -> np.ndarray:
@@ -48,7 +48,7 @@ def batches(wiki: OutlinedWiki, *more: str) -> Iterator[pa.Table]:
 
 
 def nesting(wiki: OutlinedWiki, members: Columns) -> Columns:
-    """How often each cluster's sections stand directly under another's."""
+    """How often each cluster's sections stand directly under those of its commonest parents."""
     cluster_of = np.full(wiki.main_count + 1, -1)
     cluster_of[members["title"]] = members["cluster"]
     counted = [{"key": np.empty(0, np.int64), "uses": np.empty(0, np.int64)}]
@@ -58,6 +58,7 @@ def nesting(wiki: OutlinedWiki, members: Columns) -> Columns:
         rows = {"key": (own << 32 | own[parents])[kept], "uses": np.ones(kept.sum(), np.int64)}
         counted = [add_up([*counted, rows])]
     [found] = counted
+    found = take(found, rank_within(found["key"] >> 32, -found["uses"], found["key"]) <= _PARENTS)
     return {
         "cluster": found["key"] >> 32,
         "parent": found["key"] & 2**32 - 1,
