@@ -275,7 +275,7 @@ def test_the_grid_folds_subtopics_names_rows_as_read_and_keeps_what_was_typed(pa
     )
     sql = "UPDATE topics SET parent = ? WHERE id = ?"
     query(out / "topics/topics.sqlite", sql, topic_of(out, "History"), topic_of(out, "Climate"))
-    query(out / "topics/topics.sqlite", "DELETE FROM memberships WHERE title = 'History'")
+    query(out / "topics/topics.sqlite", "DELETE FROM titles WHERE title = 'History'")
     page.goto(f"{site}/#topics?source=en&languages=fr")
     page.get_by_role("textbox", name="Section title").fill("Climtae")
     page.get_by_role("textbox", name="Article").fill(article.title)

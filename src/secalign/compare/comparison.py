@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from secalign.compare.article import Article
 from secalign.compare.candidates import Candidates
 from secalign.compare.layout import Layout, Part
-from secalign.compare.matches import SURE, Join, join
+from secalign.compare.matches import ALIKE, SURE, Join, join
 from secalign.compare.network import Networks
 from secalign.compare.suggestions import suggest
 from secalign.release.records import Alignment, Comparison, SectionMatch
@@ -119,7 +119,7 @@ def _reasons(one: Join, distance: float) -> Iterator[str]:
         yield "words or numbers of the titles align"
     if found["subsections"] > 0.25:
         yield "subsections align"
-    if (likeness := max(found["text"], found["shared_text"])) > 0.3:
+    if (likeness := max(found["text"], found["shared_text"])) > ALIKE:
         yield f"the texts are alike ({likeness:.2f})"
     if found["clues"]:
         yield f"shared links, numbers, files or sources: {found['clues']:.0f}"

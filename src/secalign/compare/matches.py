@@ -20,9 +20,10 @@ from secalign.release.schema import CONFIDENT
 
 SURE = 0.8  # the probability from which a match is no longer unsure
 MISSING = 0.6  # and that from which a part is missing
-_DOUBTED = 0.7  # at most, for a match that nothing but a lesser title speaks for
+_DOUBTED = 0.7  # at most, for a match that nothing but a lesser title, or its place, speaks for
 _FAINT = 0.25  # odds, below which the text ties two sections together no more
 _TRANSLATED = 0.5  # the likeness of two passages
+ALIKE = 0.3  # and that from which it is worth telling
 _SHORT = 500  # bytes
 
 
@@ -181,6 +182,8 @@ class _Choosing:
             if link.strength <= CONFIDENT and not (part.has_content or place.has_content):
                 return Join(part, None, MISSING)  # only titles speak, and they speak against it
             one.probability = min(one.probability, _DOUBTED)
+        elif _rests_on_place(one):
+            one.probability = min(one.probability, _DOUBTED)
         return one
 
     def _share_out(self, joins: list[Join]) -> None:
@@ -206,6 +209,13 @@ def _rests_on_titles(one: Join) -> bool:
     is_alike = found["text"] > 0.6 and one.part.prose > 0
     has_content = found["clues"] >= 5 or found["subsections"] > 0.25 or is_alike
     return not (has_content or _are_footnotes(one))
+
+
+def _rests_on_place(one: Join) -> bool:
+    """Two unrelated sections often share one year or one link."""
+    found = one.evidence
+    is_tied = found["title"] or found["title_words"] or found["subsections"] or found["clues"] > 1
+    return not (is_tied or max(found["text"], found["shared_text"]) > ALIKE or _are_footnotes(one))
 
 
 def _doubt_those_side_by_side(joins: list[Join]) -> None:

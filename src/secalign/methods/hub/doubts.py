@@ -32,7 +32,7 @@ KINDS = {
         "target_in_hubs": 0,
         "in_hubs_gap": -1,
     },
-    "content": {"list_for_prose": -1, "shows_links": 0},
+    "content": {"list_for_prose": -1},
     "spelling": {
         "untranslated": -1,
         "strangeness": -1,
