@@ -83,6 +83,10 @@ def service(log: Path, command: list[str], env: dict[str, str]) -> Iterator[subp
             family = psutil.wait_procs(family, patience)[1]
 
 
+def restarting(command: list[str], tries: int = 5) -> list[str]:
+    return ["sh", "-c", " || ".join([shlex.join(command)] * tries)]
+
+
 def wait_until_up(url: str, processes: dict[Path, subprocess.Popen]) -> None:
     for _ in range(300):
         check_alive(processes)
@@ -153,7 +157,8 @@ def running(
         start("dag-processor", ["airflow", "dag-processor"])
         wait_until_up(f"{env['AIRFLOW__API__BASE_URL']}/api/v2/version", processes)
         wait_until_up(f"http://127.0.0.1:{mlflow_port}/health", processes)
-        start("scheduler", ["airflow", "scheduler", "--skip-serve-logs"])
+        # On SQLite, a backfill that is created while it works can crash it.
+        start("scheduler", restarting(["airflow", "scheduler", "--skip-serve-logs"]))
         yield env, processes
 
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import tomllib
 
+import local_airflow
 import yaml
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
@@ -64,3 +65,13 @@ def test_a_path_that_the_containers_cannot_see_stops_their_start(tmp_path):
     (tmp_path / "airflow").chmod(0o755)
     assert start(SECALIGN_DUMPS="https://a.example", SECALIGN_CORRECTIONS=tmp_path).returncode == 7
     assert "set SECALIGN_INPUTS" in start(SECALIGN_DUMPS=tmp_path / "absent").stderr
+
+
+def test_a_service_that_crashes_is_started_again_but_not_for_ever(tmp_path):
+    def starts(crashes):
+        log = tmp_path / f"{crashes} crashes"
+        script = 'echo >> "$0"; test "$(wc -l < "$0")" -gt "$1"'
+        subprocess.run(local_airflow.restarting(["sh", "-c", script, str(log), str(crashes)]))
+        return len(log.read_text())
+
+    assert [starts(crashes) for crashes in (0, 2, 99)] == [1, 3, 5]

@@ -105,3 +105,9 @@ def test_spans_hold_for_a_file_as_windows_saves_it(out, tmp_path):
     line = "missing", path, path, "--from", "en", "--to", "fr", "--out", out, "--json"
     [section] = json.loads(invoke(*line).stdout)["sections"]
     assert saved[slice(*section["source_span"])] == b"==History==\r\nA\r\n"
+
+
+def test_one_shared_year_and_the_same_place_make_no_sure_match(compare):
+    ours, theirs = "Words that say nothing. " * 20, "Une ville sur le fleuve. " * 20
+    compared = compare(f"==Economy==\n==Aq==\n{ours}1204", f"==Économie==\n==Xz==\n{theirs}1204")
+    assert compared.sections[1].state != "present"
