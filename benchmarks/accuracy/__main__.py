@@ -14,6 +14,7 @@ from benchmarks.accuracy import (
     growth,
     hub_pairs,
     kyoto,
+    tail,
     topic_coverage,
     topics,
     unseen_wikis,
@@ -45,6 +46,7 @@ PARTS = (
     "report",
     "hubs",
     "wikis",
+    "tail",
 )
 
 
@@ -117,7 +119,7 @@ def measure_confidence(report: Report, studies: dict[str, Study], wikis: list[st
     report.table("subjects", rows)
 
 
-def limits(hub: Study, wikis: list[str]) -> Rows:
+def limits(hub: Study) -> Rows:
     test, probability = hub.tests[CROWD], hub.probability(CROWD)
     rows = []
     for floor in sorted({0, hub.context.settings.floor, 0.1}):
@@ -125,11 +127,7 @@ def limits(hub: Study, wikis: list[str]) -> Rows:
             hub.scores[CROWD][probability >= floor]
         )
         rows.append({"Setting": f"`--floor {floor}`"} | precision(test.queries, ranks))
-    cut = hub.test(
-        CROWD, featured(hub.context.with_settings(max_titles=2000), Selection.parse(wikis))
-    )
-    ranks = cut.answer_ranks(data.unseen_scores(hub.method, hub.taught, {CROWD: cut})[CROWD])
-    return [*rows, {"Setting": "`--floor 0 --max-titles 2000`"} | precision(cut.queries, ranks)]
+    return rows
 
 
 def on_kyoto(context: Context, corpus: Path) -> Rows:
@@ -240,6 +238,11 @@ def main(
     with open_context(load_settings(dumps=str(dumps), workdir=workdir)) as context:
         if "kyoto" in parts and corpus:
             report.table("kyoto", on_kyoto(context, corpus))
+        if "tail" in parts:
+            report.table("tail bands", list(tail.bands()))
+            report.table("tail present", list(tail.present_in_cxserver(context, wikis)))
+        if "tail" in parts and corpus:
+            report.table("tail kyoto", list(tail.used_once(context, corpus)))
         if "topics" in parts:
             measure_topics(Report(docs / "topics.md"), context, wikis)
         shipped = context.with_settings(out=Path(workdir).resolve() / "out/hub", model="shipped")
@@ -258,7 +261,10 @@ def main(
         studies = {method: Study(context, wikis, labels, method) for method in methods}
         if "methods" in parts:
             compare_methods(report, studies)
-            report.table("limits", limits(studies["hub"], wikis))
+            report.table("limits", limits(studies["hub"]))
+            report.table(
+                "tail labels", list(tail.of_published(*map(studies.get, methods[::-1]), wikis))
+            )
         if "confidence" in parts:
             measure_confidence(report, studies, wikis)
         if "ablation" in parts:

@@ -7,11 +7,13 @@ therefore unlinked, and each side loses some sections.
 import gzip
 import json
 import random
+from collections import defaultdict
 from pathlib import Path
 
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.learning.labels.translations import Labels
 from secalign.runtime.context import Context
+from secalign.wikitext.spelling import fold
 
 WIKIS = ["enwiki", "jawiki"]
 _LINKED, _DROPPED = 0.1, 0.2
@@ -52,3 +54,13 @@ def labels(corpus: Path, half: int) -> Labels:
         for section in article["sections"]
         if (section["ja_title"] not in tuning) == half
     )
+
+
+def translations(corpus: Path) -> dict[tuple[str, str], set[str]]:
+    """Each wiki's folded titles, with all that the translators made of them or from."""
+    found = defaultdict(set)
+    for section in (section for article in _articles(corpus) for section in article["sections"]):
+        english, japanese = fold(section["en_title"]), fold(section["ja_title"])
+        found["enwiki", english].add(japanese)
+        found["jawiki", japanese].add(english)
+    return found

@@ -18,7 +18,7 @@ def neighbour_ranks(directions: Sequence[Direction], labels: Labels, baseline: s
     for way in labelled_directions(directions, labels):
         source, target = way.wikis()
         query_set, titles = joiner.query_set(way.method, source, target), target.titles
-        ours, theirs = (np.asarray(wiki.vectors, np.float32) for wiki in (source, target))
+        ours, theirs = (wiki.vectors[:].astype(np.float32) for wiki in (source, target))
         if baseline == BY_USE:
             ours, theirs = (unit(vectors - vectors.mean(axis=0)) for vectors in (ours, theirs))
         scores = ours[query_set.asked] @ theirs.T

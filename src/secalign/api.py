@@ -184,7 +184,11 @@ def no_alignment(location: Path, title: str, source: str) -> str:
         titles = title_search.nearest(database, title and meant(database, title), 5)
         for known in (text for text in titles if search_key(text, wiki) == search_key(title, wiki)):
             corrected = " Answers to it were corrected away." * bool(answerer.rejected(known))
-            cause = f"{wiki} uses it, but no answer is likely enough."
+            uses = database.one("SELECT count FROM sources WHERE title = ?", known)
+            often = (
+                "" if not database.has_evidence else " once" if uses == 1 else f" {uses:,} times"
+            )
+            cause = f"{wiki} uses it{often}, but no counterpart was found."
             return f"No alignment for {title!r}: {cause}{corrected}"
     near = ", ".join(map(repr, titles))
     return f"No alignment for {title!r}: it is not a known title of {wiki}." + (

@@ -1,6 +1,6 @@
 """Joins and groupings over NumPy arrays."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
@@ -131,3 +131,32 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def is_among(items: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     return look_up(ordered, np.broadcast_to(True, len(ordered)), items, False)
+
+
+def common(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The values that two sorted arrays share."""
+    fewer, more = sorted((first, second), key=len)
+    return fewer[is_among(fewer, more)]
+
+
+def rows_or_zeros(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Zeros for the rows past its end."""
+    if (is_held := rows < len(table)).all():
+        return table[rows]
+    found = np.zeros((len(rows), *table.shape[1:]), table.dtype)
+    found[is_held] = table[rows[is_held]]
+    return found
+
+
+class Remembered:
+    """The rows of a large table that have been asked for, in half precision."""
+
+    def __init__(self, length: int, width: int) -> None:
+        self._at, self._count = np.full(length, -1, np.int32), 0
+        self._rows = np.empty((length, width), np.float16)  # only what is written takes memory
+
+    def rows(self, ids: np.ndarray, read: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        if len(new := distinct(ids[self._at[ids] < 0])):
+            self._at[new] = self._count + np.arange(len(new))
+            self._rows[self._at[new]], self._count = read(new), self._count + len(new)
+        return self._rows[self._at[ids]]

@@ -22,6 +22,7 @@ from secalign.pipeline.runner import featured, run_to
 from secalign.runtime.selection import Selection
 from secalign.store.tables import DICTIONARY, HEADINGS, VOCABULARY
 from secalign.store.vocabulary import choose_vocabulary
+from secalign.store.wiki import Embedding
 
 PROSE = "Words that say nothing at all. " * 20
 CONTRASTS = {
@@ -197,8 +198,8 @@ def test_a_long_tail_has_the_same_titles_and_traits_at_any_size(bare_context, tm
         folder = (
             run_to(bare_context(), Selection(["enwiki"], []), "extract").extraction("enwiki").path
         )
-        VOCABULARY.write(tmp_path, choose_vocabulary(folder, 10**5))
-        wiki = PlacedWiki("enwiki", folder, tmp_path / "vectors.npy", 10**5)
+        VOCABULARY.write(tmp_path, choose_vocabulary(folder))
+        wiki = PlacedWiki("enwiki", folder, Embedding(tmp_path, tmp_path / "unread"), 10**5)
         unplaced = (
             "foreign foreign_spelling foreign_words closing support words length prose".split()
         )

@@ -94,6 +94,7 @@ def evaluate(wikis: str, targets: str | None, labels: str, as_json: bool, **give
         else:
             click.echo(result.heading())
             click.echo(metrics.format_table(result.scores))
+            click.echo(f"\n{metrics.format_by_use(result.by_use)}")
         tracking.log_evaluation(context.settings, result)
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from secalign.release.answers import Answerer
+from secalign.release.schema import IN_TAIL, UNTRANSLATED
 from secalign.wikimedia.wikis import cx_code
 from secalign.wikitext.rendering import rendered_lines
 
@@ -31,12 +32,15 @@ def frequency(rank: int) -> float:
 def safe_rows(rows: Iterable[Row], threshold: float) -> Iterator[Row]:
     """A source's later answers only come with its first, since the best row is the suggestion.
 
-    Beside a corrected answer, the model's are left out.
+    Beside a corrected answer, the model's are left out. A row of the tail that is no safe
+    suggestion still names the matching section, and comes without a rank.
     """
     for _, found in groupby(rows, itemgetter(0)):
-        answers = [row for row in found if not row[7]]
+        answers = [row for row in found if not row[7] & UNTRANSLATED]
         if answers and answers[0][5] == 1 and answers[0][4] >= threshold:
             yield from (row for row in answers if row[6] == answers[0][6])
+        elif not any(row[6] for row in answers):
+            yield from ((*row[:5], None, *row[6:]) for row in answers if row[7] & IN_TAIL)
 
 
 class Shown:
@@ -61,12 +65,16 @@ class Shown:
                 in_use = targets.get(own, [own])
                 first = target if is_corrected else _usual(target, in_use)
                 others = dict.fromkeys(_with_rendered([first, *in_use]), _ONLY_PRESENT)
-                offered = others | offered | {first: max(frequency(rank), offered.get(first, 0))}
+                offered = others | offered
+                if rank:
+                    offered[first] = max(frequency(rank), offered[first])
             forms = _with_rendered([title, *sources.get(title, ())])
             typed = [text for text in forms[1:] if text not in known and text not in served]
             served.update(typed)
             for source in (title, *typed):
-                yield from ((*codes, source, *answer) for answer in offered.items())
+                # cxserver suggests the best row. With none, it suggests the source's own title.
+                fallback = {source: _LAST_RANKED} if max(offered.values()) == _ONLY_PRESENT else {}
+                yield from ((*codes, source, *answer) for answer in (offered | fallback).items())
 
 
 def _with_rendered(spellings: list[str]) -> list[str]:

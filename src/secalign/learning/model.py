@@ -24,7 +24,8 @@ from secalign.shipped_models import shipped_folder
 
 FORMAT_VERSION = 2
 BOOSTER, CONFIDENCE, CARD, LABELS = "model.txt", "confidence.txt", "model.json", "labels.tsv"
-PROJECTION = "projection.npy"
+PROJECTION, TAIL = "projection.npy", "tail.txt"
+_LATER_PARTS = "comparing", "tail", "tail_sha256"
 
 
 def source_hash(wiki: str, folded: str) -> str:
@@ -65,6 +66,7 @@ class Model:
                 )
             card = card if newer else _migrated(card)
             sums = {BOOSTER: card["booster_sha256"], CONFIDENCE: card.get("confidence_sha256")}
+            sums[TAIL] = card.get("tail_sha256")
             damaged = [name for name in sums if sums[name] and sums[name] not in self._sums(name)]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise SecalignError(
@@ -84,12 +86,16 @@ class Model:
     @cached_property
     def key(self) -> str:
         """Names the model. What is made with it goes by the key of the part that it needs."""
-        return fingerprint([*self._scoring, *filter(None, [self.card.get("comparing")])])
+        return fingerprint([*self._scoring, *filter(None, map(self.card.get, _LATER_PARTS))])
 
     @cached_property
     def scores_key(self) -> str:
         """Of the ranker and the probabilities."""
         return fingerprint(self._scoring)
+
+    @cached_property
+    def tail_key(self) -> str:
+        return fingerprint([self.of_tail.card[name] for name in ("tail", "tail_sha256")])
 
     @property
     def _scoring(self) -> list[Any]:
@@ -113,7 +119,14 @@ class Model:
             return None
         has_trees = "confidence_sha256" in self.card
         trees = (self.folder / CONFIDENCE).read_text("utf-8") if has_trees else ""
-        return Confidence(**self.card["confidence"], trees=trees)
+        fitted = self.of_tail
+        tail = Confidence(**fitted.card["tail"], trees=(fitted.folder / TAIL).read_text("utf-8"))
+        return Confidence(**self.card["confidence"], trees=trees, tail=tail)
+
+    @cached_property
+    def of_tail(self) -> "Model":
+        """The model that has fitted its probabilities for titles past --max-titles."""
+        return self if "tail" in self.card else shipped_model("hub")
 
     @property
     def adjustments(self) -> dict[str, float]:
@@ -174,6 +187,7 @@ class Model:
     @property
     def files(self) -> list[Path]:
         names = BOOSTER, *[CONFIDENCE] * ("confidence_sha256" in self.card), CARD
+        names += (TAIL,) * ("tail" in self.card)
         own = [path for path in self.comparing_files if path.parent == self.folder]
         return [self.folder / name for name in names] + own
 

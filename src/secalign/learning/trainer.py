@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -19,7 +19,7 @@ from secalign.learning.comparing.weights import Comparing
 from secalign.learning.evaluation.metrics import summarise
 from secalign.learning.labels import judged
 from secalign.learning.labels.translations import Labels, write_labels
-from secalign.learning.probability import calibration
+from secalign.learning.probability import calibration, tail
 from secalign.learning.probability.confidence import Confidence
 from secalign.learning.ranker import boosting
 from secalign.learning.ranker.examples import Examples, Joiner, answers_for, labelled_directions
@@ -114,6 +114,9 @@ def train(
             "trained_on": " ".join(sorted(_hashes(taught if method.self_training else examples))),
         }
         (draft.path / model.CARD).write_text(json.dumps(card, indent=1) + "\n")
+        if sample:
+            tail.add_to_model(context, draft.path, others)
+            card = model.Model(draft.path, "draft").card
         if fitted := comparing(model.Model(draft.path, "draft")):
             fitted.save(draft.path)
             card["comparing"] = file_digest(draft.path / WEIGHTS)
@@ -138,7 +141,8 @@ def _joined_sample(context: Context, directions: Sequence[Direction]) -> judged.
 def _saved(confidence: Confidence, origin: str, folder: Path) -> dict[str, Any]:
     """Its part of the card."""
     log.info("Probabilities are from %s.", origin)
-    parts = asdict(confidence)
+    parts = asdict(replace(confidence, tail=None))
+    del parts["tail"]
     (folder / model.CONFIDENCE).write_text(parts.pop("trees"), "utf-8")
     digest = file_digest(folder / model.CONFIDENCE)
     return {"confidence": parts, "confidence_sha256": digest, "confidence_from": origin}
@@ -195,7 +199,7 @@ def _check_enough(examples: Examples, labels: Labels, unmatched: Counter[str]) -
 
 def _hashes(examples: Examples) -> set[str]:
     hashes = set()
-    for source_wiki, target_wiki, title, answers, _ in examples.queries:
+    for source_wiki, target_wiki, title, answers, *_ in examples.queries:
         hashes.add(model.source_hash(source_wiki, title))
         hashes.update(model.label_hash(source_wiki, title, target_wiki, a) for a in answers)
     return hashes

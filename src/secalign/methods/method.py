@@ -55,6 +55,7 @@ class SelfTraining:
     confident: Callable[[Columns, Any, Any], np.ndarray]  # which rows of a pair's statistics
     synonyms: Callable[[Any, np.ndarray, np.ndarray], np.ndarray]  # which pairs of one wiki's ids
     augmentations: Callable[[Any, Any], Iterable[tuple[Wiki, Wiki]]]  # harder copies of a pair
+    limited: Callable[[Any, float], Wiki]  # a copy in which only this share of the titles is placed
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ _NAMES = pa.schema(
     {"topic": pa.int64(), "title": pa.string(), "level": pa.int8(), "sureness": pa.float64()}
 )
 
-# Source, target, both wikis, probability, rank, and whether it is corrected and untranslated.
-Row = tuple[str, str, str, str, float, int, bool, bool]
+# Source, target, both wikis, probability, rank, whether it is corrected, and its bits of `doubts`.
+Row = tuple[str, str, str, str, float, int, bool, int]
 
 
 class AllAnswers:
@@ -44,7 +44,7 @@ class AllAnswers:
             yield from self._indirect(target, least, judged)
         elif self._database.keeps_models_rows or not self._answerer.topics:
             for r in self._database.rows(target, least):
-                yield r[0], r[1], r[2], r[3], r[4], r[5], bool(r[7]), bool(r[8] & UNTRANSLATED)
+                yield r[0], r[1], r[2], r[3], r[4], r[5], bool(r[7]), r[8]
         else:  # its release left verdicts on topics to a later export
             for title, rows in groupby(self._database.rows(target, 0), itemgetter(0)):
                 own = list(map(as_alignment, rows))
@@ -76,7 +76,7 @@ class AllAnswers:
             plain["probability"].tolist(),
             plain["rank"].tolist(),
             repeat(False),
-            (plain["doubts"] > 0).tolist(),
+            plain["doubts"].tolist(),
         )
         special, by_source = take(found, is_special[found["source"]]), defaultdict(list)
         for source, row in zip(special["source"].tolist(), rows_of(special), strict=True):
@@ -143,5 +143,5 @@ def _as_rows(answers: list[Alignment], least: float) -> Iterator[Row]:
     for one in answers:
         if one.probability >= least:
             titles = one.source, one.target, one.source_language, one.target_language
-            is_foreign = DOUBTS["untranslated"] in one.doubts
-            yield *titles, one.probability, one.rank, one.corrected, is_foreign
+            doubts = UNTRANSLATED * (DOUBTS["untranslated"] in one.doubts)
+            yield *titles, one.probability, one.rank, one.corrected, doubts

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
-from itertools import repeat
+from itertools import count, repeat
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,7 +15,7 @@ from secalign.release.verdicts import Ruling, key_of
 from secalign.wikitext.numbers import number_pattern
 from secalign.wikitext.spelling import search_key, spelling_key, words_in
 
-_ROWS_AT_ONCE = 2**16
+_ROWS_AT_ONCE, _TITLES_AT_ONCE = 2**16, 2**18
 _ROW = "?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, 0, ?, nullif(?, -1)"
 _IF_ABSENT = {"doubts": 0, "owner": -1}
 
@@ -77,8 +77,8 @@ def fill(
         db.execute("INSERT INTO _basis VALUES (?, ?)", [name, target.basis.as_json()])
         used, rows["target"] = np.unique(rows["target"], return_inverse=True)
         rows["target"] += first_id
-        ids, first_id = range(first_id, first_id + len(used)), first_id + len(used)
-        named = zip(ids, titles["title"][used], _levels(titles, used), strict=False)
+        named = zip(count(first_id), titles["title"][used], _levels(titles, used))
+        first_id += len(used)
         db.executemany("INSERT INTO _targets VALUES (?, ?, ?)", named)
         given = [one.target for one in judged if one.target_language == name]
         _insert_spellings(db, source, name, np.r_[titles["title"][used], np.array(given, object)])
@@ -89,8 +89,10 @@ def fill(
         _insert_page_titles(db, rows, source, target)
         known[rows["source"]] = True
         examples = distinct(np.r_[examples, rows["oldest_item"], rows["newest_item"]])
-    _insert_sources(db, source, np.flatnonzero(known))
-    _insert_spellings(db, source, source.wiki, source.titles["title"][known])
+    for start in range(0, len(known), _TITLES_AT_ONCE):
+        ids = start + np.flatnonzero(known[start : start + _TITLES_AT_ONCE])
+        _insert_sources(db, source, ids)
+        _insert_spellings(db, source, source.wiki, source.titles["title"][ids])
     words = {word for title in source.headings for word in words_in(title, source.wiki)}
     db.executemany("INSERT INTO _words VALUES (?)", zip(sorted(words)))
     db.executemany("INSERT INTO articles VALUES (?, ?)", source.articles(examples))
@@ -160,10 +162,10 @@ def _insert_page_titles(
 ) -> None:
     """For titles that have no confident answer."""
     titles, wiki = source.titles["title"], target.origin.target_language
-    unanswered = np.setdiff1d(
-        np.arange(len(titles)), rows["source"][rows["probability"] > schema.CONFIDENT]
-    )
-    found = ((titles[number], wiki, *page) for number, *page in target.page_titles(unanswered))
+    is_open = np.ones(len(titles), bool)
+    is_open[rows["source"][rows["probability"] > schema.CONFIDENT]] = False
+    pages = target.page_titles(np.flatnonzero(is_open))
+    found = ((titles[number], wiki, *page) for number, *page in pages)
     db.executemany("INSERT INTO page_titles VALUES (?, ?, ?, ?)", found)
 
 

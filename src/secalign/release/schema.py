@@ -17,6 +17,7 @@ DOUBTS = {
     "untranslated": "this title seems to have been left untranslated",
 }
 UNTRANSLATED = 1 << list(DOUBTS).index("untranslated")
+IN_TAIL = 1 << 6  # no doubt: one of the two titles is past --max-titles, and they met in siblings
 
 # CROSS JOIN fixes the order of the joins, so that a title is found by its index with or without a
 # target. Other programs parse these views too: DuckDB takes no ON after CROSS JOIN, and only a

@@ -36,9 +36,10 @@ def encoder_id(context: Context) -> str:
     return _recorded_id(context)
 
 
-def store_path(context: Context) -> Path:
+def store_path(context: Context, encoder: str = "") -> Path:
+    """Of the encoder with this id, or of the one that was last used."""
     name = fingerprint(
-        [_recorded_id(context), FORMAT_VERSION, *exactness(context.settings).values()]
+        [encoder or _recorded_id(context), FORMAT_VERSION, *exactness(context.settings).values()]
     )
     return context.workdir.root / "vectors" / f"{name}.sqlite"
 

@@ -16,6 +16,7 @@ from secalign.stages.topics.outlines import batches, is_closing
 from secalign.store.artifact import Artifact
 from secalign.store.tables import ARTICLES, HEADINGS, Table
 from secalign.store.vocabulary import OutlinedWiki
+from secalign.store.wiki import Embedding
 from secalign.store.workdir import WikiRef
 
 VERSION = 2
@@ -47,7 +48,7 @@ def listing(context: Context, out: Path, ref: WikiRef, names_in: str | None = No
     output = workdir.artifact("contents", ref.wiki, VERSION, inputs, {"names_in": language})
     make = partial(
         _list,
-        OutlinedWiki(ref.wiki, workdir.extraction(ref).path, Path(), 0),
+        OutlinedWiki(ref.wiki, workdir.extraction(ref).path, Embedding(Path(), Path()), 0),
         out,
         language,
         output,

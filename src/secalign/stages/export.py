@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from secalign.arrays import Columns, expand, take
+from secalign.arrays import Columns, expand, starts_of, take
 from secalign.convert.difference import Difference, past_the_limit
 from secalign.digests import fingerprint
 from secalign.errors import HeldBackError, SecalignError
@@ -61,11 +61,10 @@ class _Target:
         main = source.titles["main_spelling"]
         stands_for = main if pooled else np.arange(len(main))
         order = np.lexsort((scores["rank"], scores["source"]))
-        low, high = (
-            np.searchsorted(scores["source"][order], stands_for, s) for s in ("left", "right")
-        )
-        title, nth = expand(high - low)
-        return take(scores, order[low[title] + nth]) | {"source": title}, self.way.wikis()[1].titles
+        counts = np.bincount(scores["source"], minlength=len(main))
+        title, nth = expand(counts[stands_for])
+        rows = take(scores, order[starts_of(counts)[stands_for[title]] + nth])
+        return rows | {"source": title}, self.way.wikis()[1].titles
 
     def page_titles(self, sources: np.ndarray) -> Iterator[tuple[int, str, int]]:
         source, target = self.way.wikis()
@@ -74,9 +73,9 @@ class _Target:
         items = source.page_items[source.titles["main_spelling"][sources]]
         lacking = np.setdiff1d(items, np.r_[0, target.page_items])
         pages = Extraction(target.extraction).page_titles(lacking)
-        for number, item in zip(sources.tolist(), items.tolist(), strict=True):
-            if item in pages:
-                yield number, _QUALIFIER.sub("", pages[item]), item
+        is_named = np.isin(items, list(pages))
+        for number, item in zip(sources[is_named].tolist(), items[is_named].tolist(), strict=True):
+            yield number, _QUALIFIER.sub("", pages[item]), item
 
 
 @dataclass(frozen=True)

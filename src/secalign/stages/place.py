@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from secalign.methods.hub.co_occurrences import postings
 from secalign.methods.hub.placed import PlacedWiki
-from secalign.methods.hub.placing import place
+from secalign.methods.hub.placing import place, written
 from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS
 from secalign.methods.hub.untranslated import signs
 from secalign.methods.hub.usage import usage
@@ -17,7 +18,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.npy import write_arrays
 from secalign.store.wiki import Wiki
 
-VERSION = 5
+VERSION = 6
 
 
 def recipe(run: Run, wiki: str) -> Recipe:
@@ -37,14 +38,19 @@ def _place(unread: Wiki, output: Artifact, scratch: Path) -> None:
     wiki = replace(unread)
     assert isinstance(wiki, PlacedWiki)
     with output.build(scratch) as draft:
-        write_arrays(draft.path, postings(wiki) | usage(wiki))
+        write_arrays(draft.path, postings(wiki))
+        write_arrays(draft.path, usage(wiki))
+        write_arrays(draft.path, written(islice(wiki.titles["title"], wiki.main_count)))
+        if wiki.has_tail:
+            write_arrays(draft.path, {"centre": wiki.centre()})
         write_arrays(
             draft.path, signs(wiki, [replace(h) for h in wiki.hubs if h.name != wiki.name])
         )
         found = place(wiki, wiki.own_vectors(), wiki.read_hubs())
         write_arrays(draft.path, found)
         draft.counts = {
-            "titles": wiki.main_count,
+            "titles": wiki.placed_count,
+            "in the tail": wiki.main_count - wiki.placed_count,
             "with a context": int((found["support"] > 0.01).sum()),
             "encoder fit": round(float(found["encoder_fit"][0]), 2),
         }

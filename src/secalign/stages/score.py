@@ -1,6 +1,6 @@
 """The score stage: each source title's best targets in one direction."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns, group_max, rank_within, take
+from secalign.arrays import Columns, group_max, is_first, rank_within, starts_of, take
 from secalign.learning.model import Model
 from secalign.learning.registry.versions import check_encoder
-from secalign.release.schema import CONFIDENT, DRIVER_STEP, UNTRANSLATED
+from secalign.release.schema import CONFIDENT, DRIVER_STEP, IN_TAIL, UNTRANSLATED
 from secalign.runtime.direction import Direction
+from secalign.stages import embed
 from secalign.stages.directions import direction, expected_candidates, expected_rows
 from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact
@@ -23,7 +24,7 @@ from secalign.store.wiki import Wiki
 VERSION = 1  # and more for a method with a floor
 _RARE_FLOORS = 4  # times the floor
 _SMALL_WIKI, _OPEN_TITLES = 15_000, 60_000
-_ALIKE = 0.7
+_ALIKE, _PAIRS_AT_ONCE = 0.7, 700_000
 IF_BARRED = 0.5  # at most, so that it is never confident
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
@@ -35,6 +36,8 @@ def recipe(run: Run, source: str, target: str) -> Recipe:
     }
     if run.graph.has(run, "place"):
         inputs |= {wiki: run.artifact("place", wiki).key for wiki in (source, target)}
+        if embed.is_limited(run, source) or embed.is_limited(run, target):
+            inputs["tail"] = run.require_model().tail_key
     settings: dict[str, object] = {"top": run.settings.top}
     if run.method.has_floor:
         settings["floor"] = run.settings.floor
@@ -81,15 +84,26 @@ def _score_pair(way: Direction, outputs: dict[str, Artifact], model: Path, scrat
     statistics = way.statistics(*wikis)
     for source, target in (wikis, wikis[::-1]):
         if output := outputs.get(source.name):
-            candidates = way.method.candidates(statistics, source, target, None)
-            best = best_rows(_load(model), candidates, source, target, **output.recipe["settings"])
-            with output.build(scratch) as draft:
-                SCORES.write(draft.path, best)
-                draft.counts = {
-                    "candidates": len(candidates["source"]),
-                    "sources": int((best["rank"] == 1).sum()),
-                    "rows": len(best["rank"]),
-                }
+            with output.build(scratch) as draft, SCORES.writer(draft.path) as writer:
+                counts, settings = Counter[str](), output.recipe["settings"]
+                for only in _batches(
+                    statistics["first" if source.name < target.name else "second"]
+                ):
+                    candidates = way.method.candidates(statistics, source, target, only)
+                    best = best_rows(_load(model), candidates, source, target, **settings)
+                    writer.write_table(SCORES.build(best))
+                    counts.update(candidates=len(candidates["source"]), rows=len(best["rank"]))
+                    counts.update(sources=int((best["rank"] == 1).sum()))
+                    del candidates
+                draft.counts = dict(counts)
+
+
+def _batches(sources: np.ndarray) -> list[np.ndarray] | list[None]:
+    """Of source ids, so that no more than so many candidates have their features at once."""
+    if len(sources) <= _PAIRS_AT_ONCE:
+        return [None]
+    batch = starts_of(np.bincount(sources)) // _PAIRS_AT_ONCE
+    return np.split(np.arange(len(batch)), np.flatnonzero(is_first(batch))[1:])
 
 
 _open_wikis: dict[tuple[Path, str], Wiki] = {}
@@ -97,9 +111,9 @@ _open_wikis: dict[tuple[Path, str], Wiki] = {}
 
 def _kept_open(wiki: Wiki, scratch: Path) -> Wiki:
     """A small wiki takes as long to open as to score, so a worker keeps a run's last few."""
-    if wiki.title_count > _SMALL_WIKI:
+    if wiki.title_count > _SMALL_WIKI or wiki.embedding.of_tail:
         return wiki
-    key = scratch, str([wiki.vectors_file, *wiki.artifacts.values()])
+    key = scratch, str([wiki.embedding.folder, *wiki.artifacts.values()])
     _open_wikis[key] = _open_wikis.pop(key, wiki)
     while sum(500 + one.title_count for one in _open_wikis.values()) > _OPEN_TITLES:
         del _open_wikis[next(iter(_open_wikis))]
@@ -115,8 +129,10 @@ def best_rows(
     told["is_barred"] = np.zeros(len(matrix), bool)
 
     def read(names: Sequence[str], rows: np.ndarray) -> np.ndarray:
-        some = candidates if len(rows) == len(matrix) else take(candidates, rows)
-        if method.doubting and method.lacks_evidence(some, names):
+        if not method.lacks_evidence(candidates, names):
+            return method.matrix(candidates, source, target, names)[rows]
+        some = take(candidates, rows)
+        if method.doubting:
             some = some | method.doubting.evidence(some, source, target)
             for name, column in method.doubting.reasons(some).items():
                 told[name][rows] = column
@@ -135,10 +151,10 @@ def best_rows(
     order = -probability[kept], -scores[kept], candidates["target"][kept]
     ranks = rank_within(candidates["source"][kept], *order)
     is_read = ranks <= top
-    if "source_repeated" in candidates:  # nobody reads the far runners-up of a title used once
+    if isinstance(source, OutlinedWiki):  # nobody reads the far runners-up of the rarest titles
         is_far = (probability[kept] < _RARE_FLOORS * floor) & (ranks > 1)
         last = group_max(candidates["source"][kept], ranks * ~is_far)
-        is_read &= (ranks <= last) | (candidates["source_repeated"][kept] > 0)
+        is_read &= (ranks <= last) | source.is_recurrent(candidates["source"][kept])
     best, ranks = kept[is_read], ranks[is_read]
     drivers = np.clip(np.round(model.drivers(matrix[best]) / DRIVER_STEP), -127, 127).astype(
         np.int8
@@ -159,6 +175,8 @@ def best_rows(
     rows["doubts"] = told["doubts"][best] * is_told
     rows["owner"] = np.where(is_told, told["owner"][best], -1)
     rows["doubts"] |= is_foreign[best] * np.int8(UNTRANSLATED)  # exports go by it
+    if "in_tail" in candidates:
+        rows["doubts"] |= (candidates["in_tail"][best] > 0) * np.int8(IN_TAIL)
     return rows
 
 

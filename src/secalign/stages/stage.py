@@ -24,7 +24,9 @@ from secalign.store.workdir import WikiRef
 from secalign.wikimedia.snapshots import Dump
 
 # Of the sample of real articles: a compressed dump's sections, and how titles grow with those.
-SECTIONS_PER_BYTE, _TITLES_GROWTH = 1e-3, 0.9
+SECTIONS_PER_BYTE, _TITLES_GROWTH, _SAMPLE_REACHES = 1e-3, 0.9, 100_000
+# Past that many titles: as enwiki in 2017. Titles grow by the power that is the share used once.
+_ENWIKI_TITLES, _ENWIKI_SECTIONS, _USED_ONCE = 1.6e6, 23e6, 0.865
 
 Failures = dict[str, SecalignError]  # by the job's name
 Given = ParamSpec("Given")
@@ -79,14 +81,21 @@ class Cost(NamedTuple):
 
 class Size(NamedTuple):
     sections: int
-    titles: int  # those that take part
+    titles: int  # those that are searched
     dump_bytes: int = 0  # if it is still to be extracted
+    tail: int = 0  # the other titles
+
+    @classmethod
+    def of(cls, sections: int, titles: int, settings: Settings, dump_bytes: int = 0) -> "Size":
+        limit = (METHODS[settings.method].reads_outlines and settings.max_titles) or titles
+        return cls(sections, min(titles, limit), dump_bytes, max(titles - limit, 0))
 
     @classmethod
     def of_dump(cls, compressed_bytes: int, settings: Settings) -> "Size":
         sections = int(compressed_bytes * SECTIONS_PER_BYTE)
-        titles = int(sections**_TITLES_GROWTH)
-        return cls(sections, min(titles, settings.max_titles or titles), compressed_bytes)
+        as_enwiki = _ENWIKI_TITLES * (sections / _ENWIKI_SECTIONS) ** _USED_ONCE
+        titles = min(sections**_TITLES_GROWTH, max(as_enwiki, _SAMPLE_REACHES))
+        return cls.of(sections, int(titles), settings, compressed_bytes)
 
 
 class Recipe(NamedTuple):
@@ -244,8 +253,7 @@ def _size(run: Run, wiki: str, is_extracted: bool) -> Size:
     if not is_extracted:
         return Size.of_dump(downloads.dump_bytes(run.context, run.dumps[wiki]), run.settings)
     counts = run.extraction(wiki).manifest()["counts"]
-    titles = counts["titles"]
-    return Size(counts["sections"], min(titles, run.settings.max_titles or titles))
+    return Size.of(counts["sections"], counts["titles"], run.settings)
 
 
 def on_spark(run: Run, jobs: Sequence[Job]) -> Failures:

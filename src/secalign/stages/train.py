@@ -58,10 +58,14 @@ def _artifact(run: Run) -> Artifact:
             [
                 sample,
                 judged.rows_of(judged.OF_TOPICS, judged.FIT),
+                judged.rows_of(judged.OF_TAIL, judged.FIT),
                 [way.key for way in ways if sample],
             ]
         )
-        settings |= {"blend": method.blend, "confidence": calibration.parameters(method)}
+        settings |= {
+            "blend": method.blend,
+            "confidence": calibration.parameters(method, method.feature_names),
+        }
         settings["safe_precision"] = calibration.SAFE_PRECISION
         settings["shipped"] = None if sample else shipped_model(method.name).key
     if texts := train_comparing.usable_texts(run):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 from secalign.arrays import Columns, is_among
 from secalign.errors import DamagedArtifactError
 from secalign.store.artifact import Artifact
+from secalign.store.lazy import LazyColumns
 
 ITEM_BITS = 40  # an item number and a row number fit in one 64-bit key
 
@@ -62,6 +64,12 @@ class Table:
     def columns(self, folder: Path, *names: str) -> Columns:
         table = self.read(folder, *names)
         return {name: table[name].to_numpy() for name in table.column_names}
+
+    def lazy_columns(self, folder: Path) -> Columns:
+        return LazyColumns(self.schema.names, partial(self._column, folder))
+
+    def _column(self, folder: Path, name: str) -> pa.ChunkedArray:
+        return self.read(folder, name)[name]
 
     def batches(self, folder: Path, *names: str) -> Iterator[pa.RecordBatch]:
         with self._open(folder) as file:

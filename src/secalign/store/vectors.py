@@ -3,12 +3,14 @@
 import sqlite3
 import zlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from secalign.errors import DamagedArtifactError, TransientError
+from secalign.store.artifact import Artifact
 
 FORMAT_VERSION = 1
 # Its vector tells one encoder from another, whatever either is called.
@@ -63,7 +65,12 @@ class VectorStore:
             )
 
     def matrix(self, titles: Sequence[str]) -> np.ndarray:
-        blobs = b"".join(self._vector(title) or b"" for title in titles)
+        """Raises KeyError if it lacks one."""
+        blobs = bytearray()
+        for title in titles:
+            if (vector := self._vector(title)) is None:
+                raise KeyError(title)
+            blobs += vector
         return np.frombuffer(blobs, "<f2").reshape(len(titles), -1)
 
     def _vector(self, title: str) -> bytes | None:
@@ -71,3 +78,29 @@ class VectorStore:
             "SELECT vector, crc FROM vectors WHERE title = ?", [title]
         ).fetchone()
         return row[0] if row and zlib.crc32(row[0]) == row[1] else None
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """A wiki's, by title id. They are read from the store when they are asked for."""
+
+    store: Path
+    titles: np.ndarray
+    count: int  # of the first titles, which all have one
+    promised_by: Sequence[Path]  # artifacts
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, ids: Any) -> np.ndarray:
+        if isinstance(ids, slice):
+            ids = np.arange(*ids.indices(self.count))
+        try:
+            with VectorStore(self.store) as store:
+                return store.matrix([PROBE, *self.titles[ids]])[1:]
+        except KeyError as error:
+            for path in self.promised_by:
+                Artifact(path).discard()
+            raise DamagedArtifactError(
+                f"{self.store} has lost the vector of {error}. Run again to make it anew."
+            ) from error

@@ -1,6 +1,7 @@
 """A wiki as the hub method reads it: titles of any level, and whole outlines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,19 +24,19 @@ def tail_uses(uses: np.ndarray) -> int:
     return usual if (uses == usual).sum() >= _LEAST_TAIL else 1
 
 
-def choose_vocabulary(extraction: Path, limit: int) -> Columns:
-    """The columns of VOCABULARY, for at most `limit` spellings."""
+def choose_vocabulary(extraction: Path) -> Columns:
+    """The columns of VOCABULARY."""
     found = HEADINGS.columns(extraction, "count", "main_spelling", "at_top", "one_down", "place")
     main = found["main_spelling"]
     uses, at_top, one_down = (np.bincount(main, found[n]) for n in ("count", "at_top", "one_down"))
     # A title that never stands at the top takes part only if it is above the long tail.
-    rows = np.flatnonzero(((at_top > 0) | (uses > tail_uses(uses[uses > 0])))[main])[:limit]
+    rows = np.flatnonzero(((at_top > 0) | (uses > tail_uses(uses[uses > 0])))[main])
     rows = rows[np.lexsort((rows, -uses[main[rows]], main[rows] != rows))]
     order, own_main = np.argsort(rows), main[rows]
     by_depth = np.column_stack([at_top[own_main], one_down[own_main]])
     by_depth = np.column_stack([by_depth, uses[own_main] - by_depth.sum(axis=1)])
     return {
-        "title": HEADINGS.read(extraction, "title")["title"].take(rows).to_numpy(),
+        "title": HEADINGS.read(extraction, "title")["title"].take(rows),
         "count": found["count"][rows],
         "main_spelling": look_up(rows[order], order, own_main, -1),
         "heading": rows,
@@ -49,15 +50,42 @@ def choose_vocabulary(extraction: Path, limit: int) -> Columns:
 
 
 class OutlinedWiki(Wiki):
-    """Main spellings have the lowest ids. Only they have vectors, and only they are aligned."""
+    """Main spellings have the lowest ids, and only they are aligned.
+
+    The most used of them are placed and searched. Those past `title_count` are the tail.
+    """
 
     @cached_property
     def titles(self) -> Columns:
-        return VOCABULARY.columns(self.vectors_file.parent)
+        return VOCABULARY.lazy_columns(self.embedding.folder)
 
     @cached_property
     def main_count(self) -> int:
         return int(self.titles["main_spelling"].max(initial=-1)) + 1
+
+    @property
+    def placed_count(self) -> int:
+        return min(self.main_count, self.title_count)
+
+    @property
+    def has_tail(self) -> bool:
+        return self.main_count > self.title_count
+
+    def is_recurrent(self, ids: np.ndarray) -> np.ndarray:
+        """Whether each is used more than the rarest of the placed titles."""
+        uses = self.titles["uses"]
+        return uses[ids] > tail_uses(uses[: self.placed_count])
+
+    def tail_with_siblings(self, others: Iterable[Wiki]) -> np.ndarray:
+        """The ids of the tail's titles that stand in an article which any of these wikis has."""
+        if not self.has_tail:
+            return np.empty(0, int)
+        has_sibling, stands = np.zeros(len(self.items), bool), np.zeros(self.main_count + 1, bool)
+        for other in others:
+            has_sibling[np.searchsorted(self.items, self.shared_items(replace(other)))] = True
+        for batch in OUTLINES.of_items(self.extraction, self.items[has_sibling], "item", "title"):
+            stands[self.ids_of(batch["title"].to_numpy())] = True
+        return self.placed_count + np.flatnonzero(stands[self.placed_count : -1])
 
     @cached_property
     def commonness(self) -> np.ndarray:
@@ -89,6 +117,11 @@ class OutlinedWiki(Wiki):
     def ids_of(self, headings: np.ndarray) -> np.ndarray:
         """The main spelling of each title of an outline; -1 for one that takes no part."""
         return self._id_of_heading[np.minimum(headings, len(self._id_of_heading) - 1)]
+
+    def placed_ids_of(self, headings: np.ndarray) -> np.ndarray:
+        """Likewise, but -1 for the tail too."""
+        ids = self.ids_of(headings)
+        return np.where(ids < self.placed_count, ids, np.int32(-1))
 
     def article_batches(self, *columns: str) -> Iterator[pa.Table]:
         """At least one, in the order of the dump. No article is split between two."""

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns
+from secalign.arrays import Columns, common
 from secalign.store.npy import read_arrays
 from secalign.store.tables import ARTICLES, SECTIONS, TITLES
+from secalign.store.vectors import Vectors
 
 
 @dataclass
@@ -36,35 +38,50 @@ class Sections:
         return np.diff(self.ends)
 
 
+class Embedding(NamedTuple):
+    """What the embed stage made of a wiki."""
+
+    folder: Path
+    store: Path
+    of_tail: tuple[Path, ...] = ()  # says that the store has the tail's vectors too
+
+
 @dataclass
 class Wiki:
     name: str
     extraction: Path
-    vectors_file: Path
-    title_count: int  # only titles with an id below this take part
+    embedding: Embedding
+    title_count: int  # those that the method searches among
     artifacts: Mapping[str, Path] = field(default_factory=dict)  # of later stages, by stage
     hubs: tuple["Wiki", ...] = ()
 
     @cached_property
     def titles(self) -> Columns:
-        table = TITLES.read(self.extraction)[: self.title_count]
-        return {name: table[name].to_numpy() for name in table.column_names}
+        return TITLES.lazy_columns(self.extraction)
 
-    @cached_property
-    def vectors(self) -> np.ndarray:
-        return read_arrays(self.vectors_file.parent)[self.vectors_file.stem]
+    @property
+    def placed_count(self) -> int:
+        """So many of the first titles surely have a vector."""
+        return self.title_count
+
+    @property
+    def vectors(self) -> Vectors:
+        folder, store, of_tail = self.embedding
+        return Vectors(store, self.titles["title"], self.placed_count, [folder, *of_tail])
 
     @cached_property
     def items(self) -> np.ndarray:
         return np.sort(ARTICLES.columns(self.extraction, "item")["item"])
+
+    def shared_items(self, other: "Wiki") -> np.ndarray:
+        return common(self.items, other.items)
 
     def arrays(self, stage: str) -> Columns:
         return read_arrays(self.artifacts[stage])
 
     def section_batches(self, items: np.ndarray) -> Iterator[pa.RecordBatch]:
         """The sections of these articles, in at least one batch. The whole wiki is never held."""
-        for batch in SECTIONS.of_items(self.extraction, items, *SECTIONS.schema.names):
-            yield batch.filter(batch["title"].to_numpy() < self.title_count)
+        return SECTIONS.of_items(self.extraction, items, *SECTIONS.schema.names)
 
     def sections(self, items: np.ndarray) -> Sections:
         table = pa.Table.from_batches(self.section_batches(items))
@@ -72,5 +89,5 @@ class Wiki:
 
 
 def shared_sections(first: Wiki, second: Wiki) -> tuple[Sections, Sections]:
-    shared = np.intersect1d(first.items, second.items, assume_unique=True)
+    shared = first.shared_items(second)
     return first.sections(shared), second.sections(shared)

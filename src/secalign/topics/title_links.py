@@ -57,6 +57,7 @@ class Titles:
             article, nth = expand(placed["article_count"][some].astype(int))
             item = placed["article_item"][some][article]
             title = placed["row_title"][placed["article_start"][some][article] + nth]
+            item, title = item[title < len(self)], title[title < len(self)]
             np.maximum.at(sample, (title, scrambled(item) % _SAMPLED_ARTICLES), item)
         self.placement = placed | {"sample": sample}
 

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from secalign.errors import NotFoundError, SecalignError
-from secalign.learning.evaluation.metrics import Scores, in_brief, summarise
+from secalign.learning.evaluation.metrics import Scores, by_use, in_brief, summarise
 from secalign.learning.labels.translations import Labels
 from secalign.learning.model import Model, label_hash, source_hash
-from secalign.learning.ranker.examples import Examples, Joiner, Query
+from secalign.learning.ranker.examples import Examples, Joiner, Query, as_exported
 from secalign.learning.trainer import data_fingerprints, describe_unmatched, require_labelled
 from secalign.release.schema import CONFIDENT
 from secalign.runtime.direction import Direction
@@ -30,6 +31,7 @@ class Evaluation:
     scores: Scores
     confident_errors: dict[str, int]  # wrong first answers above each of CONFIDENCES
     brier_score: float  # of first answers: the mean squared gap from probability to label
+    by_use: list[dict[str, Any]]  # precision by how often a source is used
 
     def heading(self) -> str:
         return (
@@ -67,35 +69,36 @@ def evaluate(
     left_out = int((~unseen).sum())
     if not any(query.answerable for query in queries):
         raise _nothing_to_test(labels, left_out, joiner.unmatched())
-    return [
-        Evaluation(
-            model.version,
-            model.method.name,
-            labels.origin,
-            data_fingerprints(labelled, labels),
-            left_out,
-            dict(joiner.unmatched()),
-            summarise(
-                queries,
-                examples.answer_ranks(examples.scored_by(model))[unseen],
-                labels.from_cx,
-            ),
-            *_calibration(model, examples.only(unseen[examples.query])),
+    tested, found = examples.only(unseen[examples.query]), []
+    is_asked = np.bincount(examples.query, minlength=len(unseen))[unseen] > 0
+    for model in models:
+        probabilities = tested.probabilities(model)
+        order = as_exported(probabilities, tested.scored_by(model))
+        ranks, is_first = tested.answer_ranks(order)[unseen], tested.ranks(order) == 1
+        found.append(
+            Evaluation(
+                model.version,
+                model.method.name,
+                labels.origin,
+                data_fingerprints(labelled, labels),
+                left_out,
+                dict(joiner.unmatched()),
+                summarise(queries, ranks, labels.from_cx),
+                *_calibration(probabilities[is_first], tested.is_right[is_first]),
+                by_use(queries, ranks, is_asked),
+            )
         )
-        for model in models
-    ]
+    return found
 
 
-def _calibration(model: Model, examples: Examples) -> tuple[dict[str, int], float]:
-    is_first = examples.ranks(examples.scored_by(model)) == 1
-    probability, is_right = examples.probabilities(model)[is_first], examples.is_right[is_first]
+def _calibration(probability: np.ndarray, is_right: np.ndarray) -> tuple[dict[str, int], float]:
     errors = {str(above): int((probability[~is_right] > above).sum()) for above in CONFIDENCES}
     return errors, round(float(np.square(probability - is_right).sum() / max(len(is_right), 1)), 4)
 
 
 def _was_taught(model: Model, query: Query) -> bool:
     """As a source, for any target; or as the answer of the same label read backwards."""
-    source_wiki, target_wiki, title, answers, _ = query
+    source_wiki, target_wiki, title, answers, *_ = query
     hashes = [label_hash(source_wiki, title, target_wiki, answer) for answer in answers]
     return not model.trained_on.isdisjoint([source_hash(source_wiki, title), *hashes])
 

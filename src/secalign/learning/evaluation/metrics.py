@@ -13,6 +13,7 @@ from secalign.wikimedia.wikis import precision_in_2022
 ALL = "all"
 WAYS = ("reachable", "open")
 MEASURES = ("p_at_1", "p_at_3", "p_at_5", "mrr")
+_USES = {"1": 1, "2 to 9": 2, "10 to 99": 10, "100 or more": 100}
 
 # {"all" or "enwiki-frwiki": {"reachable" or "open": {"sources": n, measure: {value, low, high}}}}
 Scores = dict[str, dict[str, Any]]
@@ -32,6 +33,37 @@ def summarise(queries: Sequence[Query], ranks: np.ndarray, from_cx: bool = False
         if from_cx:
             scores[pair]["published_2022_p_at_5"] = precision_in_2022(*pair.partition("-")[::2])
     return scores
+
+
+def by_use(
+    queries: Sequence[Query], ranks: np.ndarray, is_asked: np.ndarray
+) -> list[dict[str, Any]]:
+    """Open precision. A source without any candidate was never asked, and is a miss."""
+    band = np.searchsorted([*_USES.values()], [query.uses for query in queries], "right") - 1
+    answerable, rows = np.array([query.answerable for query in queries], bool), []
+    for number, name in enumerate(_USES):
+        if (chosen := answerable & (band == number)).any():
+            found = _measures(ranks[chosen])
+            rows.append(
+                {"uses": name, "sources": found["sources"]}
+                | {"never_asked": int((~is_asked[chosen]).sum())}
+                | {measure: found[measure] for measure in ("p_at_1", "p_at_5")}
+            )
+    return rows
+
+
+def format_by_use(rows: Sequence[dict[str, Any]]) -> str:
+    cells = [
+        [
+            row["uses"],
+            row["sources"],
+            row["never_asked"],
+            *map(format_estimate, (row["p_at_1"], row["p_at_5"])),
+        ]
+        for row in rows
+    ]
+    headers = "source's uses", "sources", "never asked", "open P@1", "open P@5"
+    return tabulate(cells, headers, disable_numparse=True)
 
 
 def _measures(ranks: np.ndarray) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from secalign.runtime.large_results import gather
 
 OF_PAIRS, OF_TOPICS, OF_WIKIS = "judged.tsv", "judged_topics.tsv", "judged_wikis.tsv"
 OF_HUBS, HUB_EVIDENCE = "judged_hubs.tsv", ("best", "support")
+OF_TAIL = "judged_tail.tsv"
 TOPIC_EVIDENCE = "source_sureness", "target_sureness"
 FIT, TEST = "fit", "test"
 

@@ -1,10 +1,12 @@
 """Fit a model's confidence to the judged sample."""
 
 import zlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from secalign.arrays import Columns
 from secalign.learning.labels.judged import Judged
 from secalign.learning.probability.confidence import STANDING, Confidence, standing
 from secalign.learning.ranker.boosting import COMMON_PARAMETERS, boost
@@ -19,9 +21,9 @@ SAFE_PRECISION, _FOLDS, _RARE = 0.95, 4, 0.5
 _STANDING_DIRECTIONS = 1, -1, 1
 
 
-def parameters(method: Method) -> dict[str, Any]:
+def parameters(method: Method, names: Sequence[str]) -> dict[str, Any]:
     assert method.doubting
-    directions = [*_STANDING_DIRECTIONS, *(feature.direction for feature in method.features)]
+    directions = [*_STANDING_DIRECTIONS, *(method.feature(name).direction for name in names)]
     return (
         COMMON_PARAMETERS | dict(method.doubting.parameters) | {"monotone_constraints": directions}
     )
@@ -58,20 +60,33 @@ def fit_confidence(
     method: Method, judged: Judged, scores: np.ndarray, allowed: np.ndarray | None = None
 ) -> Confidence:
     """`scores` are of all its examples' rows. `allowed` says which queries to learn from."""
+    kept = slice(None) if allowed is None else allowed[judged.examples.query[judged.rows]]
+    rows, names = judged.rows[kept], [f.name for f in method.features if f.driver != "tail"]
+    known = {name: column[rows] for name, column in standing(scores, judged.examples.query).items()}
+    known |= zip(names, judged.examples.reader(method)(names, rows).T, strict=True)
+    return fit_to(method, known, judged.acceptable[kept], judged.stands_for[kept])
+
+
+def fit_to(
+    method: Method,
+    known: Columns,
+    verdicts: np.ndarray,
+    weight: np.ndarray,
+    also_on_curve: Sequence[str] = (),
+    **changed: Any,
+) -> Confidence:
+    """`known` has the columns of STANDING, and then the features. `changed` are for the trees."""
     from sklearn.linear_model import LogisticRegression
 
     assert method.doubting
-    kept = slice(None) if allowed is None else allowed[judged.examples.query[judged.rows]]
-    rows, verdicts, names = judged.rows[kept], judged.acceptable[kept], method.feature_names
-    known = {name: column[rows] for name, column in standing(scores, judged.examples.query).items()}
-    known |= zip(names, judged.examples.reader(method)(names, rows).T, strict=True)
-    weight, on_curve = judged.stands_for[kept], ["score", "behind", *method.doubting.of_source]
+    on_curve = ["score", "behind", *method.doubting.of_source, *also_on_curve]
+    names = list(known)[len(STANDING) :]
     fitted = LogisticRegression(C=10, max_iter=500)
     fitted.fit(np.column_stack([known[name] for name in on_curve]), verdicts, weight)
     intercept, *weights = np.r_[fitted.intercept_, fitted.coef_[0]].round(4).tolist()
     curve = Confidence(intercept, dict(zip(on_curve, weights, strict=True)))
     booster = boost(
-        parameters(method),
+        parameters(method, names) | changed,
         np.column_stack(list(known.values())).astype(np.float32),
         verdicts,
         weight=weight,

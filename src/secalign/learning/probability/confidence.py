@@ -11,11 +11,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from secalign.arrays import Columns, group_lead, is_first
+from secalign.arrays import Columns, group_lead, is_first, take
 from secalign.learning.ranker.forest import Forest
 from secalign.methods.method import Reader
 
 STANDING = ("score", "behind", "ahead")  # a row's score, and its gaps to its source's other rows
+IN_TAIL, _SOURCE = "in_tail", 2  # the feature, and its bit for the source
 HOPELESS = 0.02
 _FAR_AHEAD = 10
 _ROWS_AT_ONCE = 2**15  # bounds the memory that their evidence takes
@@ -32,6 +33,7 @@ class Confidence:
     curve: Mapping[str, float]  # weights, under which a source's rows keep their order
     features: Sequence[str] = ()  # of the trees, after those of STANDING
     trees: str = ""  # LightGBM text
+    tail: "Confidence | None" = None  # for the rows with a title that was not placed
 
     @cached_property
     def _forest(self) -> Forest:
@@ -40,9 +42,8 @@ class Confidence:
     @property
     def names(self) -> list[str]:
         """All the features that it reads."""
-        return [
-            name for name in dict.fromkeys([*self.curve, *self.features]) if name not in STANDING
-        ]
+        names = [*self.curve, *self.features, *(self.tail.names if self.tail else ())]
+        return [name for name in dict.fromkeys(names) if name not in STANDING]
 
     def on_the_curve(self, known: Columns) -> np.ndarray:
         return sum((by * known[name] for name, by in self.curve.items()), np.array(self.intercept))
@@ -50,22 +51,34 @@ class Confidence:
     def probabilities(
         self, scores: np.ndarray, sources: np.ndarray, read: Reader, floor: float = 0
     ) -> np.ndarray:
-        """No row is likelier than one that ranks above it, unless both are below the floor."""
-        known, names = standing(scores, sources), [n for n in self.curve if n not in STANDING]
-        if names:
-            known |= zip(names, read(names, np.arange(len(scores))).T, strict=True)
+        """No row is likelier than one that ranks above it, unless both are below the floor.
+
+        But a source in the tail has no order other than its rows' probabilities.
+        """
+        known, every = standing(scores, sources), np.arange(len(scores))
+        in_tail = read([IN_TAIL], every)[:, 0] if self.tail else np.zeros(len(every))
+        on_curve, found = np.empty((2, len(every)))
+        for part, rows in ((self, every[in_tail == 0]), (self.tail, every[in_tail > 0])):
+            if part and len(rows):
+                on_curve[rows], found[rows] = part._of_rows(take(known, rows), read, rows)
+        rows = np.flatnonzero((on_curve >= min(floor, HOPELESS)) & (in_tail < _SOURCE))
+        rows = rows[np.lexsort((found[rows], -scores[rows], sources[rows]))]
+        found[rows] = _running_minimum(found[rows], is_first(sources[rows]))
+        return found
+
+    def _of_rows(self, known: Columns, read: Reader, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        """By the curve alone, and with the trees."""
+        if names := [name for name in self.curve if name not in STANDING]:
+            known |= zip(names, read(names, rows).T, strict=True)
         log_odds = self.on_the_curve(known)
         on_curve = expit(log_odds)
         if self.trees:
             hopeful = np.flatnonzero(on_curve > HOPELESS)
-            for rows in np.array_split(hopeful, 1 + len(hopeful) // _ROWS_AT_ONCE):
-                own = [known[name][rows].astype(np.float32) for name in STANDING]
-                matrix = np.vstack([*own, read(self.features, rows).T]).T
-                log_odds[rows] += self._forest.scores(matrix)
-        found, rows = expit(log_odds), np.flatnonzero(on_curve >= min(floor, HOPELESS))
-        rows = rows[np.lexsort((found[rows], -scores[rows], sources[rows]))]
-        found[rows] = _running_minimum(found[rows], is_first(sources[rows]))
-        return found
+            for some in np.array_split(hopeful, 1 + len(hopeful) // _ROWS_AT_ONCE):
+                own = [known[name][some].astype(np.float32) for name in STANDING]
+                matrix = np.vstack([*own, read(self.features, rows[some]).T]).T
+                log_odds[some] += self._forest.scores(matrix)
+        return on_curve, expit(log_odds)
 
 
 def _running_minimum(values: np.ndarray, starts: np.ndarray) -> np.ndarray:

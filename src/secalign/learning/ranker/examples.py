@@ -20,7 +20,7 @@ from secalign.store.wiki import Wiki
 from secalign.wikitext.spelling import fold
 
 _WRONG_WEIGHT = 30
-_ABSENT = 2**31 - 1  # the id of a title that is past --max-titles
+_ABSENT = 2**31 - 1  # the id of a title that takes no part
 
 Asked = tuple[str, str, str, Sequence[str]]  # both wikis, a title as it is spelled, and its answers
 
@@ -33,6 +33,7 @@ class Query(NamedTuple):
     title: str  # folded, as are the answers
     answers: frozenset[str]
     answerable: bool  # whether an answer occurs anywhere in the target wiki
+    uses: int = 0  # of the title at level 2, if it is from labels
 
 
 class QuerySet(NamedTuple):
@@ -93,6 +94,11 @@ class Examples:
         return best
 
 
+def as_exported(probabilities: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Scores that give the order of an export: by probability, and then by the ranker's."""
+    return np.unique(probabilities + 1j * scores, return_inverse=True)[1].astype(float)
+
+
 def labelled_directions(directions: Sequence[Direction], labels: Labels) -> list[Direction]:
     """A pair's features serve both its directions, so labels in either one count."""
     both = {str(way): way for direction in directions for way in (direction, direction.reversed())}
@@ -110,7 +116,7 @@ class Joiner:
         self.labels = labels
         self._unmatched: dict[tuple[str, str], Counter[str]] = {}
         # Every method is asked the same queries: those of level-2 titles.
-        self._at_level_two: dict[str, set[str]] = {}
+        self._at_level_two: dict[str, dict[str, int]] = {}  # with their uses
         self._spellings: dict[str, dict[str, list[int]]] = {}
 
     def unmatched(self) -> Counter[str]:
@@ -139,15 +145,14 @@ class Joiner:
             if title not in self._at_level_two[source.name]:
                 unmatched["the source title is not in its wiki"] += len(answers)
                 continue
-            present = answers & self._at_level_two[target.name]
+            present = answers & self._at_level_two[target.name].keys()
             unmatched["the target title is not in its wiki"] += len(answers - present)
             for answer in answers & target_ids.keys():
                 right += [
                     (len(queries), self._offered(method, target, n)) for n in target_ids[answer]
                 ]
-            queries.append(
-                Query(source.name, target.name, title, frozenset(answers), bool(present))
-            )
+            known = frozenset(answers), bool(present), self._at_level_two[source.name][title]
+            queries.append(Query(source.name, target.name, title, *known))
             asked.append(self._offered(method, source, source_ids[title][0]))
         self._unmatched[source.name, target.name] = unmatched
         return QuerySet(queries, np.array(asked, int), np.array(right, int).reshape(-1, 2))
@@ -155,7 +160,7 @@ class Joiner:
     @staticmethod
     def _offered(method: Method, wiki: Wiki, number: int) -> int:
         """The id under which a title appears among the candidates."""
-        pooled = method.pools_spellings and number < wiki.title_count
+        pooled = method.pools_spellings and number != _ABSENT
         return int(wiki.titles["main_spelling"][number]) if pooled else number
 
     def _ids(self, wiki: Wiki) -> dict[str, list[int]]:
@@ -167,9 +172,10 @@ class Joiner:
                     labelled.update(answers)
                 if target == wiki.name:
                     labelled.update(*answers.values())
-            level_two = TITLES.read(wiki.extraction, "title")["title"].to_pylist()
-            ids = _numbers_of(level_two, labelled)
-            self._at_level_two[wiki.name] = set(ids)
+            level_two = TITLES.lazy_columns(wiki.extraction)
+            ids = _numbers_of(level_two["title"], labelled)
+            uses = {title: int(level_two["count"][own].sum()) for title, own in ids.items()}
+            self._at_level_two[wiki.name] = uses
             if isinstance(wiki, OutlinedWiki):
                 ids = {title: [_ABSENT] for title in ids} | _numbers_of(
                     wiki.titles["title"], labelled

@@ -178,6 +178,7 @@ def log_evaluation(settings: Settings, evaluation: Evaluation) -> str:
         )
         errors = {f"wrong_above_{at}": n for at, n in evaluation.confident_errors.items()}
         mlflow.log_metrics(errors | {"brier_score": evaluation.brier_score})
+        mlflow.log_metric("never_asked", sum(row["never_asked"] for row in evaluation.by_use))
         mlflow.log_dict(asdict(evaluation), "evaluation.json")
         return run_path(mlflow.active_run().info)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from secalign.arrays import Columns, group_max
+from secalign.arrays import Columns, group_max, rows_or_zeros
 from secalign.methods.hub import doubts
-from secalign.methods.hub.augmentation import augmented_pairs
+from secalign.methods.hub.augmentation import augmented_pairs, limited
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.neighbours import SIDES, pair, shared_anchors
 from secalign.methods.hub.placed import PlacedWiki
@@ -36,11 +36,12 @@ def confident(pairs: Columns, first: PlacedWiki, second: PlacedWiki) -> np.ndarr
     by_meaning = (pairs["similarity"] > 0.7) & (by_structure | (pairs["similarity"] > 0.85))
     by_use = by_structure & (pairs["near"] > 0.7) & (dice > 0.4) & (pairs["count"] >= 5)
     apart = np.abs(first.traits["commonness"][i] - second.traits["commonness"][j])
+    mutual &= (i < first.placed_count) & (j < second.placed_count)
     return mutual & (by_meaning | by_use) & (apart < 0.35)
 
 
 def synonyms(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.ndarray:
-    is_near = np.einsum("nd,nd->n", wiki.points[titles], wiki.points[others]) > _SYNONYM_COSINE
+    is_near = np.einsum("nd,nd->n", *map(wiki.points_of, (titles, others))) > _SYNONYM_COSINE
     return is_near & (side_by_side(wiki.placement, titles, others) == 0)
 
 
@@ -48,7 +49,9 @@ def via(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
     """The two hub titles that both titles hold most strongly; -1 where there are fewer."""
     strength = shared_anchors(source, target, rows["source"], rows["target"])
     best = np.argsort(-strength, axis=1, kind="stable")[:, :2]
-    anchors = np.take_along_axis(source.placement["anchors"][rows["source"]], best, 1)
+    anchors = np.take_along_axis(
+        rows_or_zeros(source.placement["anchors"], rows["source"]), best, 1
+    )
     anchors[np.take_along_axis(strength, best, 1) == 0] = -1
     return {"first_via": anchors[:, 0], "second_via": anchors[:, 1]}
 
@@ -79,7 +82,7 @@ HUB = Method(
     pools_spellings=True,
     candidates_per_title=10,
     emphasis=emphasis,
-    self_training=SelfTraining(confident, synonyms, augmented_pairs),
+    self_training=SelfTraining(confident, synonyms, augmented_pairs, limited),
     blend=(
         "near",
         "target_given_source",

@@ -19,7 +19,7 @@ def scrambled(values: np.ndarray) -> np.ndarray:
 
 @dataclass
 class Articles:
-    """The sections whose titles take part. Each includes its subsections' text."""
+    """The sections whose titles are placed. Each includes its subsections' text."""
 
     item: np.ndarray  # for each article, sorted
     count: np.ndarray  # of its sections
@@ -37,7 +37,7 @@ class Articles:
         rows = {n: outlines[n].to_numpy() for n in ("item", "title", "depth", "size")}
         first = is_first(rows["item"])
         article, is_top = np.cumsum(first) - 1, rows["depth"] == 0
-        title = wiki.ids_of(rows["title"])
+        title = wiki.placed_ids_of(rows["title"])
         kept = title >= 0
         by_depth = np.flatnonzero(kept)[np.lexsort((~is_top[kept], article[kept]))]
         kept[by_depth[expand(np.bincount(article[by_depth]))[1] >= MAX_SECTIONS]] = False

@@ -8,11 +8,14 @@ import numpy as np
 from secalign.arrays import Columns, unit
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.placing import HUB_SHIFT, place, searched, written
+from secalign.methods.hub.search import build_index
 from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS
 
 _BORROWED = 150  # of the other wiki's commonest titles
 _OF_AN_UNTRANSLATED_TITLE = """own context spread foreign foreign_spelling foreign_words
     strangeness item latin words length numbers numerals has_year""".split()
+_OF_PLACING = """own context spread support anchors anchor_weights witness witness_share
+    witness_cosine""".split()
 
 
 def augmented_pairs(
@@ -34,7 +37,7 @@ def augmented_pairs(
 def unreadable(wiki: PlacedWiki, siblings: int = MAX_MATCHED_SECTIONS) -> PlacedWiki:
     """In a script that the encoder lacks: it sees only how many unknown words a title has."""
     titles = wiki.titles["title"][: wiki.main_count]
-    words = np.array([title.count(" ") for title in titles])
+    words = np.array([title.count(" ") for title in titles[: wiki.placed_count]])
     own = wiki.placement["own"].astype(np.float32)[-1 - words % len(words)]
     scrambled = [
         "".join(chr(97 + ord(c) * 7 % 26) if c.isalpha() else c for c in t) for t in titles
@@ -46,13 +49,24 @@ def unreadable(wiki: PlacedWiki, siblings: int = MAX_MATCHED_SECTIONS) -> Placed
     return _placed_again(wiki, own, unknown | {"latin": written(scrambled)["latin"]}, siblings)
 
 
+def limited(wiki: PlacedWiki, share: float) -> PlacedWiki:
+    """As under a lower --max-titles."""
+    copy = replace(wiki, title_count=max(int(share * wiki.placed_count), 1))
+    copy.placement = wiki.placement | {
+        name: wiki.placement[name][: copy.placed_count] for name in _OF_PLACING
+    }
+    copy.placement["index"] = build_index(copy.points)
+    copy.read_tail = lambda ids: wiki.facets_of(ids)[:, 0]  # type: ignore[method-assign]
+    return copy
+
+
 def _garbled(wiki: PlacedWiki, other: PlacedWiki) -> PlacedWiki:
     """In a language that the encoder half knows, and with false friends of the other's titles."""
     rng, true = np.random.default_rng(1), wiki.placement["own"].astype(np.float32)
     confusion = np.clip(rng.uniform(-0.2, 1.1, (len(true), 1)), 0, 0.9).astype(np.float32)
     own = unit((1 - confusion) * true + confusion * rng.permutation(true))
     latin = np.array(wiki.placement["latin"])
-    count = min(_BORROWED, len(true), other.main_count)
+    count = min(_BORROWED, len(true), other.placed_count)
     friends, looks = (rng.permutation(count)[: count // 6] for _ in range(2))
     own[friends], latin[friends] = other.placement["own"][looks], other.placement["latin"][looks]
     return _placed_again(wiki, own, {"latin": latin})
@@ -64,13 +78,13 @@ def _with_untranslated(wiki: PlacedWiki) -> PlacedWiki:
         np.random.default_rng(0),
         [h for h in wiki.read_hubs() if h.wiki.name != wiki.name],
     )
-    rare = rng.permutation(np.flatnonzero(wiki.traits["repeated"] <= 0.5))
+    rare = rng.permutation(np.flatnonzero(wiki.traits["repeated"][: wiki.placed_count] <= 0.5))
     placement = wiki.placement | {
         name: np.array(wiki.placement[name]) for name in _OF_AN_UNTRANSLATED_TITLE
     }
     for number, (hub, vectors) in enumerate(hubs):
         untranslated = rare[: len(rare) // 4][number :: len(hubs)][
-            : min(_BORROWED, hub.main_count) // 2
+            : min(_BORROWED, hub.placed_count) // 2
         ]
         taken = rng.permutation(2 * len(untranslated))[: len(untranslated)]
         context = unit(vectors[taken] + 0.5 * placement["context"][untranslated])

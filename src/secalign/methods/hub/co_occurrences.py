@@ -1,30 +1,42 @@
 """How often two titles stand in articles on the same subject, and how alike their sections are."""
 
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns, add_up, concatenate, expand, is_first, look_up, starts_of
-from secalign.methods.hub.articles import MAX_SECTIONS, scrambled, with_ancestors
-from secalign.methods.pairing import EVIDENCE_REDUCERS, title_pair_key
+from secalign.arrays import (
+    Columns,
+    add_up,
+    concatenate,
+    expand,
+    is_first,
+    look_up,
+    rows_or_zeros,
+    starts_of,
+)
+from secalign.methods.hub.articles import scrambled, with_ancestors
+from secalign.methods.pairing import EVIDENCE_REDUCERS, split_key, title_pair_key
 from secalign.store.vocabulary import OutlinedWiki
 
-MAX_SHARED_ARTICLES = 100_000  # those with the lowest items, which are the oldest subjects
+BULK_STEPS = 10  # for each e-fold of bytes
+_MAX_TITLES = 255  # of an article
 _CELLS_AT_ONCE = 2**20
 _SKETCH_BYTES = 8
 _MULTIPLIERS = np.random.default_rng(0).integers(2**31, size=_SKETCH_BYTES, dtype=np.uint32) * 2 + 1
 
 
 def postings(wiki: OutlinedWiki) -> Columns:
-    """For each article, the titles that it has, with a sketch of each section's links."""
+    """For each article, its titles, with each section's size and a sketch of its links."""
     parts, articles, rows = [], [], 0
-    for batch in wiki.article_batches("item", "title", "depth", "parent", "links"):
+    for batch in wiki.article_batches("item", "title", "depth", "parent", "links", "size"):
         item, title = batch["item"].to_numpy(), wiki.ids_of(batch["title"].to_numpy())
         article = np.cumsum(is_first(item)) - 1
         kept = np.flatnonzero(title >= 0)
         kept = np.sort(kept[np.unique(article[kept] << 32 | title[kept], return_index=True)[1]])
-        kept = kept[expand(np.bincount(article[kept]))[1] < MAX_SECTIONS]
+        kept = kept[expand(np.bincount(article[kept]))[1] < _MAX_TITLES]
         count = np.bincount(article[kept], minlength=article.max(initial=-1) + 1)
         articles.append(
             {
@@ -33,14 +45,18 @@ def postings(wiki: OutlinedWiki) -> Columns:
                 "article_count": count.astype(np.uint8),
             }
         )
-        parts.append((title[kept], _sketches(batch)[kept]))
+        row, section = with_ancestors(batch)
+        size = np.bincount(section, batch["size"].to_numpy()[row], len(title))[kept]
+        bulk = np.rint(BULK_STEPS * np.log1p(size)).astype(np.uint8)
+        parts.append((title[kept], _sketches(batch)[kept], bulk))
         rows += len(kept)
     found = concatenate(articles)
     order = np.argsort(found["article_item"])
-    titles, sketches = map(np.concatenate, zip(*parts, strict=True))
+    titles, sketches, bulks = map(np.concatenate, zip(*parts, strict=True))
     return {n: column[order] for n, column in found.items()} | {
         "row_title": titles,
         "row_links": sketches,
+        "row_bulk": bulks,
     }
 
 
@@ -58,36 +74,50 @@ def _sketches(outlines: pa.Table) -> np.ndarray:
     return np.where(least == 2**32 - 1, 0, 1 + least % 255).astype(np.uint8).T.copy()
 
 
-def count_co_occurrences(
-    first: Columns, second: Columns, keys: np.ndarray, sizes: tuple[int, int]
-) -> Columns:
-    """Of each pair of titles in the sorted `keys`, from two wikis' postings."""
-    fewer, more = sorted((first["article_item"], second["article_item"]), key=len)
-    items = fewer[look_up(more, np.broadcast_to(True, len(more)), fewer, False)][
-        :MAX_SHARED_ARTICLES
-    ]
-    sides = [_rows_of(side, items) for side in (first, second)]
-    (_, heights), (_, widths) = sides
+class Cells(NamedTuple):
+    """In some shared articles, each heading of the first wiki's with each of the second's."""
+
+    item: np.ndarray
+    rows: tuple[np.ndarray, np.ndarray]  # in each wiki's postings
+    gap: np.ndarray  # between their positions
+
+
+def cells(first: Columns, second: Columns, items: np.ndarray) -> Iterator[Cells]:
+    """In at least one batch."""
+    (tops, heights), (lefts, widths) = (_rows_of(side, items) for side in (first, second))
     batch = starts_of(heights * widths) // _CELLS_AT_ONCE
-    cuts = pairwise([0, *np.flatnonzero(is_first(batch))[1:], len(items)])
-    totals = add_up(
-        (
-            _in_articles(first, second, keys, items[a:b], [(s[a:b], n[a:b]) for s, n in sides])
-            for a, b in cuts
-        ),
-        **EVIDENCE_REDUCERS,
-    )
+    for start, stop in pairwise([0, *np.flatnonzero(is_first(batch))[1:], len(items)]):
+        article, cell = expand(heights[start:stop] * widths[start:stop])
+        article += start
+        i, j = np.divmod(cell, widths[article])
+        gap = (i + 0.5) / heights[article] - (j + 0.5) / widths[article]
+        yield Cells(items[article], (tops[article] + i, lefts[article] + j), gap)
+
+
+def count_co_occurrences(
+    first: Columns, second: Columns, keys: np.ndarray, items: np.ndarray
+) -> Columns:
+    """Of each pair of titles in the sorted `keys`, in these articles of two wikis' postings."""
+    batches = (_of_pairs(first, second, keys, some) for some in cells(first, second, items))
+    totals = add_up(batches, **EVIDENCE_REDUCERS)
     at = totals.pop("key")
     columns = {name: np.zeros(len(keys), column.dtype) for name, column in totals.items()}
     for name, column in totals.items():
         columns[name][at] = column
-    ids = keys >> 32, keys & (2**32 - 1)
-    for number, (name, side) in enumerate((("first_uses", first), ("second_uses", second))):
-        start, count = sides[number]
+    for name, side, ids in zip(
+        ("first_uses", "second_uses"), (first, second), split_key(keys), strict=True
+    ):
+        start, count = _rows_of(side, items)
         article, nth = expand(count)
-        uses = np.bincount(side["row_title"][start[article] + nth], minlength=sizes[number])
-        columns[name] = uses.astype(np.float32)[ids[number]]
+        uses = np.bincount(side["row_title"][start[article] + nth]).astype(np.float32)
+        columns[name] = rows_or_zeros(uses, ids)
     return columns | {"articles": np.full(len(keys), len(items), np.float32)}
+
+
+def link_overlap(first: Columns, second: Columns, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """Of pairs of rows."""
+    ours, theirs = first["row_links"][i], second["row_links"][j]
+    return ((ours == theirs) & (ours > 0)).mean(axis=1, dtype=np.float32)
 
 
 def _rows_of(side: Columns, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -95,28 +125,17 @@ def _rows_of(side: Columns, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return side["article_start"][at].astype(int), side["article_count"][at].astype(int)
 
 
-def _in_articles(
-    first: Columns,
-    second: Columns,
-    keys: np.ndarray,
-    items: np.ndarray,
-    sides: list[tuple[np.ndarray, np.ndarray]],
-) -> Columns:
-    (tops, heights), (lefts, widths) = sides
-    article, cell = expand(heights * widths)
-    i, j = np.divmod(cell, widths[article])
-    titles = first["row_title"][tops[article] + i], second["row_title"][lefts[article] + j]
-    wanted = title_pair_key(*titles)
+def _of_pairs(first: Columns, second: Columns, keys: np.ndarray, some: Cells) -> Columns:
+    i, j = some.rows
+    wanted = title_pair_key(first["row_title"][i], second["row_title"][j])
     order = np.argsort(wanted)  # a sorted search stays in the processor's cache
     pair = look_up(keys, np.arange(len(keys)), wanted[order], -1)
-    article, i, j = (column[order[pair >= 0]] for column in (article, i, j))
-    ours, theirs = first["row_links"][tops[article] + i], second["row_links"][lefts[article] + j]
-    gap = (i + 0.5) / heights[article] - (j + 0.5) / widths[article]
+    kept = order[pair >= 0]
     return {
         "key": pair[pair >= 0],
-        "count": np.ones(len(i), np.int32),
-        "link_sum": ((ours == theirs) & (ours > 0)).mean(axis=1, dtype=np.float32),
-        "gap_sum": np.abs(gap).astype(np.float32),
-        "oldest_item": items[article],
-        "newest_item": items[article],
+        "count": np.ones(len(kept), np.int32),
+        "link_sum": link_overlap(first, second, i[kept], j[kept]),
+        "gap_sum": np.abs(some.gap[kept]).astype(np.float32),
+        "oldest_item": some.item[kept],
+        "newest_item": some.item[kept],
     }

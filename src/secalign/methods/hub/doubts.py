@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from secalign.arrays import Columns
+from secalign.arrays import Columns, is_among
 from secalign.methods.hub import jobs
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.untranslated import is_untranslated
@@ -33,6 +33,7 @@ KINDS = {
         "in_hubs_gap": -1,
     },
     "content": {"list_for_prose": -1},
+    "tail": {"in_tail": 0, "matched": 1, "bulk_gap": -1, "rest_alike": 1},
     "spelling": {
         "untranslated": -1,
         "strangeness": -1,
@@ -52,11 +53,10 @@ def evidence(rows: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
     i, j, ours, theirs = rows["source"], rows["target"], source.placement, target.placement
     own, other = ours["item"][i], theirs["item"][j]
     # One of the two names a page for which the other's wiki has another heading.
-    elsewhere = np.isin(own, theirs["item"]) & (own > 0) | np.isin(other, ours["item"]) & (
-        other > 0
-    )
+    elsewhere = is_among(own, target.named_items) & (own > 0)
+    elsewhere |= is_among(other, source.named_items) & (other > 0)
     # Or the other's wiki has an article on that page's subject, under another name.
-    has_page = np.isin(own, target.items) | np.isin(other, source.items)
+    has_page = is_among(own, target.items) | is_among(other, source.items)
     strangeness, shares_job = theirs["strangeness"][j], jobs.shared(ours, i, rows["owner"])
     return agreement(ours, theirs, i, j) | {
         "named_elsewhere": elsewhere & (own != other),
@@ -93,7 +93,7 @@ def _list_for_prose(one: PlacedWiki, i: np.ndarray, other: PlacedWiki, j: np.nda
 def _likeness(wiki: PlacedWiki, titles: np.ndarray, others: np.ndarray) -> np.ndarray:
     likeness, differing = np.ones(len(titles), np.float32), np.flatnonzero(titles != others)
     for rows in np.array_split(differing, 1 + len(differing) // 2**10):
-        likeness[rows] = np.einsum("nd,nd->n", wiki.points[titles[rows]], wiki.points[others[rows]])
+        likeness[rows] = np.einsum("nd,nd->n", *map(wiki.points_of, (titles[rows], others[rows])))
     return likeness
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns, unit
+from secalign.arrays import Columns, rows_or_zeros, unit
 from secalign.methods.hub.articles import holdings_of, with_ancestors
 from secalign.methods.hub.constants import PLACING
 from secalign.store.vocabulary import OutlinedWiki
@@ -53,7 +53,8 @@ def _pull(counts: np.ndarray) -> np.ndarray:
 
 def job_vectors(hubs: Sequence[tuple[OutlinedWiki, np.ndarray]]) -> np.ndarray:
     """For each job, the direction of the hubs' usual titles for it."""
-    return unit(sum(_pull(held(wiki)).T @ np.asarray(own, np.float32) for wiki, own in hubs))  # type: ignore[arg-type]
+    pulled = [_pull(held(wiki)[: len(own)]).T @ np.asarray(own, np.float32) for wiki, own in hubs]
+    return unit(np.sum(pulled, axis=0))
 
 
 def job_contexts(wiki: OutlinedWiki, counts: np.ndarray) -> np.ndarray:
@@ -68,7 +69,8 @@ def profile(wiki: OutlinedWiki, counts: np.ndarray, points: np.ndarray) -> Colum
     seen = counts[:, JOBS] * (counts[:, JOBS] == counts[:, JOBS].max(axis=1, keepdims=True))
     doing = shares[:, JOBS] * (seen / (seen + _HALF_SURE))
     related = JOBS.index(Holds.RELATED_PAGES)
-    doing[:, related] *= np.maximum(points @ wiki.arrays("hubs")["jobs"][related], 0) ** 2
+    agreement = np.maximum(points @ wiki.arrays("hubs")["jobs"][related], 0) ** 2
+    doing[:, related] *= rows_or_zeros(agreement, np.arange(len(doing)))
     return {
         "holdings": shares.astype(np.float16),
         "shown": (shown / (shown + _HALF_SURE)).astype(np.float32),
@@ -78,8 +80,8 @@ def profile(wiki: OutlinedWiki, counts: np.ndarray, points: np.ndarray) -> Colum
 
 
 def leading(placed: Columns) -> np.ndarray:
-    """For each title and job, whether it is the wiki's usual title for that."""
-    usual = placed["usual"]
+    """For each placed title and job, whether it is the wiki's usual title for that."""
+    usual = placed["usual"][: len(placed["own"])]
     return (usual == usual.max(axis=0, initial=0)) & (usual > _SURELY_USUAL)
 
 
@@ -94,8 +96,8 @@ def of_pairs(source: OutlinedWiki, target: OutlinedWiki, i: np.ndarray, j: np.nd
     own, other = (np.asarray(s["holdings"][at], np.float32) for s, at in ((ours, i), (theirs, j)))
     known = ours["shown"][i], theirs["shown"][j]
     usual = ours["usual"][i], theirs["usual"][j]
-    leads = leading(ours)[i], leading(theirs)[j]
-    is_seldom = uses[j, None] < _SELDOM * (uses[: target.main_count] @ leading(theirs))
+    leads = rows_or_zeros(leading(ours), i), rows_or_zeros(leading(theirs), j)
+    is_seldom = uses[j, None] < _SELDOM * (uses[: target.placed_count] @ leading(theirs))
     does = leads[0] | (ours["doing"][i] > _SURELY_DOING)
     return {
         "goes_first": (does & leads[1]).any(axis=1),

@@ -4,14 +4,16 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from secalign.arrays import Columns, distinct, look_up
+from secalign.arrays import Columns, common, distinct, group_max, look_up, rows_or_zeros
 from secalign.methods.hub import search
 from secalign.methods.hub.co_occurrences import count_co_occurrences
 from secalign.methods.hub.jobs import doing_one_job
 from secalign.methods.hub.placed import PlacedWiki
+from secalign.methods.hub.tail import Meetings, in_tail
 from secalign.methods.method import sided
 from secalign.methods.pairing import split_key, title_pair_key
 
+MAX_SHARED_ARTICLES = 100_000  # those with the lowest items, which are the oldest subjects
 # A neighbour this far behind a title's best next to never passes the floor.
 _MAX_SHORTFALL = 0.5
 _PAIRS_AT_ONCE = 2**7  # their vectors stay in the processor's cache
@@ -24,34 +26,58 @@ SIDES = sided("found", "uses") | {
 
 def pair(first: PlacedWiki, second: PlacedWiki) -> Columns:
     """A row for each pair of titles of which one is a neighbour of the other."""
-    forwards = title_pair_key(*_neighbours(first, second))
-    backwards = title_pair_key(*_neighbours(second, first)[::-1])
+    items = common(first.placement["article_item"], second.placement["article_item"])
+    met = Meetings(first, second, items)
+    forwards = title_pair_key(*_neighbours(first, second, met.of_source(0)))
+    backwards = title_pair_key(*_neighbours(second, first, met.of_source(1))[::-1])
     keys = distinct(np.r_[forwards, backwards])
     i, j = split_key(keys)
-    columns = {"first": i, "second": j}
+    columns = {"first": i, "second": j} | met.evidence(keys)
     for name, found in (("first_found", forwards), ("second_found", backwards)):
         columns[name] = np.zeros(len(keys), bool)
         columns[name][np.searchsorted(keys, np.sort(found))] = True
-    latin = (
-        np.array(w.placement["latin"].tolist(), object)[at] for w, at in ((first, i), (second, j))
-    )
-    columns["spelling"] = cpdist(*latin, scorer=Indel.normalized_similarity, dtype=np.float32)
-    sizes = first.main_count, second.main_count
-    return (
-        columns
-        | _products(first, second, i, j)
-        | count_co_occurrences(first.placement, second.placement, keys, sizes)
-    )
+    columns["spelling"] = _spelling(first.placement["latin"], second.placement["latin"], i, j)
+    return columns | _products(first, second, i, j) | _together(first, second, keys, items)
 
 
-def _neighbours(source: PlacedWiki, target: PlacedWiki) -> tuple[np.ndarray, np.ndarray]:
-    found = [(np.empty(0, int), np.empty(0, int))]
-    index = target.placement["index"]
-    for start, ids, scores in search.nearest(source.points, target.points, target.bonus, index):
-        near = (scores >= scores[:, :1] - _MAX_SHORTFALL) & (scores > target.bonus[ids])
+def _spelling(ours: np.ndarray, theirs: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    likeness = np.empty(len(i), np.float32)
+    for start in range(0, len(i), 2**16):
+        some = slice(start, start + 2**16)
+        latin = ours[i[some]].tolist(), theirs[j[some]].tolist()
+        likeness[some] = cpdist(*latin, scorer=Indel.normalized_similarity, dtype=np.float32)
+    return likeness
+
+
+def _together(
+    first: PlacedWiki, second: PlacedWiki, keys: np.ndarray, items: np.ndarray
+) -> Columns:
+    """Placed titles need only some of the shared articles to show how often they meet."""
+    sides = first.placement, second.placement
+    found = count_co_occurrences(*sides, keys, items[:MAX_SHARED_ARTICLES])
+    is_rare = in_tail(first, second, *split_key(keys))
+    if len(items) > MAX_SHARED_ARTICLES and is_rare.any():
+        for name, column in count_co_occurrences(*sides, keys[is_rare], items).items():
+            found[name][is_rare] = column
+    return found
+
+
+def _neighbours(
+    source: PlacedWiki, target: PlacedWiki, met: Columns
+) -> tuple[np.ndarray, np.ndarray]:
+    """What a placed title has `met` in the tail counts only if a search would have found it."""
+    found, least = [], np.full(source.main_count, -np.inf, np.float32)
+    bonus, index = target.bonus[: target.placed_count], target.placement["index"]
+    for start, ids, scores in search.nearest(source.points, target.points, bonus, index):
+        near = (scores >= scores[:, :1] - _MAX_SHORTFALL) & (scores > bonus[ids])
         found.append((start + np.nonzero(near)[0], ids[near]))
-    found.append(_naming_one_page(source.placement["item"], target.placement["item"]))
-    found.append(doing_one_job(source.placement["usual"], target.placement["usual"]))
+        least[start : start + len(ids)] = scores.min(axis=1, initial=np.inf)
+    score = met["cosine"] + target.bonus[met["target"]]
+    near = score >= least[met["source"]]
+    near &= score + met["matched"] >= group_max(met["source"], score) - _MAX_SHORTFALL
+    found.append((met["source"][near], met["target"][near]))
+    for name, find in (("item", _naming_one_page), ("usual", doing_one_job)):
+        found.append(find(*(one.placement[name][: one.placed_count] for one in (source, target))))
     i, j = map(np.concatenate, zip(*found, strict=True))
     kept = ~numbers_differ(source.placement, target.placement, i, j)
     return i[kept], j[kept]
@@ -81,11 +107,11 @@ def _products(first: PlacedWiki, second: PlacedWiki, i: np.ndarray, j: np.ndarra
     grid, anchors = np.empty((len(i), 3, 3), np.float32), np.empty(len(i), np.float32)
     for start in range(0, len(i), _PAIRS_AT_ONCE):
         some = slice(start, start + _PAIRS_AT_ONCE)
-        grid[some] = first.facets[i[some]] @ second.facets[j[some]].transpose(0, 2, 1)
+        grid[some] = first.facets_of(i[some]) @ second.facets_of(j[some]).transpose(0, 2, 1)
     for start in range(0, len(i), 2**12):
         some = slice(start, start + 2**12)
         anchors[some] = shared_anchors(first, second, i[some], j[some]).sum(axis=1)
-    near = np.einsum("na,nab,nb->n", first.mixture[i], grid, second.mixture[j])
+    near = np.einsum("na,nab,nb->n", first.mixture_of(i), grid, second.mixture_of(j))
     own, context, spread = range(3)
     return {
         "near": near,
@@ -104,11 +130,15 @@ def shared_anchors(
     ours: PlacedWiki, theirs: PlacedWiki, i: np.ndarray, j: np.ndarray
 ) -> np.ndarray:
     """For each anchor of our title, how strongly both titles hold it."""
-    a, b = ours.placement, theirs.placement
-    width, other_anchors = a["anchors"].shape[1], b["anchors"][j]
-    other_anchors[other_anchors < 0] = -2
-    equal = np.flatnonzero(a["anchors"][i][:, :, None] == other_anchors[:, None, :])
-    row, mine, other = np.unravel_index(equal, (len(i), width, width))
-    strength = np.zeros((len(i), width), np.float32)
-    strength[row, mine] = a["anchor_weights"][i[row], mine] * b["anchor_weights"][j[row], other]
+    (anchors, weights), (other_anchors, other_weights) = (
+        [rows_or_zeros(wiki.placement[name], ids) for name in ("anchors", "anchor_weights")]
+        for wiki, ids in ((ours, i), (theirs, j))
+    )
+    other_anchors[other_weights == 0] = -2
+    row, mine, other = np.unravel_index(
+        np.flatnonzero(anchors[:, :, None] == other_anchors[:, None, :]),
+        (*anchors.shape, anchors.shape[1]),
+    )
+    strength = np.zeros(anchors.shape, np.float32)
+    strength[row, mine] = weights[row, mine] * other_weights[row, other]
     return strength

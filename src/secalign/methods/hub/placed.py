@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from secalign.arrays import Columns, lengths
+from secalign.arrays import Columns, Remembered, distinct, lengths, rows_or_zeros, unit
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.placing import own_shares
 from secalign.methods.hub.siblings import Hub
-from secalign.methods.hub.space import Space
+from secalign.methods.hub.space import Space, own_weight
 from secalign.store.vocabulary import OutlinedWiki, tail_uses
 
 
@@ -21,7 +21,56 @@ class PlacedWiki(OutlinedWiki):
         arrays = self.arrays("hubs")
         if self.name in arrays:
             return arrays[self.name]
-        return Space(arrays["mean"], arrays["axes"]).own(self.vectors)
+        return self._space.own(self.vectors)
+
+    @cached_property
+    def _space(self) -> Space:
+        return Space(*(self.arrays("hubs")[name] for name in Space._fields))
+
+    def centre(self) -> np.ndarray:
+        return self._space.centre(self._space.projected(self.vectors, np.arange(self.placed_count)))
+
+    def read_tail(self, ids: np.ndarray) -> np.ndarray:
+        return unit(self._space.projected(self.vectors, ids) - self.placement["centre"])
+
+    @cached_property
+    def _tail(self) -> Remembered:
+        return Remembered(self.main_count, self.placement["own"].shape[1])
+
+    def points_of(self, ids: np.ndarray) -> np.ndarray:
+        """A title of the tail has only its own vector."""
+        points = rows_or_zeros(self.points, ids)
+        if (in_tail := ids >= self.placed_count).any():
+            points[in_tail] = self._tail.rows(ids[in_tail], self.read_tail)
+        return points
+
+    def facets_of(self, ids: np.ndarray) -> np.ndarray:
+        facets = rows_or_zeros(self.facets, ids)
+        if (in_tail := ids >= self.placed_count).any():
+            facets[in_tail, 0] = self._tail.rows(ids[in_tail], self.read_tail)
+        return facets
+
+    def mixture_of(self, ids: np.ndarray) -> np.ndarray:
+        mixture = rows_or_zeros(self.mixture, ids)
+        mixture[ids >= self.placed_count, 0] = own_weight(self.placement["encoder_fit"][0])
+        return mixture
+
+    @cached_property
+    def tail_items(self) -> np.ndarray:
+        """Those of the articles with a title of the tail, sorted."""
+        if not self.has_tail:
+            return np.empty(0, np.int64)
+        placed = self.placement
+        before = np.r_[
+            np.int32(0), np.cumsum(placed["row_title"] >= self.placed_count, dtype=np.int32)
+        ]
+        start = placed["article_start"]
+        return placed["article_item"][before[start + placed["article_count"]] > before[start]]
+
+    @cached_property
+    def named_items(self) -> np.ndarray:
+        """Those of the pages that its titles name, sorted."""
+        return distinct(self.placement["item"])
 
     def read_hubs(self) -> list[Hub]:
         vectors = self.arrays("hubs")
@@ -60,7 +109,8 @@ class PlacedWiki(OutlinedWiki):
 
     @cached_property
     def traits(self) -> Columns:
-        titles = {name: column[: self.main_count] for name, column in self.titles.items()}
+        titles = {n: self.titles[n][: self.main_count] for n in ("uses", "place", "at_top")}
+        support = rows_or_zeros(self.placement["support"], np.arange(self.main_count))
         uses, placed = np.maximum(titles["uses"] / tail_uses(titles["uses"]), 1), self.placement
         numbers = {
             "share": np.maximum(np.log(uses / uses.max(initial=1)), PLACING.least_share),
@@ -68,7 +118,7 @@ class PlacedWiki(OutlinedWiki):
             "untranslated": np.maximum(placed["foreign"] - self.commonness, 0)
             * (1 - self.commonness),
             "repeated": 1 - 1 / uses,
-            "support": placed["support"] / (placed["support"] + 2),
+            "support": support / (support + 2),
             **{name: titles[name] for name in ("place", "at_top")},
             **{
                 name: placed[name]
@@ -82,4 +132,4 @@ class PlacedWiki(OutlinedWiki):
                 )
             },
         }
-        return {name: column.astype(np.float32) for name, column in numbers.items()}
+        return {name: np.asarray(column, np.float32) for name, column in numbers.items()}

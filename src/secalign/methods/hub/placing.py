@@ -1,11 +1,12 @@
 """Place a wiki's titles in the hubs' space, and note all that a pair will ask of each title."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 
 import numpy as np
 from anyascii import anyascii
 
-from secalign.arrays import Columns, lengths, rank_within, unit
+from secalign.arrays import Columns, concatenate, lengths, rank_within, unit
 from secalign.methods.hub import jobs, search
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS, Hub, Siblings
@@ -33,9 +34,12 @@ _LATIN = _Transliteration()
 def place(
     wiki: OutlinedWiki, own: np.ndarray, hubs: Sequence[Hub], limit: int = MAX_MATCHED_SECTIONS
 ) -> Columns:
-    """Arrays with a row for each main spelling; and `encoder_fit` and `index`, of the whole."""
-    titles, held = wiki.titles["title"][: wiki.main_count], jobs.held(wiki)
-    by_job = jobs.job_contexts(wiki, held)
+    """Arrays with a row for each placed title; and `encoder_fit` and `index`, of the whole.
+
+    What a title's sections hold takes no placing, so the tail has that too.
+    """
+    titles, held = wiki.titles["title"][: len(own)], jobs.held(wiki)
+    by_job = jobs.job_contexts(wiki, held[: len(own)])
     others = [number for number, hub in enumerate(hubs) if hub.wiki.name != wiki.name]
     siblings = Siblings(wiki, [hubs[number] for number in others], limit)
     # An own vector finds what it expects, so only a context found without it can contradict it.
@@ -45,7 +49,7 @@ def place(
     contexts = by_job + siblings.contexts(start, rounds=2 if own_weight(fit) == 1 else 4)
     itself = set(range(len(hubs))) - set(others)
     anchors = _anchors(siblings.matches(), np.array(others, int), itself, len(own))
-    held += siblings.borrowed
+    held[: len(own)] += siblings.borrowed
     del siblings
     placed = {
         "own": own.astype(np.float16),
@@ -55,7 +59,7 @@ def place(
         "encoder_fit": np.array([fit], np.float32),
     }
     placed |= jobs.profile(wiki, held, points(placed))
-    return placed | anchors | written(titles) | searched(placed, hubs)
+    return placed | anchors | searched(placed, hubs)
 
 
 def searched(placed: Columns, hubs: Sequence[Hub]) -> Columns:
@@ -95,14 +99,23 @@ def _anchors(matches: Columns, others: np.ndarray, itself: set[int], count: int)
     return {"anchors": anchors, "anchor_weights": weights}
 
 
-def written(titles: Collection[str]) -> Columns:
+def written(titles: Iterable[str]) -> Columns:
     """What a title's text alone tells. `numbers` and `numerals` are hashes, and 0 for none."""
+    rest = iter(titles)
+    batches = iter(lambda: list(islice(rest, 2**16)), [])
+    found = concatenate([_written(some) for some in chain([[]], batches)])
+    return found | {
+        "length": found["length"]
+        - np.median(found["length"] if len(found["length"]) else np.float32(0))
+    }
+
+
+def _written(titles: Sequence[str]) -> Columns:
     latin = [title.translate(_LATIN).lower().encode() for title in titles]
-    length = np.log([max(len(text), 1) for text in latin], dtype=np.float32)
     numbers, with_numerals = list(map(essential_numbers, titles)), map(all_numbers, titles)
     return {
         "latin": np.array(latin, f"S{_LATIN_BYTES}"),
-        "length": length - (np.median(length) if len(titles) else 0),
+        "length": np.log([max(len(text), 1) for text in latin], dtype=np.float32),
         "words": np.log([title.count(" ") + 1 for title in titles], dtype=np.float32),
         "numbers": np.array([hash(tuple(found)) if found else 0 for found in numbers], np.int64),
         "numerals": np.array(

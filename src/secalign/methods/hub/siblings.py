@@ -27,7 +27,7 @@ MAX_MATCHED_SECTIONS = 150_000  # of a wiki; this bounds the time and the memory
 # An outline of many empty sections is a template that was pasted in. Its sections match by position
 # alone, so each further copy would only repeat the same mistakes.
 _EMPTY_BYTES, _SKELETON_SECTIONS = 60, 8
-_ARTICLES_AT_ONCE = 2_000
+BALANCING_ROUNDS, _ARTICLES_AT_ONCE = 6, 2_000
 _WIDTHS = np.array([2, 4, 6, 8, 12, 16, 24, 32, 48, 64])  # articles are padded to one of these
 _MAX_CLUE_PAIRS = 64  # a clue that more pairs of sections share says nothing
 
@@ -77,7 +77,7 @@ class Siblings:
     def __init__(
         self, wiki: OutlinedWiki, hubs: Sequence[Hub], limit: int = MAX_MATCHED_SECTIONS
     ) -> None:
-        self._hubs, self._titles = hubs, wiki.main_count
+        self._hubs, self._titles = hubs, wiki.placed_count
         items = _chosen_items(wiki, hubs, limit)
         self._batches = list(map(_Batch, _in_batches(wiki, items)))
         for number, hub in enumerate(hubs):
@@ -140,7 +140,7 @@ class Siblings:
 def _balanced(affinity: np.ndarray) -> np.ndarray:
     """Sinkhorn's scaling: each section ends with at most one match to give."""
     left = np.ones(affinity.shape[:2], np.float32)
-    for _ in range(6):
+    for _ in range(BALANCING_ROUNDS):
         right = 1 / (np.einsum("an,anm->am", left, affinity) + PLACING.slack)
         left = 1 / (np.einsum("anm,am->an", affinity, right) + PLACING.slack)
     return affinity * left[:, :, None] * right[:, None, :]
@@ -158,7 +158,7 @@ def _chosen_items(wiki: OutlinedWiki, hubs: Sequence[Hub], limit: int) -> np.nda
     skeleton, empty = np.zeros(len(items), np.int64), np.zeros(len(items), np.int32)
     for batch in OUTLINES.of_items(wiki.extraction, None, "item", "title", "size"):
         article = look_up(items, numbers, batch["item"].to_numpy(), -1)
-        title = wiki.ids_of(batch["title"].to_numpy())
+        title = wiki.placed_ids_of(batch["title"].to_numpy())
         columns = article, title, batch["size"].to_numpy() < _EMPTY_BYTES
         article, title, is_empty = (column[(article >= 0) & (title >= 0)] for column in columns)
         np.add.at(skeleton, article, scrambled(title + 1) ** 2 >> 8)

@@ -109,6 +109,9 @@ def with_features(
             odds = PLACING.sharpness * cosine
             total = group_sum(ids[asked], np.exp(odds))
             found[prefix + name] = odds[wanted] - np.log(total[wanted])
+    found["in_tail"] = 2 * (found["source"] >= source.placed_count).astype(np.int8) + (
+        found["target"] >= target.placed_count
+    )
     found["mutual"] = found["target_given_source"] + found["source_given_target"]
     found |= take(_of_rivals(pairs["near"], ids, source, target), wanted)
     found |= jobs.of_pairs(source, target, found["source"], found["target"])

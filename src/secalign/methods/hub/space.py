@@ -1,12 +1,13 @@
 """The one space in which every wiki's titles are placed, and how well the encoder serves a wiki."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from secalign.arrays import lengths, unit
 from secalign.methods.hub.constants import PLACING
+from secalign.store.vectors import Vectors
 
 USUAL_FIT = 0.6
 _TITLES_FOR_AXES = 8_000
@@ -19,7 +20,7 @@ class Space(NamedTuple):
     axes: np.ndarray
 
     @classmethod
-    def of(cls, hubs: Sequence[np.ndarray]) -> "Space":
+    def of(cls, hubs: Sequence[Vectors]) -> "Space":
         """The main axes of the hubs' vectors, each less its wiki's mean."""
         samples = [np.asarray(vectors[:_TITLES_FOR_AXES], np.float32) for vectors in hubs]
         mean = np.sum([some.sum(axis=0) for some in samples], axis=0) / max(
@@ -32,19 +33,21 @@ class Space(NamedTuple):
             scatter += centred.T @ centred
         return cls(mean, np.linalg.eigh(scatter)[1][:, -PLACING.dimensions :].astype(np.float32))
 
-    def own(self, vectors: np.ndarray) -> np.ndarray:
-        """Taking away a wiki's mean takes away what says only which language a title is in."""
-        projected = np.concatenate([some @ self.axes for some in _in_float32(vectors)])
-        return unit(projected - _own_mean(projected, self.mean @ self.axes))
+    def own(self, vectors: Vectors) -> np.ndarray:
+        """Taking away a wiki's centre takes away what says only which language a title is in."""
+        projected = self.projected(vectors, np.arange(len(vectors)))
+        return unit(projected - self.centre(projected))
+
+    def projected(self, vectors: Vectors, ids: np.ndarray) -> np.ndarray:
+        batches = (vectors[ids[at : at + 2**12]] for at in range(0, max(len(ids), 1), 2**12))
+        return np.concatenate([some.astype(np.float32) @ self.axes for some in batches])
+
+    def centre(self, projected: np.ndarray) -> np.ndarray:
+        return _own_mean(projected, self.mean @ self.axes)
 
 
 def _own_mean(vectors: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return (vectors.sum(axis=0) + _PRIOR_TITLES * prior) / (len(vectors) + _PRIOR_TITLES)
-
-
-def _in_float32(vectors: np.ndarray) -> Iterator[np.ndarray]:
-    for start in range(0, max(len(vectors), 1), 2**12):
-        yield np.asarray(vectors[start : start + 2**12], np.float32)
 
 
 def encoder_fit(blind: np.ndarray, own: np.ndarray) -> float:

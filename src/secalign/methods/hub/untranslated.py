@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from secalign.arrays import Columns
+from secalign.arrays import Columns, concatenate, take
 from secalign.methods.hub import language
 from secalign.store.vocabulary import OutlinedWiki
 
@@ -18,7 +18,7 @@ from secalign.store.vocabulary import OutlinedWiki
 # wiki that has left this share of its prose so. Elsewhere such a word is mostly a loan.
 _FOREIGN_SPELLING, _FOREIGN_WORDS, _MUCH_LEFT = 1.5, 0.45, 0.15
 _COMMON = 2_000  # titles of a wiki
-_PRIOR_PAIRS = 5
+_TITLES_AT_ONCE, _PRIOR_PAIRS = 100_000, 5
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")  # too many to tell languages by, so they count as one
 
 
@@ -45,8 +45,15 @@ def _pairs(title: str) -> list[tuple[str, str]]:
 
 
 def signs(wiki: OutlinedWiki, hubs: Sequence[OutlinedWiki]) -> Columns:
-    titles = wiki.titles["title"][: wiki.main_count]
-    return by_titles(titles, hubs) | by_prose(titles, wiki.extraction, [h.extraction for h in hubs])
+    """In batches, each of which is held against the wiki's commonest titles."""
+    every, batches = wiki.titles["title"], []
+    for start in range(0, max(wiki.main_count, 1), _TITLES_AT_ONCE):
+        common = every[: min(start, _COMMON)]
+        titles = np.r_[common, every[start : min(start + _TITLES_AT_ONCE, wiki.main_count)]]
+        found = by_prose(titles, wiki.extraction, [hub.extraction for hub in hubs])
+        left = found.pop("left")
+        batches.append(take(by_titles(titles, hubs) | found, np.arange(len(common), len(titles))))
+    return concatenate(batches) | {"left": left}
 
 
 def by_prose(titles: Collection[str], extraction: Path, hubs: Sequence[Path]) -> Columns:

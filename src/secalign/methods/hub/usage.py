@@ -27,10 +27,8 @@ def usage(wiki: OutlinedWiki) -> Columns:
         kept = title >= 0
         np.maximum.at(sample, (title[kept], scrambled(item[kept]) % SAMPLED_ARTICLES), item[kept])
         if has_prose:
-            totals += [
-                np.bincount(title[kept], column[kept], count)
-                for column in _contents(batch, title_bytes[title])
-            ]
+            for total, column in zip(totals, _contents(batch, title_bytes[title]), strict=True):
+                np.add.at(total, title[kept], column[kept].astype(float))
     written, shown, prose, closing = totals
     return {
         "sample": sample,

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from secalign.arrays import Columns
+from secalign.arrays import Columns, rows_or_zeros
 from secalign.methods.hub import search
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.siblings import Hub
@@ -34,18 +34,23 @@ def nearest_in_hubs(points: np.ndarray, hubs: Sequence[Hub]) -> Columns:
 def agreement(ours: Columns, theirs: Columns, i: np.ndarray, j: np.ndarray) -> Columns:
     """Of pairs of titles. A hub counts as far as it has a title near to both."""
     shares = [
-        np.ascontiguousarray(side["witness_share"][at].transpose(2, 0, 1), np.float32)
+        np.ascontiguousarray(
+            rows_or_zeros(side["witness_share"], at).transpose(2, 0, 1), np.float32
+        )
         for side, at in ((ours, i), (theirs, j))
     ]
     ids = [
-        np.ascontiguousarray(s["witness"][at].transpose(2, 0, 1))
+        np.ascontiguousarray(rows_or_zeros(s["witness"], at).transpose(2, 0, 1))
         for s, at in ((ours, i), (theirs, j))
     ]
     agreed = sum(
         (ids[0][a] == ids[1][b]) * shares[0][a] * shares[1][b]
         for a, b in product(range(KEPT), repeat=2)
     )
-    own, other = (s["witness_cosine"][at].astype(np.float32) for s, at in ((ours, i), (theirs, j)))
+    own, other = (
+        rows_or_zeros(s["witness_cosine"], at).astype(np.float32)
+        for s, at in ((ours, i), (theirs, j))
+    )
     known = (own * other) ** 2
     return {
         "hubs_agree": np.mean(agreed, axis=1),

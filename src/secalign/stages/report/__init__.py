@@ -21,7 +21,7 @@ from secalign.stages.stage import Cost, Failures, InFolder, Job, Run, Stage, on_
 from secalign.store.artifact import Artifact
 from secalign.store.vocabulary import OutlinedWiki
 
-VERSION = 4
+VERSION = 5
 _HUBS = 3  # the first gives the answers, and all tell whether the items are right
 _REMEMBERED = "snapshot", "hub", "hub_items", "counts", "first_answers"
 

@@ -75,6 +75,7 @@ def measure(
             SHARED_ITEMS: len(np.intersect1d(hub.items, wiki.items)),
         },
         "coverage": {"into": _covered(hub, there), "from": _covered(wiki, back)},
+        "took_part": _took_part(wiki, partners),
         "encoder_fit": fit,
         "confident_answers": len(probability),
         "mean_probability": by_title,
@@ -94,6 +95,13 @@ def _covered(source: PlacedWiki, answers: Firsts) -> float:
     count, answered = source.titles["count"], answers.source[answers.probability > CONFIDENT]
     covered = count[np.isin(source.titles["main_spelling"], answered)]
     return round(float(covered.sum() / max(count.sum(), 1)), 4)
+
+
+def _took_part(wiki: OutlinedWiki, partners: Sequence[OutlinedWiki]) -> float:
+    """The share of top-level sections whose title was placed, or met a partner's headings."""
+    sections = (wiki.titles["uses"] * wiki.titles["at_top"])[: wiki.main_count]
+    asked = np.r_[: wiki.placed_count, wiki.tail_with_siblings(partners)]
+    return round(float(sections[asked].sum() / max(sections.sum(), 1)), 4)
 
 
 def _siblings_agree(wiki: OutlinedWiki, partners: Sequence[OutlinedWiki]) -> Share:

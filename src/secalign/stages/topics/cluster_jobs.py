@@ -9,6 +9,7 @@ import numpy as np
 
 from secalign.arrays import Columns, rank_within, take
 from secalign.methods.hub.untranslated import is_untranslated
+from secalign.release.schema import IN_TAIL
 from secalign.stages.topics.outlines import OUTLINES_FILE, nesting, write_outlines
 from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
@@ -27,19 +28,27 @@ _WORTH_A_VOTE = 0.2
 Scores = Mapping[tuple[str, str], Path]  # by source and target wiki
 
 
+def _rows(path: Path) -> Columns:
+    """Topics are of the placed titles."""
+    flags = ["doubts"] * ("doubts" in SCORES.stored_columns(path))
+    rows = SCORES.columns(path, "source", "target", "probability", "rank", *flags)
+    doubts = rows.pop("doubts", 0 * rows["rank"])
+    return take(rows, doubts & IN_TAIL == 0)
+
+
 def _links(scores: Scores, wiki: str, other: str) -> Columns:
-    both = scores[wiki, other], scores[other, wiki]
-    return links(*(SCORES.columns(path, "source", "target", "probability") for path in both))
+    return links(_rows(scores[wiki, other]), _rows(scores[other, wiki]))
 
 
 def _answers(path: Path) -> Columns:
-    rows = SCORES.columns(path, "source", "target", "probability", "rank")
+    rows = _rows(path)
     return take(rows, rows["probability"] > _WORTH_A_VOTE)
 
 
 def _titles(wiki: OutlinedWiki) -> Titles:
-    uses = wiki.titles["uses"][: wiki.main_count]
-    return Titles(wiki.placement, uses, ~is_untranslated(wiki.placement))
+    placed = slice(wiki.placed_count)
+    placement = wiki.placement | {"item": wiki.placement["item"][placed]}
+    return Titles(placement, wiki.titles["uses"][placed], ~is_untranslated(placement)[placed])
 
 
 def cluster_hubs(
@@ -72,7 +81,7 @@ def join_wiki(
     named = names(titles, answers, clusters, own_hub)
     named = take(named, is_plausible(titles.uses, named, clusters))
     found, named = _agreeing(take(found, titles.is_own[found["title"]]), named, shared)
-    texts = wiki.titles["title"][: wiki.main_count]
+    texts = wiki.titles["title"][: wiki.placed_count]
     known = take(found, shared[found["cluster"]])
     further = parts(texts.tolist(), titles, known, to_hubs, clusters)
     further = take(further, shared[further["cluster"]])
@@ -81,7 +90,7 @@ def join_wiki(
             table.write(draft.path, _described(wiki, rows))
         NESTING.write(draft.path, nesting(wiki, found))
         write_outlines(wiki, draft.path / OUTLINES_FILE)
-        draft.counts = {"titles": len(found["title"]), "uses": int(titles.uses.sum())}
+        draft.counts = {"titles": len(found["title"]), "uses": int(wiki.titles["count"].sum())}
 
 
 def _agreeing(found: Columns, named: Columns, shared: np.ndarray) -> tuple[Columns, Columns]:
