@@ -14,17 +14,19 @@ else:
     is_fast = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 ones = torch.ones(8, 8, device=device, dtype=torch.bfloat16 if is_fast else torch.float32)
 assert (ones @ ones).sum().item() == 512
-print(device.type, is_fast)
+print(device.type, is_fast, bool(torch.cpu.get_capabilities().get("amx_bf16")))
 """
 
 
 class Hardware(NamedTuple):
     device: str = "cpu"
     has_bfloat16: bool = False
+    has_amx: bool = False
 
     @property
     def is_fast_at_floats(self) -> bool:
-        return self.device != "cpu" or self.has_bfloat16
+        """Without AMX, a processor's integers are nearly twice as fast as its bfloat16."""
+        return self.device != "cpu" or self.has_amx
 
 
 @cache
@@ -33,5 +35,5 @@ def usable_hardware() -> Hardware:
     trial = subprocess.run([sys.executable, "-c", _TRIAL], capture_output=True, text=True)
     if trial.returncode:
         return Hardware()
-    device, is_fast = trial.stdout.split()[-2:]
-    return Hardware(device, is_fast == "True")
+    device, *flags = trial.stdout.split()[-3:]
+    return Hardware(device, *(flag == "True" for flag in flags))

@@ -52,7 +52,9 @@ def test_the_cgroup_limits_the_workers(tmp_path, monkeypatch, member, files, cor
     [
         (Hardware(), {}, ("int8", "cpu")),
         (Hardware(), {"encoder": "another"}, ("float32", "cpu")),
-        (Hardware("cpu", True), {}, ("bfloat16", "cpu")),
+        (Hardware("cpu", True), {}, ("int8", "cpu")),
+        (Hardware("cpu", True), {"encoder": "another"}, ("bfloat16", "cpu")),
+        (Hardware("cpu", True, has_amx=True), {}, ("bfloat16", "cpu")),
         (Hardware("cpu", True), {"precision": "float"}, ("float32", "cpu")),
         (Hardware("cuda", True), {"precision": "float"}, ("float32", "cuda")),
         (Hardware("cuda", True), {"precision": "int8"}, ("int8", "cpu")),

@@ -28,7 +28,7 @@ def overwrite_middle(path, keep_time=False):
     ("stage", "name", "damage"),
     [
         ("extract", "sections.parquet", overwrite_middle),
-        ("embed", "vectors.npy", overwrite_middle),
+        ("embed", "vocabulary.parquet", overwrite_middle),
         ("place", "spread.npy", os.unlink),
         ("hubs", "manifest.json", lambda path: path.write_text("{")),
         ("score", "scores.parquet", lambda path: path.write_text("")),
@@ -62,6 +62,17 @@ def test_a_damaged_vector_counts_as_missing(context):
     query(path, "UPDATE vectors SET vector = zeroblob(1536) WHERE title = 'Plot'")
     with VectorStore(path) as store:
         assert store.lacking(["Plot", "Cast"]) == {"Plot"}
+
+
+@pytest.mark.cold
+@pytest.mark.encodes
+def test_a_lost_vector_is_named_and_made_again(context, project):
+    run(context(), "en", "fr", to="embed")
+    query(encoder.store_path(context()), "DELETE FROM vectors WHERE title = 'Synopsis'")
+    run(first := context(hubs="en"), "en", "fr", to="place")
+    assert "has lost the vector of 'Synopsis'" in str(first.failures["frwiki"])
+    again = run(context(hubs="en"), "en", "fr", to="place")
+    assert again == {"embed": ["frwiki"], "place": ["frwiki"]}
 
 
 def test_a_damaged_database_is_not_taken_for_up_to_date(context, project):

@@ -75,7 +75,7 @@ def arithmetic(settings: Settings) -> tuple[str, str]:
         or not (settings.precision or usable_hardware().is_fast_at_floats)
     ):
         return "int8", "cpu"
-    device, has_bfloat16 = usable_hardware()
+    device, has_bfloat16, _ = usable_hardware()
     return "bfloat16" if has_bfloat16 and not exactness(settings) else "float32", device
 
 

@@ -13,12 +13,14 @@ def format_bytes(count: float) -> str:
     return tqdm.format_sizeof(count, "B") if count else "0"
 
 
-def folder_bytes(folder: Path) -> int:
-    total = 0
-    for path in filter(Path.is_file, folder.rglob("*")):
+def folder_bytes(*folders: Path) -> int:
+    """A file with several names counts once."""
+    sizes = {}
+    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
         with suppress(FileNotFoundError):  # another run has just moved it
-            total += path.stat().st_size
-    return total
+            status = path.stat()
+            sizes[status.st_dev, status.st_ino] = status.st_size
+    return sum(sizes.values())
 
 
 def free_bytes(path: Path) -> int:

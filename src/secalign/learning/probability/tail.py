@@ -21,6 +21,7 @@ from secalign.learning.labels import judged
 from secalign.learning.model import CARD, TAIL, Model
 from secalign.learning.probability.calibration import fit_to
 from secalign.learning.probability.confidence import IN_TAIL, standing
+from secalign.learning.ranker.pseudo_labels import unlabelled_pairs
 from secalign.methods.pairing import title_pair_key
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
@@ -28,18 +29,20 @@ from secalign.runtime.large_results import gather
 from secalign.store.wiki import Wiki
 
 _PLACED_SHARES = (0.07, 0.07), (0.07, 1), (0.07, 0.07), (0.25, 0.25), (0.07, 0.07), (1, 0.07)
-_PAIRS, _ROWS = 120, 3_000  # and of each direction, at most
+_DIRECTIONS, _ROWS = 100, 6_000  # and of each, at most
 _FAR_BEHIND, _UNMATCHED, _FAR_ROWS_AS_ONE = 1, 0.2, 8
 _ON_CURVE = "matched", "similarity"
 _TREES = {"num_iterations": 200, "learning_rate": 0.1, "min_data_in_leaf": 100}
 
 
 def add_to_model(context: Context, folder: Path, directions: Sequence[Direction]) -> None:
-    pairs = {way.key: way.in_order() for way in directions}.values()
-    largest = sorted(pairs, key=lambda way: (-way.weight, str(way)))[:_PAIRS]
+    """The largest pairs have most rare titles, and small wikis the most translated articles."""
+    largest = sorted(directions, key=lambda way: (-way.weight, str(way)))[:_DIRECTIONS]
+    ways = (*largest, *unlabelled_pairs(directions, []))
+    pairs = {way.key: way.in_order() for way in ways}.values()
     tasks = [
         (partial(_examples, way, folder, shares), way.weight)
-        for way, shares in zip(largest, cycle(_PLACED_SHARES))
+        for way, shares in zip(pairs, cycle(_PLACED_SHARES))
     ]
     rows, model = concatenate(gather(context, tasks)), Model(folder, "draft")
     taught, weight = rows.pop("taught"), rows.pop("weight")
