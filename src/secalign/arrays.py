@@ -142,7 +142,7 @@ def common(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def rows_or_zeros(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Zeros for the rows past its end."""
     if (is_held := rows < len(table)).all():
-        return table[rows]
+        return table.take(rows, axis=0)
     found = np.zeros((len(rows), *table.shape[1:]), table.dtype)
     found[is_held] = table[rows[is_held]]
     return found

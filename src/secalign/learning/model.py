@@ -15,7 +15,7 @@ from scipy.special import expit
 from secalign.compare.network import WEIGHTS
 from secalign.digests import fingerprint
 from secalign.errors import SecalignError
-from secalign.learning.probability.confidence import Confidence
+from secalign.learning.probability.confidence import EVERY_ROW, Confidence, Wanted
 from secalign.learning.ranker.forest import Forest
 from secalign.methods import METHODS
 from secalign.methods.method import Method, Reader
@@ -218,11 +218,11 @@ class Model:
         return trees + sum((term for _, term in self._blend(matrix)), np.zeros(len(matrix)))
 
     def probabilities(
-        self, scores: np.ndarray, sources: np.ndarray, read: Reader, floor: float = 0
+        self, scores: np.ndarray, sources: np.ndarray, read: Reader, wanted: Wanted = EVERY_ROW
     ) -> np.ndarray:
         if not self.confidence:
             return expit(scores)
-        return self.confidence.probabilities(scores, sources, read, floor)
+        return self.confidence.probabilities(scores, sources, read, wanted)
 
     def drivers(self, matrix: np.ndarray) -> np.ndarray:
         """What each of DRIVERS adds to each row's score, along its paths through the trees."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -106,7 +107,11 @@ class Method:
         return [feature.name for feature in self.features if feature.ranks]
 
     def feature(self, name: str) -> Feature:
-        return self.features[self.feature_names.index(name)]
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Feature]:
+        return {feature.name: feature for feature in self.features}
 
     def statistics(self, first: Wiki, second: Wiki) -> Columns:
         return self.pairwise.compute(first, second)

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns, group_max, is_first, rank_within, starts_of, take
+from secalign.arrays import Columns, is_first, rank_within, starts_of, take
 from secalign.learning.model import Model
+from secalign.learning.probability.confidence import Wanted
 from secalign.learning.registry.versions import check_encoder
 from secalign.release.schema import CONFIDENT, DRIVER_STEP, IN_TAIL, UNTRANSLATED
 from secalign.runtime.direction import Direction
@@ -130,7 +131,7 @@ def best_rows(
 
     def read(names: Sequence[str], rows: np.ndarray) -> np.ndarray:
         if not method.lacks_evidence(candidates, names):
-            return method.matrix(candidates, source, target, names)[rows]
+            return method.matrix(candidates, source, target, names).T[:, rows].T
         some = take(candidates, rows)
         if method.doubting:
             some = some | method.doubting.evidence(some, source, target)
@@ -139,7 +140,10 @@ def best_rows(
         return method.matrix(some, source, target, names)
 
     scores = method.in_precedence(model.scores(matrix), candidates["source"], read)
-    probability = model.probabilities(scores, candidates["source"], read, floor)
+    for_later = np.full(len(matrix), floor)
+    if isinstance(source, OutlinedWiki):  # nobody reads the far runners-up of the rarest titles
+        for_later[~source.is_recurrent(candidates["source"])] *= _RARE_FLOORS
+    probability = model.probabilities(scores, candidates["source"], read, Wanted(top, for_later))
     is_foreign = np.zeros(len(matrix), bool)
     if method.doubting:
         assert isinstance(target, OutlinedWiki)
@@ -150,11 +154,7 @@ def best_rows(
     # Ids follow frequency, so a tie goes to the target that is used more.
     order = -probability[kept], -scores[kept], candidates["target"][kept]
     ranks = rank_within(candidates["source"][kept], *order)
-    is_read = ranks <= top
-    if isinstance(source, OutlinedWiki):  # nobody reads the far runners-up of the rarest titles
-        is_far = (probability[kept] < _RARE_FLOORS * floor) & (ranks > 1)
-        last = group_max(candidates["source"][kept], ranks * ~is_far)
-        is_read &= (ranks <= last) | source.is_recurrent(candidates["source"][kept])
+    is_read = (ranks <= top) & ((ranks == 1) | (probability[kept] >= for_later[kept]))
     best, ranks = kept[is_read], ranks[is_read]
     drivers = np.clip(np.round(model.drivers(matrix[best]) / DRIVER_STEP), -127, 127).astype(
         np.int8

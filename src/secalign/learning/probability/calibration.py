@@ -8,7 +8,7 @@ import numpy as np
 
 from secalign.arrays import Columns
 from secalign.learning.labels.judged import Judged
-from secalign.learning.probability.confidence import STANDING, Confidence, standing
+from secalign.learning.probability.confidence import STANDING, Confidence, Wanted, standing
 from secalign.learning.ranker.boosting import COMMON_PARAMETERS, boost
 from secalign.learning.ranker.examples import Examples
 from secalign.methods.method import Method
@@ -107,7 +107,7 @@ def fit_safe_threshold(method: Method, judged: Judged, scores: np.ndarray, sampl
     found = np.zeros(len(rows))
     for number in range(_FOLDS):
         confidence = fit_confidence(method, judged, scores, fold != number)
-        every = confidence.probabilities(scores, examples.query, examples.reader(method), CONFIDENT)
+        every = confidence.probabilities(scores, examples.query, examples.reader(method), Wanted(1))
         found = np.where(fold[examples.query[rows]] == number, every[rows], found)
     is_rare = _commonness(method, judged, rows) < _RARE
     firsts = np.flatnonzero((examples.ranks(scores)[rows] == 1) & (found > CONFIDENT) & is_rare)

@@ -7,11 +7,12 @@ hope, which are the only ones whose evidence is worth computing.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from secalign.arrays import Columns, group_lead, is_first, take
+from secalign.arrays import Columns, group_lead, is_first, rank_within, take
 from secalign.learning.ranker.forest import Forest
 from secalign.methods.method import Reader
 
@@ -20,6 +21,14 @@ IN_TAIL, _SOURCE = "in_tail", 2  # the feature, and its bit for the source
 HOPELESS = 0.02
 _FAR_AHEAD = 10
 _ROWS_AT_ONCE = 2**15  # bounds the memory that their evidence takes
+
+
+class Wanted(NamedTuple):
+    top: int = 2**31
+    least: np.ndarray | float = 0  # of each row: below this, none that ranks after it is wanted
+
+
+EVERY_ROW = Wanted()
 
 
 def standing(scores: np.ndarray, sources: np.ndarray) -> Columns:
@@ -49,36 +58,46 @@ class Confidence:
         return sum((by * known[name] for name, by in self.curve.items()), np.array(self.intercept))
 
     def probabilities(
-        self, scores: np.ndarray, sources: np.ndarray, read: Reader, floor: float = 0
+        self, scores: np.ndarray, sources: np.ndarray, read: Reader, wanted: Wanted = EVERY_ROW
     ) -> np.ndarray:
-        """No row is likelier than one that ranks above it, unless both are below the floor.
+        """No row is likelier than one that ranks above it, so a source's are worked out in turn
+        until none can be `wanted`. The rest get 0.
 
         But a source in the tail has no order other than its rows' probabilities.
         """
         known, every = standing(scores, sources), np.arange(len(scores))
         in_tail = read([IN_TAIL], every)[:, 0] if self.tail else np.zeros(len(every))
-        on_curve, found = np.empty((2, len(every)))
-        for part, rows in ((self, every[in_tail == 0]), (self.tail, every[in_tail > 0])):
-            if part and len(rows):
-                on_curve[rows], found[rows] = part._of_rows(take(known, rows), read, rows)
-        rows = np.flatnonzero((on_curve >= min(floor, HOPELESS)) & (in_tail < _SOURCE))
-        rows = rows[np.lexsort((found[rows], -scores[rows], sources[rows]))]
-        found[rows] = _running_minimum(found[rows], is_first(sources[rows]))
+        parts = [(self, in_tail == 0), (self.tail or self, in_tail > 0)]
+        log_odds = np.empty(len(every))
+        for part, is_own in parts:
+            names, rows = [n for n in part.curve if n not in STANDING], every[is_own]
+            on_curve = dict(zip(names, read(names, rows).T, strict=True)) if names else {}
+            log_odds[rows] = part.on_the_curve(take(known, rows) | on_curve)
+        is_hopeful, is_ordered = expit(log_odds) > HOPELESS, in_tail < _SOURCE
+        order = np.flatnonzero(
+            is_ordered & (expit(log_odds) >= min(np.min(wanted.least, initial=1), HOPELESS))
+        )
+        order = order[np.lexsort((log_odds[order], -scores[order], sources[order]))]
+        rank = np.where(is_ordered, 0, 1)
+        rank[order] = rank_within(sources[order], np.arange(len(order)))
+        found, is_open = np.zeros(len(every)), np.ones(sources.max(initial=-1) + 1, bool)
+        least = np.broadcast_to(wanted.least, len(every))
+        for first, last in ((1, 1), (2, 2), (3, wanted.top)):
+            is_due = (first <= rank) & (rank <= min(last, wanted.top)) & is_open[sources]
+            for part, is_own in parts:
+                part._correct(log_odds, known, read, every[is_due & is_own & is_hopeful])
+            found[is_due] = expit(log_odds[is_due])
+            is_open[sources[is_due & (found < least)]] = False
+        found[order] = _running_minimum(found[order], is_first(sources[order]))
         return found
 
-    def _of_rows(self, known: Columns, read: Reader, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        """By the curve alone, and with the trees."""
-        if names := [name for name in self.curve if name not in STANDING]:
-            known |= zip(names, read(names, rows).T, strict=True)
-        log_odds = self.on_the_curve(known)
-        on_curve = expit(log_odds)
-        if self.trees:
-            hopeful = np.flatnonzero(on_curve > HOPELESS)
-            for some in np.array_split(hopeful, 1 + len(hopeful) // _ROWS_AT_ONCE):
-                own = [known[name][some].astype(np.float32) for name in STANDING]
-                matrix = np.vstack([*own, read(self.features, rows[some]).T]).T
-                log_odds[some] += self._forest.scores(matrix)
-        return on_curve, expit(log_odds)
+    def _correct(
+        self, log_odds: np.ndarray, known: Columns, read: Reader, rows: np.ndarray
+    ) -> None:
+        for start in range(0, len(rows) * bool(self.trees), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            own = [known[name][some].astype(np.float32) for name in STANDING]
+            log_odds[some] += self._forest.scores(np.vstack([*own, read(self.features, some).T]).T)
 
 
 def _running_minimum(values: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -62,7 +62,10 @@ class Forest:
     def _left_to_lightgbm(self, matrix: np.ndarray) -> np.ndarray:
         if not self._has_tables or matrix.dtype != np.float32:
             return np.ones(len(matrix), bool)
-        return ~((np.abs(matrix) > _ALMOST_ZERO) | (matrix == 0)).all(axis=1)
+        is_plain = np.ones(len(matrix), bool)
+        for column in matrix.T:
+            is_plain &= (np.abs(column) > _ALMOST_ZERO) | (column == 0)
+        return ~is_plain
 
     def _add_up(self, table: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         trees, width, *rest = table.shape

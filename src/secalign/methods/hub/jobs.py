@@ -93,25 +93,36 @@ def shows_links(placed: Columns) -> bool:
 def of_pairs(source: OutlinedWiki, target: OutlinedWiki, i: np.ndarray, j: np.ndarray) -> Columns:
     """Each is 0 where nothing is known."""
     ours, theirs, uses = source.placement, target.placement, target.titles["uses"]
-    own, other = (np.asarray(s["holdings"][at], np.float32) for s, at in ((ours, i), (theirs, j)))
+    own, other = (_by_kind(side["holdings"], at) for side, at in ((ours, i), (theirs, j)))
     known = ours["shown"][i], theirs["shown"][j]
-    usual = ours["usual"][i], theirs["usual"][j]
-    leads = rows_or_zeros(leading(ours), i), rows_or_zeros(leading(theirs), j)
-    is_seldom = uses[j, None] < _SELDOM * (uses[: target.placed_count] @ leading(theirs))
-    does = leads[0] | (ours["doing"][i] > _SURELY_DOING)
+    usual, doing, leads = (
+        [_by_kind(table, at) for table, at in zip(both, (i, j), strict=True)]
+        for both in (
+            (ours["usual"], theirs["usual"]),
+            (ours["doing"], theirs["doing"]),
+            (leading(ours), leading(theirs)),
+        )
+    )
+    is_seldom = uses[j] < _SELDOM * (uses[: target.placed_count] @ leading(theirs))[:, None]
+    does = (leads[0] > 0) | (doing[0] > _SURELY_DOING)
     return {
-        "goes_first": (does & leads[1]).any(axis=1),
+        "goes_first": (does & (leads[1] > 0)).any(axis=0),
         # Between usual titles nothing else is first. For "Notes", an established title may be.
-        "gives_way": (leads[0] | (does & is_seldom)).any(axis=1),
-        "same_holdings": known[0] * known[1] * (np.sqrt(own * other).sum(axis=1) - 0.7),
-        "usual_for_both": np.minimum(*usual).max(axis=1),
-        "usual_for_source": (ours["doing"][i] * usual[1]).max(axis=1),
-        "usual_for_target": (theirs["doing"][j] * usual[0]).max(axis=1),
+        "gives_way": ((leads[0] > 0) | (does & is_seldom)).any(axis=0),
+        "same_holdings": known[0] * known[1] * (np.sqrt(own * other).sum(axis=0) - 0.7),
+        "usual_for_both": np.minimum(*usual).max(axis=0),
+        "usual_for_source": (doing[0] * usual[1]).max(axis=0),
+        "usual_for_target": (doing[1] * usual[0]).max(axis=0),
         "other_job": np.maximum(
-            known[0] * (np.sqrt(usual[1]) * (own[:, JOBS] < 0.1)).max(axis=1),
-            known[1] * (np.sqrt(usual[0]) * (other[:, JOBS] < 0.1)).max(axis=1),
+            known[0] * (np.sqrt(usual[1]) * (own[JOBS] < 0.1)).max(axis=0),
+            known[1] * (np.sqrt(usual[0]) * (other[JOBS] < 0.1)).max(axis=0),
         ),
     }
+
+
+def _by_kind(table: np.ndarray, titles: np.ndarray) -> np.ndarray:
+    """With a row for each of the table's few columns, along which NumPy is far quicker."""
+    return np.ascontiguousarray(rows_or_zeros(table, titles).T, np.float32)
 
 
 def shared(placed: Columns, one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from secalign.methods.pairing import split_key, title_pair_key
 MAX_SHARED_ARTICLES = 100_000  # those with the lowest items, which are the oldest subjects
 # A neighbour this far behind a title's best next to never passes the floor.
 _MAX_SHORTFALL = 0.5
-_PAIRS_AT_ONCE = 2**7  # their vectors stay in the processor's cache
+_PAIRS_AT_ONCE = 2**12
 
 SIDES = sided("found", "uses") | {
     ("first_own_context", "second_own_context"): ("source_own_context", "target_own_context"),
@@ -107,9 +107,9 @@ def _products(first: PlacedWiki, second: PlacedWiki, i: np.ndarray, j: np.ndarra
     grid, anchors = np.empty((len(i), 3, 3), np.float32), np.empty(len(i), np.float32)
     for start in range(0, len(i), _PAIRS_AT_ONCE):
         some = slice(start, start + _PAIRS_AT_ONCE)
-        grid[some] = first.facets_of(i[some]) @ second.facets_of(j[some]).transpose(0, 2, 1)
-    for start in range(0, len(i), 2**12):
-        some = slice(start, start + 2**12)
+        (left, rows), (right, columns) = _facets(first, i[some]), _facets(second, j[some])
+        cells = np.broadcast_arrays(rows[:, :, None], columns[:, None, :])
+        grid[some] = search.products(left, right, *cells)
         anchors[some] = shared_anchors(first, second, i[some], j[some]).sum(axis=1)
     near = np.einsum("na,nab,nb->n", first.mixture_of(i), grid, second.mixture_of(j))
     own, context, spread = range(3)
@@ -124,6 +124,15 @@ def _products(first: PlacedWiki, second: PlacedWiki, i: np.ndarray, j: np.ndarra
         "first_own_spread": grid[:, own, spread],
         "second_own_spread": grid[:, spread, own],
     }
+
+
+def _facets(wiki: PlacedWiki, titles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A table of vectors, and each title's three rows in it."""
+    table = wiki.facets
+    if titles.max() >= wiki.placed_count:
+        ids, titles = np.unique(titles, return_inverse=True)
+        table = wiki.facets_of(ids)
+    return table.reshape(-1, table.shape[2]), 3 * titles[:, None].astype(int) + np.arange(3)
 
 
 def shared_anchors(

@@ -27,6 +27,21 @@ def _faiss() -> Any:
     return faiss
 
 
+def products(left: np.ndarray, right: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """`left[i] · right[j]` for each pair of row numbers, without copying any row."""
+    faiss, found = _faiss(), np.empty(i.shape, np.float32)
+    given = [
+        np.ascontiguousarray(array, kind)
+        for pair in ((left, i), (right, j))
+        for array, kind in zip(pair, (np.float32, np.int64), strict=True)
+    ]
+    if i.size:
+        assert 0 <= i.min() <= i.max() < len(left) and 0 <= j.min() <= j.max() < len(right)
+        pointers = map(faiss.swig_ptr, (*given, found))
+        faiss.pairwise_indexed_inner_product(left.shape[1], i.size, *pointers)
+    return found
+
+
 def build_index(vectors: np.ndarray) -> np.ndarray:
     """An inverted file of 4-bit product codes, serialised. Training is seeded."""
     count, dimensions = vectors.shape

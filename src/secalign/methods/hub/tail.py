@@ -18,6 +18,7 @@ from secalign.arrays import (
 from secalign.methods.hub.co_occurrences import BULK_STEPS, Cells, cells, link_overlap
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.placed import PlacedWiki
+from secalign.methods.hub.search import products
 from secalign.methods.hub.siblings import BALANCING_ROUNDS
 from secalign.methods.pairing import split_key, title_pair_key
 
@@ -25,7 +26,6 @@ from secalign.methods.pairing import split_key, title_pair_key
 # sizes differ, and how alike the titles of the other matching sections are.
 EVIDENCE = "matched", "bulk_gap", "rest_alike"
 NEIGHBOURS = 5  # of each title, among all that it meets
-_PAIRS_AT_ONCE = 2**9
 
 
 def in_tail(first: PlacedWiki, second: PlacedWiki, i: np.ndarray, j: np.ndarray) -> np.ndarray:
@@ -98,9 +98,4 @@ def _balanced(affinity: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> np.
 
 def _cosines(first: PlacedWiki, second: PlacedWiki, i: np.ndarray, j: np.ndarray) -> np.ndarray:
     (ours, i), (theirs, j) = (np.unique(ids, return_inverse=True) for ids in (i, j))
-    left, right = first.points_of(ours), second.points_of(theirs)
-    cosines = np.empty(len(i), np.float32)
-    for start in range(0, len(i), _PAIRS_AT_ONCE):
-        some = slice(start, start + _PAIRS_AT_ONCE)
-        cosines[some] = np.einsum("nd,nd->n", left[i[some]], right[j[some]])
-    return cosines
+    return products(first.points_of(ours), second.points_of(theirs), i, j)
