@@ -57,7 +57,7 @@ def target(source: str, wiki: str, titles: dict[str, np.ndarray]) -> Any:
         basis=Basis("", months, HUBS, HUBS),
         measured=(None, None),
         read=lambda _: (dict(rows), titles),
-        page_titles=lambda _: (),
+        page_titles=lambda *_: (),
     )
 
 
@@ -65,7 +65,7 @@ def write_folder(path: Path, has_all_pairs: bool) -> None:
     folder, titles = Folder(path), {wiki: titles_of(wiki) for wiki in HUBS + OTHERS}
     ways = [way for way in permutations(titles, 2) if has_all_pairs or {*way} & {*HUBS}]
     for wiki, own in titles.items():
-        source = Source(wiki, own, True, *[lambda *_: ()] * 3, (), {})
+        source = Source(wiki, own, np.empty(0), True, *[lambda *_: ()] * 3, (), {})
         targets = [target(wiki, other, titles[other]) for one, other in ways if one == wiki]
         write_database(folder, wiki, lambda source=source: source, targets)
     (outlines := path.with_suffix(".outlines")).write_text("")

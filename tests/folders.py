@@ -26,7 +26,9 @@ def folder_of(out, *rows):
         answers[f"{source}wiki"][f"{target}wiki"][title] += [answer] * bool(answer)
     for wiki, by_target in answers.items():
         titles = list(dict.fromkeys(title for own in by_target.values() for title in own))
-        source = Source(wiki, _titles(titles), True, _nothing, _nothing, _nothing, titles, {})
+        source = Source(
+            wiki, _titles(titles), np.empty(0), True, _nothing, _nothing, _nothing, titles, {}
+        )
         targets = [_target(name, titles, own) for name, own in by_target.items()]
         write_database(Folder(out), wiki, lambda source=source: source, targets, force=True)
     return out

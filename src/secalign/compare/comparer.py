@@ -2,7 +2,8 @@
 
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
+from typing import Self
 
 from secalign.compare.article import Items, Reader
 from secalign.compare.article_warnings import cautions
@@ -17,6 +18,8 @@ from secalign.release.folder import Folder
 from secalign.release.outline_file import OutlineFile
 from secalign.release.records import Comparison
 from secalign.release.results import Results
+from secalign.release.sqlite_file import SqliteFile
+from secalign.release.title_topics import TitleTopics
 
 
 class Comparer(ExitStack):
@@ -32,7 +35,9 @@ class Comparer(ExitStack):
             backwards = other if other and other.has(forwards.wiki) else None
         self.forwards, self._target, self.weights = forwards, target, weights_in(folder)
         self._databases = forwards.database, backwards.database if backwards else None
-        self._membership = lru_cache(maxsize=2**16)(self._find_membership)
+        self.topics = TitleTopics(forwards.topics)
+        files = *self._databases, forwards.topics, backwards and backwards.topics
+        self._files: list[SqliteFile] = [file for file in files if file]
         wikis = forwards.database.wiki, target
         back = _answering(backwards, wikis[0]) if backwards else None
         self.candidates = Candidates(wikis, _answering(forwards, target), back)
@@ -52,21 +57,16 @@ class Comparer(ExitStack):
             through_hubs=self._target not in self._databases[0].targets,
         )
 
-    def topic(self, wiki: str, title: str) -> int | None:
-        return self._membership(wiki, title)[0]
-
-    def is_appendix(self, wiki: str, title: str) -> bool:
-        return self._membership(wiki, title)[1]
-
-    def _find_membership(self, wiki: str, title: str) -> tuple[int | None, bool]:
-        topics = self.forwards.topics
-        if topics and (found := topics.membership(wiki, title)):
-            return found[0], bool(topics.one("SELECT appendix FROM topics WHERE id = ?", found[0]))
-        return None, False
+    def hold(self) -> Self:
+        """For comparing many articles. Nobody can edit its files in place until it is closed."""
+        for file in self._files:
+            file.hold()
+        return self
 
     def _items(self, folder: Folder, wiki: str, database: Database | None) -> Items:
         with suppress(SecalignError):
-            return self.enter_context(OutlineFile(folder, wiki)).items
+            self._files.append(outlines := self.enter_context(OutlineFile(folder, wiki)))
+            return outlines.items
         return database.items if database else lambda titles: {}
 
 

@@ -12,8 +12,8 @@ _ANCHOR = 0.5
 
 
 class _Read(NamedTuple):
-    members: np.ndarray  # by part and passage
-    shares: np.ndarray  # likewise: of the part's tokens
+    spans: np.ndarray  # each part's first passage, and the one past its last
+    shares: np.ndarray  # by part and passage: of the part's tokens
     tokens: np.ndarray
     wholes: np.ndarray  # a unit vector for each part
     plain: np.ndarray
@@ -22,18 +22,19 @@ class _Read(NamedTuple):
     @classmethod
     def of(cls, side: Side, text: Text) -> "_Read":
         passage = np.arange(len(text.lengths))
-        members = (text.starts[side.start, None] <= passage) & (
-            passage < text.starts[side.stop, None]
-        )
+        spans = text.starts[np.c_[side.start, side.stop]]
+        members = (spans[:, :1] <= passage) & (passage < spans[:, 1:])
         lengths = (members * text.lengths).astype(np.float32)
         tokens = lengths.sum(axis=1)
         wholes, plain = (unit(members.astype(np.float32) @ some) for some in text[:2])
         shares = lengths / np.maximum(tokens, 1)[:, None]
-        return cls(members, shares, tokens, wholes, plain, text.titles[side.start])
+        return cls(spans, shares, tokens, wholes, plain, text.titles[side.start])
 
     def highest(self, matrix: np.ndarray) -> np.ndarray:
         """For each part, each column's highest value among the rows of its passages."""
-        return np.array([matrix[own].max(axis=0, initial=0) for own in self.members])
+        padded = np.vstack([matrix, np.zeros((1, matrix.shape[1]), matrix.dtype)])
+        found = np.maximum.reduceat(padded, self.spans.ravel())[::2]
+        return np.maximum(found, 0) * (self.spans[:, :1] < self.spans[:, 1:])
 
 
 class Likeness:

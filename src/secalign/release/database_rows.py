@@ -13,7 +13,7 @@ from secalign.release import schema
 from secalign.release.basis import Basis
 from secalign.release.verdicts import Ruling, key_of
 from secalign.wikitext.numbers import number_pattern
-from secalign.wikitext.spelling import search_key, spelling_key, words_in
+from secalign.wikitext.spelling import distinct_words, search_key, spelling_key
 
 _ROWS_AT_ONCE, _TITLES_AT_ONCE = 2**16, 2**18
 _ROW = "?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, 0, ?, nullif(?, -1)"
@@ -35,6 +35,7 @@ class Origin:
 class Source(NamedTuple):
     wiki: str
     titles: Columns  # by id: `title`, `count`, and `level` if that is known
+    page_items: np.ndarray  # for each main spelling, that of the page which it names
     keeps_unanswered: bool  # whether a title without rows is stored too
     articles: Callable[[np.ndarray], Iterable[tuple[int, str]]]  # the titles of these items
     hub_titles: Callable[[np.ndarray], Iterable[tuple[str, str]]]  # each via's hub and title
@@ -58,7 +59,7 @@ class Target(Protocol):
     def read(self, source: Source) -> tuple[Columns, Columns]:
         """Its scores, by source id and rank; and its wiki's titles, as `Source` has them."""
 
-    def page_titles(self, sources: np.ndarray) -> Iterable[tuple[int, str, int]]:
+    def page_titles(self, source: Source, sources: np.ndarray) -> Iterable[tuple[int, str, int]]:
         """(id, title, item) of those that name a page which its wiki has, but not as a heading."""
 
 
@@ -93,7 +94,7 @@ def fill(
         ids = start + np.flatnonzero(known[start : start + _TITLES_AT_ONCE])
         _insert_sources(db, source, ids)
         _insert_spellings(db, source, source.wiki, source.titles["title"][ids])
-    words = {word for title in source.headings for word in words_in(title, source.wiki)}
+    words = distinct_words(source.headings, source.wiki)
     db.executemany("INSERT INTO _words VALUES (?)", zip(sorted(words)))
     db.executemany("INSERT INTO articles VALUES (?, ?)", source.articles(examples))
     hub_titles = enumerate(source.hub_titles(hub_ids.keys[1:]), 1)
@@ -164,7 +165,7 @@ def _insert_page_titles(
     titles, wiki = source.titles["title"], target.origin.target_language
     is_open = np.ones(len(titles), bool)
     is_open[rows["source"][rows["probability"] > schema.CONFIDENT]] = False
-    pages = target.page_titles(np.flatnonzero(is_open))
+    pages = target.page_titles(source, np.flatnonzero(is_open))
     found = ((titles[number], wiki, *page) for number, *page in pages)
     db.executemany("INSERT INTO page_titles VALUES (?, ?, ?, ?)", found)
 

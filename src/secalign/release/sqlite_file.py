@@ -57,6 +57,10 @@ class SqliteFile:
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.query(sql, *values)]
 
+    def hold(self) -> None:
+        """Until it is closed. A short query spends most of its time on locking the file."""
+        self.one("BEGIN")
+
     def check(self) -> None:
         if self.one("PRAGMA integrity_check(1)") != "ok":
             raise DamagedDatabaseError(self.path, "it fails its integrity check")

@@ -66,9 +66,9 @@ class _Target:
         rows = take(scores, order[starts_of(counts)[stands_for[title]] + nth])
         return rows | {"source": title}, self.way.wikis()[1].titles
 
-    def page_titles(self, sources: np.ndarray) -> Iterator[tuple[int, str, int]]:
-        source, target = self.way.wikis()
-        if not isinstance(source, OutlinedWiki) or not isinstance(target, OutlinedWiki):
+    def page_titles(self, source: Source, sources: np.ndarray) -> Iterator[tuple[int, str, int]]:
+        _, target = self.way.wikis()
+        if not isinstance(target, OutlinedWiki):
             return
         items = source.page_items[source.titles["main_spelling"][sources]]
         lacking = np.setdiff1d(items, np.r_[0, target.page_items])
@@ -266,8 +266,17 @@ def _source(ways: Sequence[Direction], metadata: dict[str, str]) -> Source:
     batches = islice(table.batches(wiki.extraction, "title"), _BATCHES_OF_HEADINGS)
     headings = (title for batch in batches for title in batch["title"].to_pylist())
     has_floor = ways[0].method.has_floor
+    named = wiki.page_items if isinstance(wiki, OutlinedWiki) else np.empty(0, np.int64)
     return Source(
-        wiki.name, wiki.titles, has_floor, articles, hub_titles, spellings, headings, metadata
+        wiki.name,
+        wiki.titles,
+        named,
+        has_floor,
+        articles,
+        hub_titles,
+        spellings,
+        headings,
+        metadata,
     )
 
 

@@ -70,3 +70,11 @@ class Outlines:
     def of(self, item: int) -> list[dict]:
         rows = self.rows[self._spans[item]].to_pylist() if item in self._spans else []
         return [row | {"title": self.titles[row["title"]]} for row in rows]
+
+    def titles_of(self, item: int) -> list[str]:
+        ids = self._ids[self._spans[item]].tolist() if item in self._spans else []
+        return [self.titles[number] for number in ids]
+
+    @cached_property
+    def _ids(self) -> np.ndarray:
+        return self.rows["title"].to_numpy()

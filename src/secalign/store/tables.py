@@ -91,9 +91,10 @@ class Table:
     @contextmanager
     def _open(self, folder: Path) -> Iterator[pq.ParquetFile]:
         try:
-            with pq.ParquetFile(
-                self.path(folder), page_checksum_verification=True, pre_buffer=False
-            ) as file:
+            with (
+                pa.OSFile(str(self.path(folder))) as opened,
+                pq.ParquetFile(opened, page_checksum_verification=True, pre_buffer=False) as file,
+            ):
                 yield file
         except (OSError, pa.ArrowInvalid) as error:
             if not isinstance(error, OSError) or error.errno is None:  # not the system's fault

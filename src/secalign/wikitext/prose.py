@@ -35,7 +35,7 @@ def reading_length(text: str) -> int:
 
 def _shown(text: str) -> str:
     text = _without_templates(_FOOTNOTE.sub("", text))
-    text = _OTHER_LINK.sub("", _OTHER_LINK.sub("", _LINK.sub(r"\1", text)))
+    text = _OTHER_LINK.sub("", _OTHER_LINK.sub("", "".join(_LINK.split(text))))
     text = _TAG.sub(" ", _ADDRESS.sub("", text))
     return _SIGNS.sub(" ", _ATTRIBUTE.sub("", text) if "{|" in text else text)
 

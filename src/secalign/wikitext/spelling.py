@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 MAX_QUERY_CHARACTERS = 500  # of a title that a person types
@@ -92,6 +92,11 @@ def spelling_key(title: str, wiki: str) -> str:
 def words_in(title: str, wiki: str) -> list[str]:
     """Their search keys."""
     return [search_key(word, wiki) for word in _BETWEEN_WORDS.split(title) if word]
+
+
+def distinct_words(titles: Iterable[str], wiki: str) -> set[str]:
+    typed = {word for title in titles for word in _BETWEEN_WORDS.split(title) if word}
+    return {search_key(word, wiki) for word in typed}
 
 
 def converts_script(wiki: str) -> bool:

@@ -1,6 +1,5 @@
 """How likely a word is in a wiki's language, learned from the wiki's own prose."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from secalign.arrays import expand
 from secalign.store.tables import PROSE
 from secalign.wikitext.prose import passages
 
@@ -79,19 +79,22 @@ def own_language(prose: Sequence[Sequence[str]], hubs: Sequence[Language]) -> La
 
     None if it can't be told from a hub's, as Simple English can't.
     """
-    own = Counter(chain(*prose))
-    total = own.total()
+    own, ids = Counter(chain(*prose)), dict[str, int]()
+    openings = [words[:20] for words in prose]
+    which = np.array([ids.setdefault(word, len(ids)) for word in chain(*openings)], int)
+    lengths = np.array(list(map(len, openings)), int)
 
-    def fit(words: Sequence[str], counts: Counter[str], of: int, itself: int = 0) -> float:
-        chances = ((counts[word] - itself) / (of + 1) + _UNSEEN_WORD for word in words)
-        return sum(map(math.log, chances)) / max(len(words), 1)
+    def fit(counts: Counter[str], of: int, itself: int = 0) -> np.ndarray:
+        seen = np.zeros(len(ids))
+        for word in ids.keys() & counts.keys():
+            seen[ids[word]] = counts[word] - itself
+        chances = np.log(seen / (of + 1) + _UNSEEN_WORD)[which]
+        return np.bincount(expand(lengths)[0], chances, len(prose)) / np.maximum(lengths, 1)
 
-    def lead(words: Sequence[str]) -> float:
-        abroad = max(fit(words, hub.counts, hub.total) for hub in hubs)
-        return fit(words, own, total, itself=1) - abroad
-
-    leads = [lead(words[:20]) for words in prose] if hubs else []
-    if not leads or np.quantile(leads, 0.75) < _DISTINCT:
+    if not (hubs and prose):
+        return None
+    leads = fit(own, own.total(), 1) - np.max([fit(hub.counts, hub.total) for hub in hubs], axis=0)
+    if np.quantile(leads, 0.75) < _DISTINCT:
         return None
     return Language([words for words, one in zip(prose, leads, strict=True) if one >= 0])
 

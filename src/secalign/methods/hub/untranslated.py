@@ -26,8 +26,10 @@ class _Letters:
     """How a wiki spells: the probability of each letter after the one before it."""
 
     def __init__(self, titles: Collection[str]) -> None:
-        self._pairs = Counter(pair for title in islice(titles, _COMMON) for pair in _pairs(title))
-        self._letters = Counter(letter for _, letter in self._pairs.elements())
+        self._pairs = Counter(_pairs(" ".join(islice(titles, _COMMON))) if len(titles) else ())
+        self._letters = Counter[str]()
+        for (_, letter), count in self._pairs.items():
+            self._letters[letter] += count
         self._total = self._letters.total()
 
     def log_likelihood(self, title: str, own: bool) -> float:

@@ -25,7 +25,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.wikitexts import wikitexts_of
 from secalign.store.workdir import Workdir
 
-VERSION = 3
+VERSION = 4
 _LIST, _NAMED_SOURCES = "gaps.json", 8
 
 

@@ -50,7 +50,7 @@ class Sources(NamedTuple):
 def match_articles(given: Sources, items: np.ndarray, part: Artifact, scratch: Path) -> None:
     with (
         Results(given.out) as results,
-        Comparer(results, *given.wikis) as comparer,
+        Comparer(results, *given.wikis).hold() as comparer,
         closing(Wikitexts(given.texts[0])) as ours,
         closing(Wikitexts(given.texts[1])) as theirs,
         progress_bar("match", len(items), " articles") as bar,
@@ -68,7 +68,7 @@ def match_articles(given: Sources, items: np.ndarray, part: Artifact, scratch: P
             both = {"item": f"Q{item}", "source_article": names[0], "target_article": names[1]}
             compared = compare(source, target, comparer.candidates, comparer.weights.networks)
             for top in compared.sections:
-                found = _rows(top, lambda side, title: comparer.topic(given.wikis[side], title))
+                found = _rows(top, lambda side, title: comparer.topics.of(given.wikis[side], title))
                 rows += (both | {"source_section": top.source} | row for row in found)
         with MATCHES.writer(draft.path) as writer:
             writer.write_table(pa.Table.from_pylist(rows, MATCHES.schema))
