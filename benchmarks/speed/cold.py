@@ -74,7 +74,11 @@ def _sizes(work: Path, out: Path) -> list[dict[str, Any]]:
     for path in out.glob("*.sqlite"):
         with closing(sqlite3.connect(path)) as db:
             answers += db.execute(count).fetchone()[0]
-    folders = {"Databases": folder_bytes(out), "Artifacts": folder_bytes(work / "artifacts")}
+    folders = {
+        "Databases": folder_bytes(out),
+        "Artifacts": folder_bytes(work / "artifacts", out) - folder_bytes(out),
+    }
+    folders["Vectors"] = folder_bytes(work / "vectors")
     return [
         {
             "What": name,

@@ -6,9 +6,11 @@ vectors cluster as real ones do, and a title has a near counterpart in the other
 
 import gzip
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -18,17 +20,20 @@ from benchmarks.speed.measure import measure
 from secalign.arrays import expand, unit
 from secalign.demo.dumps import HEADER, PAGE_PROPS
 from secalign.digests import file_digest
+from secalign.pipeline.runner import run_to
 from secalign.runtime import encoder
 from secalign.runtime.context import open_context
+from secalign.runtime.selection import Selection
 from secalign.runtime.settings import load_settings
 from secalign.store.tables import TITLES
-from secalign.store.vectors import PROBE
-from secalign.store.vocabulary import choose_vocabulary
+from secalign.store.vectors import PROBE, VectorStore
 
 WIKIS = ("enwiki", "frwiki", "ruwiki")
 REDIRECTS_PER_ARTICLE = 12 / 7  # as in enwiki, like the 4.3 sections of an article
 LINKS, NUMBERS = 8, 4  # in each section, besides one cited address
-_CONCEPTS, _SUBJECTS, _ARTICLES_PER_FILE = 30_000_000, 7_000_000, 100_000
+_SUBJECTS, _ARTICLES_PER_FILE = 7_000_000, 100_000
+# With these, 30 million sections have two million titles, of which as many are used once as enwiki's.
+_USED_ONCE, _USUAL_TITLES, _USUAL_SHARE = 0.865, 40, 0.54
 _BETWEEN = " · "
 
 
@@ -57,19 +62,23 @@ class RealTitles:
             for wiki, (titles, vectors) in found.items()
         }
 
-    def fill_store(self, work: Path) -> None:
-        """With a vector for each title that any method will ask for."""
-        with (
-            open_context(load_settings(workdir=work)) as context,
-            encoder.open_store(context) as store,
-        ):
+    def fill_store(self, work: Path, wikis: list[str], **settings: Any) -> None:
+        """With a vector for each title that a run will ask for."""
+
+        def add(_: object, store: VectorStore, titles: set[str]) -> None:
             store.add([PROBE], self.probe)
-            for folder in work.glob("artifacts/extract/*/*/*"):
-                limit = context.settings.max_titles
-                titles = TITLES.read(folder, "title")["title"][:limit].to_pylist()
-                titles = sorted({*titles, *choose_vocabulary(folder, limit)["title"]})
-                sums = [sum(map(self.vectors.get, title.split(_BETWEEN))) for title in titles]
-                store.add(titles, unit(np.array(sums)))
+            ordered = sorted(titles - {PROBE})
+            for start in range(0, len(ordered), 2**14):
+                some = ordered[start : start + 2**14]
+                sums = [sum(map(self.vectors.get, title.split(_BETWEEN))) for title in some]
+                store.add(some, unit(np.array(sums)))
+
+        with (
+            patch.object(encoder, "_run_encoder", add),
+            open_context(load_settings(workdir=work, **settings)) as context,
+        ):
+            run_to(context, Selection.parse(wikis), "embed", look_for_newer=False)
+        shutil.rmtree(work / "artifacts/embed")
 
 
 def generate(root: Path, articles: Mapping[str, int], real: RealTitles) -> None:
@@ -116,7 +125,10 @@ def _texts(wiki: str, subjects: np.ndarray, titles: pa.Array) -> pa.Array:
     # A third of the sections are a wiki's own, and the others are its siblings' too.
     own = (_chance(subjects[article], nth, WIKIS.index(wiki)) < 1 / 3) * (1 + WIKIS.index(wiki))
     key = subjects[article] * 64 + nth * 4 + own
-    concept = (_CONCEPTS ** _chance(key, 0)).astype(int) - 1
+    by_zipf = (1 - _chance(key, 0)).clip(1e-3) ** (-_USED_ONCE / (1 - _USED_ONCE))
+    by_zipf = np.where(by_zipf < len(titles) ** 2, by_zipf, _chance(key, 5) * len(titles) ** 2)
+    is_usual = _chance(key, 4) < _USUAL_SHARE
+    concept = np.where(is_usual, _USUAL_TITLES ** _chance(key, 0) - 1, by_zipf).astype(int)
     second, first = np.divmod(concept, len(titles))
     both = _join(titles.take(first), _BETWEEN, titles.take((second * 7919 + first) % len(titles)))
     signs = pc.if_else((nth > 0) & (_chance(concept, 1) < 0.15), "===", "==")

@@ -1,19 +1,20 @@
-"""Comparing articles: one large pair, and `match` on copies of real articles at two sizes."""
+"""Comparing articles: one large pair, `match` and `gaps`."""
 
 import shutil
 import sqlite3
 import time
 from contextlib import closing
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from typing import Any
 
+from benchmarks.speed.agreement import counted
 from benchmarks.speed.measure import measure
 from secalign import Alignments
 from secalign.store.wikitexts import FILE, Wikitexts, wikitexts_of
 from secalign.store.workdir import Workdir
 
-TARGET, PAIRS = "kkwiki", (3_000, 12_000)
+TARGET, GAPS_IN, COPIES = "kkwiki", "mwlwiki", 6_000
 _LARGE = 100_000
 
 
@@ -44,31 +45,37 @@ def one_pair(work: Path, out: Path) -> list[dict[str, Any]]:
 
 
 def whole_wikis(work: Path, out: Path, folder: Path) -> list[dict[str, Any]]:
-    """The kept wikitext of two wikis is replaced by copies of the articles that they share."""
-    rows = []
-    for wanted in PAIRS:
-        shutil.rmtree(folder, ignore_errors=True)
-        for wiki in ("enwiki", TARGET):
-            for stage in ("extract", "read"):
-                shutil.copytree(
-                    work / "artifacts" / stage / wiki, folder / "artifacts" / stage / wiki
-                )
-        size = _copy_articles(work, folder, wanted)
-        line = "--from", "en", "--to", TARGET, "--workdir", folder, "--out", out
-        run = measure("secalign", "match", *line, "--save", folder / "matches.parquet")
-        rows.append(
-            {
-                "Article pairs": f"{wanted:,}",
-                "Mean size of a pair": f"{size / wanted / 1000:.0f} kB",
-                "Pairs a core-second": f"{wanted / run.core_seconds:.0f}",
-                "Largest process": f"{run.largest_gb:.2f} GB",
-            }
-        )
-    return rows
+    """`match` on the articles that two wikis share, and on many copies of them; and `gaps`."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for wiki, stage in product(("enwiki", TARGET), ("extract", "read")):
+        shutil.copytree(work / "artifacts" / stage / wiki, folder / "artifacts" / stage / wiki)
+    _copy_articles(work, folder, COPIES)
+    runs, match = (
+        {},
+        ["match", "--from", "en", "--to", TARGET, "--save", folder / "matches.parquet"],
+    )
+    for stage in ("match", "gaps"):
+        shutil.rmtree(work / "artifacts" / stage, ignore_errors=True)
+    for name, workdir in (("distinct pairs", work), ("copies of those", folder)):
+        run = measure("secalign", *match, "--workdir", workdir, "--out", out)
+        runs[f"`match`, {name}"] = run, counted(workdir, "match")["articles"]
+    run = measure(
+        "secalign", "gaps", "--from", "all", "--to", GAPS_IN, "--workdir", work, "--out", out
+    )
+    runs["`gaps --from all`"] = run, len(Wikitexts(_kept(work, GAPS_IN)).with_text())
+    return [
+        {
+            "Command": name,
+            "Articles": f"{articles:,}",
+            "A core-second": f"{articles / run.core_seconds:.0f}",
+            "Largest process": f"{run.largest_gb:.2f} GB",
+        }
+        for name, (run, articles) in runs.items()
+    ]
 
 
-def _copy_articles(work: Path, folder: Path, wanted: int) -> int:
-    workdir, size = Workdir(folder), 0
+def _copy_articles(work: Path, folder: Path, wanted: int) -> None:
+    workdir = Workdir(folder)
     sides = [Wikitexts(_kept(work, wiki)) for wiki in ("enwiki", TARGET)]
     shared = sorted(set(sides[0].with_text().tolist()) & set(sides[1].with_text().tolist()))
     for wiki, side in zip(("enwiki", TARGET), sides, strict=True):
@@ -83,5 +90,3 @@ def _copy_articles(work: Path, folder: Path, wanted: int) -> int:
                 originals = (shared[n % len(shared)] for n in range(wanted))
                 db.executemany(copy, zip(count(10**9), originals))
                 db.execute("DELETE FROM articles WHERE item < ?", [10**9])
-                size += db.execute("SELECT sum(size) FROM articles").fetchone()[0]
-    return size

@@ -13,12 +13,14 @@ from benchmarks.speed.agreement import counted
 from benchmarks.speed.large import RealTitles, generate
 from benchmarks.speed.measure import Measured, measure
 from secalign.store.disk import folder_bytes, format_bytes
+from secalign.store.tables import TITLES
 
 Rows = list[dict[str, Any]]
 
-GROWN = {"enwiki": 200_000, "frwiki": 60_000, "ruwiki": 10_000}  # articles
+GROWN = {"enwiki": 400_000, "frwiki": 200_000, "ruwiki": 100_000}  # articles
+LOW_LIMIT, UNSEEN_LIMIT = 5_000, 20_000  # of titles, so that small wikis have a tail too
 UNSEEN = {"enwiki": 120_000, "frwiki": 25_000, "ruwiki": 15_000}
-FULL_SIZE = {"enwiki": 7_000_000, "frwiki": 200_000, "ruwiki": 20_000}
+FULL_SIZE = {"enwiki": 7_000_000, "frwiki": 1_000_000, "ruwiki": 20_000}
 
 
 class Prepared(NamedTuple):
@@ -33,25 +35,27 @@ class Prepared(NamedTuple):
 
     def export(self, method: str) -> Measured:
         return measure(
-            "secalign", "export", *self.line, "--method", method, "--out", self.work / method
+            "secalign", "run", *self.line, "--method", method, "--out", self.work / method
         )
 
 
-def prepare(folder: Path, articles: dict[str, int], real: RealTitles) -> Prepared:
+def prepare(
+    folder: Path, articles: dict[str, int], real: RealTitles, max_titles: int = 100_000
+) -> Prepared:
     generate(folder / "dumps", articles, real)
     work = folder / "work"
     shutil.rmtree(work, ignore_errors=True)
     line = ["--wikis", ",".join(articles), "--workdir", work, "--dumps", folder / "dumps"]
     extraction = measure("secalign", "extract", *line)
-    real.fill_store(work)
-    return Prepared(work, line, extraction)
+    real.fill_store(work, list(articles), max_titles=max_titles)
+    return Prepared(work, [*line, "--max-titles", max_titles], extraction)
 
 
 def growth(folder: Path, real: RealTitles) -> Rows:
     rows, seconds = [], []
     for part in (10, 1):
         articles = {wiki: count // part for wiki, count in GROWN.items()}
-        prepared = prepare(folder / f"growth-{part}", articles, real)
+        prepared = prepare(folder / f"growth-{part}", articles, real, LOW_LIMIT)
         runs = prepared.extraction, prepared.embed("hub"), prepared.export("hub")
         seconds.append(sum(run.seconds for run in runs))
         rows.append(
@@ -63,12 +67,12 @@ def growth(folder: Path, real: RealTitles) -> Rows:
 
 def forecasts(folder: Path, real: RealTitles) -> Rows:
     """How well `plan` foretells a run to which no rate was fitted."""
-    prepared, rows = prepare(folder / "forecast", UNSEEN, real), []
+    prepared, rows = prepare(folder / "forecast", UNSEEN, real, UNSEEN_LIMIT), []
     prepared.embed("hub")
     for pairs, hubs in {"all": [], "hubs": ["--hubs", "en"]}.items():
         line = [*prepared.line, "--pairs", pairs, *hubs, "--out", prepared.work / pairs]
         planned, before = plan(*line), folder_bytes(prepared.work)
-        run, used = measure("secalign", "export", *line), folder_bytes(prepared.work) - before
+        run, used = measure("secalign", "run", *line), folder_bytes(prepared.work) - before
         rows += _forecast(f"`--pairs {pairs}`", planned, run.seconds, used)
         for stage in ("hubs", "place", "score", "topics", "tokens", "report"):
             shutil.rmtree(prepared.work / "artifacts" / stage)
@@ -77,7 +81,9 @@ def forecasts(folder: Path, real: RealTitles) -> Rows:
 
 def full_size(folder: Path, real: RealTitles) -> Rows:
     prepared = prepare(folder / "full-size", FULL_SIZE, real)
-    print(_sizes(prepared.work), counted(prepared.work, "extract"))
+    for path in prepared.work.glob("artifacts/extract/*/*/*"):
+        uses = TITLES.columns(path, "count")["count"]
+        print(path.parts[-3], f"has {len(uses):,} titles, {(uses == 1).mean():.1%} used once")
     runs = {"extract": prepared.extraction, "embed, from the store": prepared.embed("hub")}
     runs["hubs, place"] = measure("secalign", "place", *prepared.line, "--targets", "en")
     runs["score, topics, export, tokens, report"] = prepared.export("hub")
@@ -118,4 +124,4 @@ def _forecast(name: str, planned: tuple[int, int], seconds: float, used: int) ->
 
 def _sizes(work: Path) -> dict[str, str]:
     counts = counted(work, "extract")
-    return {name.capitalize(): f"{counts[name]:,}" for name in ("articles", "headings")}
+    return {name.capitalize(): f"{counts[name]:,}" for name in ("articles", "titles")}

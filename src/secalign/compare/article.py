@@ -36,6 +36,9 @@ _PLACEHOLDER = re.compile(rb"\s*(?:\{\{[^{}]{0,80}\}\}\s*){1,2}")
 Items = Callable[[Collection[str]], Mapping[str, int]]  # of those article titles that are known
 
 
+_images_of = lru_cache(maxsize=2**8)(images)  # a subsection's are its sections' too
+
+
 class Article(NamedTuple):
     layout: Layout
     site: Site
@@ -43,7 +46,11 @@ class Article(NamedTuple):
     redirect: str | None = None
 
     def images(self, part: Part) -> dict[str, str]:
-        return images("".join(self.texts[part.headings.start : part.headings.stop]), self.site)
+        found: dict[str, str] = {}
+        for at in part.headings:
+            own = _images_of(self.texts[at], self.site)
+            found |= {name: found.get(name) or caption for name, caption in own.items()}
+        return found
 
     def image_names(self) -> set[str]:
         return {name for text in self.texts for name in image_names(text, self.site)}
@@ -93,7 +100,7 @@ class Reader:
             len(body.strip()),
             prose_bytes(piece.text),
             clues,
-            bool(shown or images(typed, self._site)),
+            bool(shown or _images_of(typed, self._site)),
             bool(_PLACEHOLDER.fullmatch(shown)) and not is_transcluded,
             passages(text),
             span,

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 MAX_QUERY_CHARACTERS = 500  # of a title that a person types
 
@@ -71,6 +71,7 @@ def _plain_signs(text: str) -> str:
     return text.translate(_TYPOGRAPHY) if _SIGNS.search(text) else text  # a search is far quicker
 
 
+@lru_cache(maxsize=2**14)
 def search_key(title: str, wiki: str) -> str:
     """As `fold`, and also the same for the scripts and letter forms that the wiki mixes."""
     convert = _converter(wiki)
