@@ -32,7 +32,7 @@ WIKIS = ("enwiki", "frwiki", "ruwiki")
 REDIRECTS_PER_ARTICLE = 12 / 7  # as in enwiki, like the 4.3 sections of an article
 LINKS, NUMBERS = 8, 4  # in each section, besides one cited address
 _SUBJECTS, _ARTICLES_PER_FILE = 7_000_000, 100_000
-# With these, 30 million sections have two million titles, of which as many are used once as enwiki's.
+# With these, 30 million sections have two million titles, as many of them used once as in enwiki.
 _USED_ONCE, _USUAL_TITLES, _USUAL_SHARE = 0.865, 40, 0.54
 _BETWEEN = " · "
 

@@ -34,7 +34,7 @@ _SETTINGS = {
     "spark-master": ("URL", "A Spark cluster to run on. [this machine]"),
     "memory-gb": ("N", "Memory to stay under, by running fewer workers. [all of it]"),
     "encoder": ("NAME_OR_DIR", "A sentence-transformers model. [sentence-transformers/LaBSE]"),
-    "max-titles": ("N", "How many of each wiki's most used titles take part; 0 for all. [100000]"),
+    "max-titles": ("N", "Titles of a wiki to search among; the rest go by siblings. [100000]"),
     "method": ("hub|published", "How to find and rank candidates. [hub]"),
     "hubs": ("WIKIS", "The hub method's hubs. [those of --out, or up to 8 large wikis]"),
     "floor": ("P", "The hub method leaves out answers below this probability. [0.03]"),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from secalign.learning.model import Model
+from secalign.learning.probability.confidence import IN_TAIL
 
 SOURCE = "source"  # a column that tells which rows are candidates for the same title
 _FOLDER = "secalign"
@@ -22,10 +23,14 @@ class _Predictor:
         def read(names: Any, at: np.ndarray) -> np.ndarray:
             return rows[list(names)].to_numpy(np.float32)[at]
 
-        every = np.arange(len(rows))
+        every, method = np.arange(len(rows)), self._model.method
+        # An earlier model's signature lacks these.
+        rows = rows.assign(
+            **{name: 0 for name in (IN_TAIL, *method.precedence) if name not in rows}
+        )
         sources = np.unique(rows.get(SOURCE, every), return_inverse=True)[1]
         scores = self._model.scores(read(self._model.features, every))
-        return self._model.probabilities(scores, sources, read)
+        return self._model.probabilities(method.in_precedence(scores, sources, read), sources, read)
 
 
 def _load_pyfunc(path: str) -> _Predictor:

@@ -67,7 +67,7 @@ class Confidence:
         """
         known, every = standing(scores, sources), np.arange(len(scores))
         in_tail = read([IN_TAIL], every)[:, 0] if self.tail else np.zeros(len(every))
-        parts = [(self, in_tail == 0), (self.tail or self, in_tail > 0)]
+        parts = [(self, in_tail == 0), (self.tail or self, in_tail > 0)][: 1 + bool(in_tail.any())]
         log_odds = np.empty(len(every))
         for part, is_own in parts:
             names, rows = [n for n in part.curve if n not in STANDING], every[is_own]
