@@ -14,8 +14,8 @@ from secalign.server.app import create_app
 
 # Each may import those before it. Up to the server, no extra is needed.
 LAYERS = """telemetry hardware errors progress digests intervals bundles arrays scratch
-    shipped_models wikitext wikimedia sheets release compare api convert server store methods topics
-    runtime learning stages pipeline scheduled translation demo cli""".split()
+    shipped_models wikitext wikimedia sheets release compare outline api convert server store
+    methods topics runtime learning stages pipeline scheduled translation demo cli""".split()
 PACKAGE = ROOT / "src/secalign"
 
 

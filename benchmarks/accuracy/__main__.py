@@ -14,6 +14,7 @@ from benchmarks.accuracy import (
     growth,
     hub_pairs,
     kyoto,
+    outlines,
     tail,
     topic_coverage,
     topics,
@@ -47,6 +48,7 @@ PARTS = (
     "hubs",
     "wikis",
     "tail",
+    "outlines",
 )
 
 
@@ -249,6 +251,9 @@ def main(
         if "report" in parts:
             entries = reporting.reports(run_to(shipped, Selection.parse(wikis)))
             Report(docs / "report.md").table("estimate", list(reporting.figures(entries)))
+        if "outlines" in parts:
+            out = run_to(shipped, Selection.parse(wikis), "export").settings.out
+            report.table("outlines", list(outlines.scores(out)))
         if "hubs" in parts:
             report.table("through hubs", list(hub_pairs.kept(shipped, wikis)))
             report.table("hub bands", list(hub_pairs.bands()))

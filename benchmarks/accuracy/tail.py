@@ -19,7 +19,7 @@ from secalign.learning.comparing.weights import labelled_in
 from secalign.learning.labels import judged
 from secalign.learning.labels.article_pairs import TEST, covered, labelled_pair
 from secalign.learning.model import shipped_model
-from secalign.learning.probability.tail import fit_shift
+from secalign.learning.probability.tail_fit import fit_shift
 from secalign.learning.ranker.examples import as_exported
 from secalign.pipeline.runner import featured, run_to
 from secalign.release.results import Results

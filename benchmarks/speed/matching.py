@@ -85,7 +85,8 @@ def _copy_articles(work: Path, folder: Path, wanted: int) -> None:
             shutil.copyfile(side.path, draft.path / FILE)
             with closing(sqlite3.connect(draft.path / FILE)) as db, db:
                 copy = (
-                    "INSERT INTO articles SELECT ?, title, size, text FROM articles WHERE item = ?"
+                    "INSERT INTO articles(item, title, size, text) "
+                    "SELECT ?, title, size, text FROM articles WHERE item = ?"
                 )
                 originals = (shared[n % len(shared)] for n in range(wanted))
                 db.executemany(copy, zip(count(10**9), originals))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, Self
 
 from secalign.errors import NotFoundError, SecalignError
+from secalign.outline.recommending import outline
 from secalign.release import title_search
 from secalign.release.answers import Answerer
 from secalign.release.coverage import coverage
@@ -19,6 +20,7 @@ from secalign.release.records import (
     Coverage,
     Evidence,
     GeneratedTitle,
+    Outline,
     PageTitle,
     Topic,
 )
@@ -104,6 +106,24 @@ class Alignments:
             return coverage(
                 self._results.folder, topics, checked_title(article), wiki, read, top_only
             )
+
+    def outline(
+        self,
+        article: str,
+        target: str,
+        source: str | None = None,
+        languages: Sequence[str] = (),
+        limit: int | None = None,
+    ) -> Outline:
+        """The sections that an article should have in the target wiki, whether it exists or not.
+
+        `article` is an item, or a title in the `source` wiki; by default in any, the target first.
+        Each section says where to read it in `languages`. `limit` is on those that are no appendix.
+        """
+        with self._results.topics() as topics:
+            target, *read = (known_wiki(w, topics.wikis, topics.path) for w in (target, *languages))
+            wikis = known_wiki(source, topics.wikis, topics.path) if source else None, target
+            return outline(self._results, topics, checked_title(article), wikis, read, limit)
 
     def page_titles(self, title: str, source: str, target: str | None = None) -> list[PageTitle]:
         """For wikis that have no heading for this title's subject, their page's title for it."""

@@ -163,7 +163,7 @@ def test_gaps_filter_and_lead_to_the_editor_or_to_a_review(page, site, out, host
     expect(rows.get_by_role("link", name="Edit").first).to_have_attribute(
         "href", "https://fr.wikipedia.org/w/index.php?title=%C3%89t%C3%A9&action=edit"
     )
-    page.get_by_label("At most").fill("2500")
+    page.get_by_label("At most").fill("250")
     expect(rows).to_have_count(2)
     page.locator("#gaps").get_by_label("Topic").select_option("Q & A")
     page.reload()
@@ -288,3 +288,22 @@ def test_the_grid_folds_subtopics_names_rows_as_read_and_keeps_what_was_typed(pa
     page.get_by_role("button", name="Show its topic").click()
     expect(page.get_by_role("status")).to_contain_text("The nearest is Climat")
     expect(page.get_by_role("textbox", name="Article")).to_have_value(article.title)
+
+
+def test_an_articles_name_leads_to_a_copied_skeleton(page, site, out):
+    article = next(one for one in sample_pages("en", 64) if "== Climate ==" in one.text)
+    query(
+        out / "topics/outlines/frwiki.sqlite", "DELETE FROM _articles WHERE item = ?", article.item
+    )
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(site)
+    page.get_by_role("link", name="Outline").click()
+    page.get_by_role("textbox", name="Article").fill(article.title)
+    page.get_by_label("To write in").select_option("frwiki")
+    expect(page.get_by_role("status")).to_contain_text("French (fr) has no article")
+    expect(page.locator("#outline li", has_text="Climat").get_by_role("link")).to_have_text(
+        "English: Climate"
+    )
+    page.get_by_role("button", name="Copy the skeleton").click()
+    expect(page.locator(".skeleton")).to_contain_text("Copied.")
+    assert "== Climat ==\n" in page.evaluate("navigator.clipboard.readText()")

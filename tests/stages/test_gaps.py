@@ -116,3 +116,46 @@ def test_a_gap_has_its_rendered_heading_and_no_more_prose_than_text(ask):
     found = json.loads(ask("--json").stdout)
     assert {gap["section"]: gap["rendered_section"] for gap in found}["Economy"] == "<i>Economy</i>"
     assert all(0 < gap["prose"] <= gap["size"] for gap in found)
+
+
+def test_tasks_are_short_sourced_and_distinct_first_and_ready_to_post(context, project):
+    def text(words, cited=True):
+        return "Some simple words. " * (words // 3) + "<ref>A</ref>" * cited
+
+    english = {
+        "Long": f"==History==\n{text(900)}",
+        "Uncited": f"==History==\n{text(150, cited=False)}",
+        "Nested": f"==Geography==\n{text(700)}\n===Climate===\n{text(120)}",
+        "Many": "".join(f"=={t}==\n{text(210)}\n" for t in ("History", "Economy", "Transport")),
+    }
+    for language in ("en", "fr", "ru"):
+        texts = {
+            "en": english.get,
+            "fr": lambda _: "Un lieu.",
+            "ru": lambda _: f"==Климат==\n{text(300)}",
+        }
+        own = [SamplePage(name, texts[language](name), 5000 + n) for n, name in enumerate(english)]
+        write_dump(
+            project / "dumps", f"{language}wiki", "2026-11", sample_pages(language, 64) + own
+        )
+    run(context(hubs="en"), "en,fr,ru")
+    line = "gaps", "--to", "fr", "--workdir", project / "work", "--out", project / "out"
+    (project / "list.txt").write_text("\n".join(english))
+    line += "--articles", project / "list.txt"
+    found = json.loads(invoke(*line, "--json").stdout)
+    assert [gap["article"] for gap in found] == ["Nested", "Many", "Many", "Long", "Uncited"]
+    assert {gap["source_language"] for gap in found} == {"enwiki"}
+    assert [found[0][name] for name in ("section", "parent", "level", "rendered_section")] == [
+        *("Climate", "Geography", 3, "Geography")
+    ]
+    assert [found[0][name] for name in ("words", "minutes", "references", "wikis")] == [
+        120,
+        25,
+        1,
+        1,
+    ]
+    assert len(json.loads(invoke(*line, "--json", "--per-article", 3).stdout)) == 6
+    posted = invoke(*line, "--format", "wikitable", "--headers", "a;b;c;d;e;f;g;Qui|").stdout
+    assert "! a !! b" in posted and "!! Qui&#124;" in posted
+    assert "ContentTranslation?from=en&to=fr&page=Nested&section=Geography&campaign=" in posted
+    assert "takes 8" in invoke(*line, "--headers", "a,b").stderr

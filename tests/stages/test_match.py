@@ -1,8 +1,10 @@
+import re
 import shutil
 
+import duckdb
 import pyarrow.parquet as pq
 import pytest
-from support import invoke, run
+from support import ROOT, invoke, run
 
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
@@ -17,6 +19,7 @@ TEXTS = {
     "[[File:Both.jpg|thumb]]\n=== Climate ===\n[[File:Snow.jpg|thumb]] Words that say nothing.",
     "fr": "[[Fichier:Both.jpg]]\n== Histoire ==\nDes mots.",
 }
+THUMBNAIL = {"placement": "thumbnail", "wikis": 1}
 
 
 @pytest.fixture
@@ -40,8 +43,8 @@ def test_a_run_writes_both_tables_once(matched, context, project):
     assert (history["source_article"], history["target_article"]) == ("Town en", "Town fr")
     assert (history["target_heading"], history["state"]) == ("Histoire", "present")
     assert history["source_topic"] == history["target_topic"] is not None
-    assert history["images"] == [{"name": "Quay.jpg", "caption": "A quay"}]
-    assert climate["images"] == [{"name": "Snow.jpg", "caption": None}]
+    assert history["images"] == [{"name": "Quay.jpg", "caption": "A quay"} | THUMBNAIL]
+    assert climate["images"] == [{"name": "Snow.jpg", "caption": None} | THUMBNAIL]
     assert TEXTS["en"].encode()[climate["source_start"] :].startswith(b"=== Climate")
     assert (climate["source_level"], climate["source_section"]) == (3, "History")
     listed = rows_of(project / "out/contents/enwiki.parquet")
@@ -84,3 +87,36 @@ def test_a_large_dumps_text_is_read_only_when_it_is_asked_for(context, project, 
     [folder] = run_to(context(), Selection(["enwiki"], []), "read").outputs
     page = next(page for page in sample_pages("en", 64) if page.text)
     assert Wikitexts(folder).article(page.item) == (page.title, page.text)
+
+
+def test_the_manuals_query_suggests_images_that_wikimedias_tool_takes(
+    context, project, monkeypatch
+):
+    def article(titles, *bodies):
+        return "".join(
+            f"== {t} ==\n{body}\n{'Words 1204. ' * 30}\n"
+            for t, body in zip(titles.split(), bodies, strict=True)
+        )
+
+    quay, mill = "[[File:Old quay.jpg|thumb|A quay]]", "[[File:Mill.jpg|thumb|A mill]]"
+    others = "[[File:Own.jpg|thumb]] [[File:Bare.jpg]]\n<gallery>\nRow.jpg|A row\n</gallery>"
+    others += "\n{|\n|[[File:Cell.jpg|thumb]]\n|}"
+    texts = {
+        "en": article("Economy History", mill, quay + others),
+        "es": article("Economía Historia", mill + "[[File:Own.jpg|thumb]]", quay),
+        "fr": "=Rubrique a=\n" + article("Économie Histoire", "[[File:Flag.png|16px]]", ""),
+    }
+    for language, text in texts.items():
+        pages = [*sample_pages(language, 64), SamplePage("Town", text, 5000)]
+        write_dump(project / "dumps", f"{language}wiki", "2026-11", pages)
+    run(context(match_from="en"), "en,es,fr", to=None)
+    economy, history = rows_of(project / "out/matches/enwiki-frwiki.parquet")
+    assert (economy["target_images"], history["target_images"]) == (1, 0)
+    assert [(one["placement"], one["wikis"]) for one in history["images"]] == [
+        *(("thumbnail", 2), ("thumbnail", 1), ("inline", 1), ("gallery", 1), ("table", 1))
+    ]
+    monkeypatch.chdir(project)
+    sql = re.search(r"```sql\n(.*?)```", (ROOT / "docs/sections.md").read_text(), re.S)[1]
+    [suggestion] = duckdb.sql(sql.replace("gdwiki", "frwiki")).fetchall()
+    page_id = len(sample_pages("fr", 64)) + 1
+    assert suggestion[:5] == (page_id, 2, "Histoire", "Old_quay.jpg", "A quay")

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -11,11 +12,11 @@ import click
 
 from secalign.api import Alignments
 from secalign.cli import options
-from secalign.convert.gap_tables import FORMATS
+from secalign.convert.gap_tables import FORMATS, HEADERS, write_wikitable
 from secalign.errors import SecalignError
 from secalign.pipeline import table
 from secalign.release.basis import Months, read_bases
-from secalign.release.gap_lists import ALL, DEFAULT_GAPS, MAX_GAPS, save_gaps
+from secalign.release.gap_lists import ALL, DEFAULT_GAPS, DEFAULT_PER_ARTICLE, MAX_GAPS, save_gaps
 from secalign.release.records import SectionMatch
 from secalign.release.results import Results, known_wiki
 from secalign.translation.translator import Translator
@@ -128,7 +129,13 @@ def _lines(section: SectionMatch) -> Iterator[str]:
 
 
 @click.command(help=table.entry("gaps").summary)
-@click.option("--from", "sources", required=True, metavar="WIKIS", help="Source wikis, or all.")
+@click.option(
+    "--from",
+    "sources",
+    default=ALL,
+    metavar="WIKIS",
+    help="Languages to translate from. [all: the hubs that have most of its articles]",
+)
 @options.target_wiki
 @click.option(
     "--articles", type=options.text_file, help="Only these: a title or an item on each line."
@@ -137,7 +144,14 @@ def _lines(section: SectionMatch) -> Iterator[str]:
 @click.option(
     "--limit", type=click.IntRange(1, MAX_GAPS), default=DEFAULT_GAPS, help=f"[{DEFAULT_GAPS}]"
 )
+@click.option(
+    "--per-article",
+    type=click.IntRange(1),
+    default=DEFAULT_PER_ARTICLE,
+    help=f"Of the tasks in one article. [{DEFAULT_PER_ARTICLE}]",
+)
 @click.option("--format", "kind", type=click.Choice(list(FORMATS)), default="tsv", help="[tsv]")
+@click.option("--headers", metavar="A,B,…", help="The wikitable's, in the wiki's own language.")
 @click.option("--save", is_flag=True, help="Also keep the list in --out, for the explorer.")
 @options.settings("workdir", "snapshot")
 @options.databases
@@ -148,7 +162,9 @@ def gaps(
     articles: IO[str] | None,
     max_size: int | None,
     limit: int,
+    per_article: int,
     kind: str,
+    headers: str | None,
     save: bool,
     out: Path,
     as_json: bool,
@@ -156,7 +172,7 @@ def gaps(
 ) -> None:
     from secalign.stages.gaps import listed, listing
 
-    target = parse_wiki(target)
+    target, titles = parse_wiki(target), _headers(headers)
     named = None if sources.strip().lower() == ALL else parse_wikis(sources)
     named = named and ([wiki for wiki in named if wiki != target] or named)
     with options.running(given) as context:
@@ -165,14 +181,24 @@ def gaps(
             if not articles
             else _items_in(articles, context, [*(named or Alignments(out).sources()), target])
         )
-        job = listing(context, out, named, target, limit, items, max_size)
+        job = listing(context, out, named, target, limit, items, max_size, per_article)
         found = listed(job.made())
-    FORMATS["json" if as_json else kind](sys.stdout, found)
+    formats = FORMATS | {"wikitable": partial(write_wikitable, headers=titles)}
+    formats["json" if as_json else kind](sys.stdout, found)
     if save:
         folder = Results(out).folder
         if later := Months(read_bases(folder)).later_than(found.snapshots):
             raise SecalignError(f"{out} is of {later}, so this older list was not saved.")
         save_gaps(folder, found, is_whole=not (articles or max_size or limit < DEFAULT_GAPS))
+
+
+def _headers(typed: str | None) -> list[str]:
+    for separator in (",", ";", "\t", "|", "،", "、", "，") if typed else ():
+        if len(found := str(typed).split(separator)) == len(HEADERS):
+            return [header.strip() for header in found]
+    if typed:
+        raise SecalignError(f"--headers takes {len(HEADERS)}, in place of: {', '.join(HEADERS)}.")
+    return HEADERS
 
 
 def _items_in(file: IO[str], context: "Context", wikis: list[str]) -> list[int]:

@@ -9,6 +9,7 @@ from secalign.cli import (
     maintenance,
     models,
     pipeline,
+    recommend,
     registry,
     report,
     ship,
@@ -20,7 +21,7 @@ from secalign.pipeline import table
 GROUPS: dict[str, list[click.Command]] = {
     "Use the results": [
         *(lookup.lookup, lookup.explain, topics.topics, topics.coverage),
-        *(compare.missing, compare.gaps, compare.match, compare.contents),
+        *(recommend.outline, compare.missing, compare.gaps, compare.match, compare.contents),
         *(translate.translate, pipeline.sections, ship.serve),
     ],
     "Run and ship": [
@@ -36,8 +37,9 @@ GROUPS["Single stages, in the order of a run"] = [
 EXAMPLES = {
     "lookup": 'secalign lookup "Early life" --from en --to es',
     "topics": "secalign topics Climate --from en",
+    "outline": "secalign outline Iceland --from en --to gd --format wikitext",
     "missing": "secalign missing en.wiki fr.wiki --from en --to fr",
-    "gaps": "secalign gaps --from all --to gd --format wikitable",
+    "gaps": "secalign gaps --from en --to gd --format wikitable",
     "plan": "secalign plan --wikis default --pairs hubs",
     "run": "secalign run --wikis gd,ga,cy --hubs simple --contact YOUR_EMAIL",
     "correct": "secalign correct corrections.tsv --out out",

@@ -13,10 +13,10 @@ from secalign.compare.token_vectors import Tokens
 from secalign.errors import SecalignError
 from secalign.wikimedia.siteinfo import bundled_site
 from secalign.wikitext.calls import calls
-from secalign.wikitext.images import image_names, images
+from secalign.wikitext.images import image_names, images, placements
 from secalign.wikitext.links import Site
 from secalign.wikitext.marks import find_marks
-from secalign.wikitext.prose import passages
+from secalign.wikitext.prose import passages, reference_count
 from secalign.wikitext.scanner import (
     LINK,
     PastLimitError,
@@ -52,8 +52,19 @@ class Article(NamedTuple):
             found |= {name: found.get(name) or caption for name, caption in own.items()}
         return found
 
-    def image_names(self) -> set[str]:
-        return {name for text in self.texts for name in image_names(text, self.site)}
+    def image_names(self, part: Part | None = None) -> set[str]:
+        """Icons too: of a part, or of the whole."""
+        texts = self.texts[part.headings.start : part.headings.stop] if part else self.texts
+        return {name for text in texts for name in image_names(text, self.site)}
+
+    def placements(self) -> dict[str, str]:
+        found = (placements(text, self.site) for text in reversed(self.texts))
+        return {name: placement for some in found for name, placement in some.items()}
+
+    def section_index(self, top: Part) -> int | None:
+        """From 1, over the headings at level 2."""
+        levels = [heading.level for heading in self.layout.headings[1 : top.headings.start + 1]]
+        return levels.count(2) if top.level == 2 else None
 
 
 class Reader:
@@ -106,6 +117,7 @@ class Reader:
             span,
             piece.markup.decode(errors="replace"),
             is_transcluded,
+            references=reference_count(text),
         )
 
     def _box(self, last: Heading, text: str) -> list[Heading]:

@@ -25,6 +25,7 @@ class Heading(NamedTuple):
     markup: str = ""  # the title as it was typed
     is_transcluded: bool = False  # some of its text is on another page, so its length is unknown
     holds: Sequence[str] = ()  # of a template's box: the titles that it stands in for
+    references: int | None = None  # footnotes; unknown without its text
 
 
 @dataclass(eq=False)

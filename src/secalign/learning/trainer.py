@@ -19,7 +19,7 @@ from secalign.learning.comparing.weights import Comparing
 from secalign.learning.evaluation.metrics import summarise
 from secalign.learning.labels import judged
 from secalign.learning.labels.translations import Labels, write_labels
-from secalign.learning.probability import calibration, tail
+from secalign.learning.probability import calibration, tail_fit
 from secalign.learning.probability.confidence import Confidence
 from secalign.learning.ranker import boosting
 from secalign.learning.ranker.examples import Examples, Joiner, answers_for, labelled_directions
@@ -115,7 +115,7 @@ def train(
         }
         (draft.path / model.CARD).write_text(json.dumps(card, indent=1) + "\n")
         if sample:
-            tail.add_to_model(context, draft.path, others)
+            tail_fit.add_to_model(context, draft.path, others)
             card = model.Model(draft.path, "draft").card
         if fitted := comparing(model.Model(draft.path, "draft")):
             fitted.save(draft.path)

@@ -20,6 +20,7 @@ class Sibling(NamedTuple):
 
 
 def siblings(folder: Folder, topics: TopicFile, item: int) -> Iterator[tuple[str, Sibling]]:
+    topics.hold()
     for wiki in topics.wikis:
         with OutlineFile(folder, wiki) as outlines:
             if found := outlines.article(item):
@@ -59,7 +60,7 @@ def coverage(
     for topic in sorted(covering, key=lambda number: -len(covering[number])):
         names, (appendix, parent) = topics.names(topic), topics.traits(topic)
         lacking = (wiki for wiki in found if wiki not in covering[topic])
-        unknown = (w for w in lacking if _might_cover(found[w], names.get(w), appendix, parent))
+        unknown = (w for w in lacking if might_cover(found[w], names.get(w), appendix, parent))
         known = (names.get(wiki) or covering[topic].get(wiki) for wiki in (*languages, source))
         name = (
             next(filter(None, known), None)
@@ -76,7 +77,7 @@ def coverage(
     )
 
 
-def _might_cover(article: Sibling, name: str | None, is_appendix: bool, parent: int | None) -> bool:
+def might_cover(article: Sibling, name: str | None, is_appendix: bool, parent: int | None) -> bool:
     """If the wiki has no name of its own for it, or a heading without a topic is in its place."""
     if name is None or any(
         one.title == name and one.is_closing in (None, is_appendix) for one in article.headings

@@ -17,7 +17,9 @@ from secalign.wikitext.spelling import spelling_key
 
 FORMAT_VERSION = 3
 ALL = "all"  # in place of a list's sources
-DEFAULT_GAPS, MAX_GAPS = 100, 5_000
+DEFAULT_GAPS, MAX_GAPS, DEFAULT_PER_ARTICLE = 100, 5_000, 2
+LONG_WORDS = 600  # from which a section is no task for a newcomer
+WORDS_A_MINUTE, BYTES_A_WORD = 5, 10
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,33 @@ class Gap:
     source_language: str  # of `article` and `section`
     sources: list[str]  # those of the list's whose article has the topic
     topic: int | None = None
-    suggested_by: str | None = None  # pair, topic, hubs or page title
+    suggested_by: str | None = None  # pair, topic, hubs, page title or guess
     rendered_section: str | None = None  # as Section Translation takes it, where that is certain
+    level: int = 2
+    parent: str | None = None  # the top-level section that a subsection is in
+    words: int | None = None  # an earlier release counted none of these three
+    minutes: int | None = None
+    references: int | None = None  # unknown too, where the text was not kept
+
+    @property
+    def standing(self) -> "Standing":
+        words = self.prose // BYTES_A_WORD if self.words is None else self.words
+        return standing(words, self.references, self.suggested_by, self.confidence, self.wikis)
+
+
+Standing = tuple[bool, bool, bool, float]
+
+
+def standing(
+    words: int, references: int | None, suggested_by: str | None, confidence: float, wikis: int
+) -> Standing:
+    """The higher, the earlier in a list: sourced, short, titled, and then sure and widespread."""
+    return (
+        references != 0,
+        words < LONG_WORDS,
+        bool(suggested_by),
+        confidence**2 * (1 + wikis) ** 0.5,
+    )
 
 
 @dataclass(frozen=True)
@@ -51,6 +78,7 @@ class GapList:
     # By item: the spelling keys of the target article's headings, which are never offered.
     headings: dict[str, list[str]] = field(default_factory=dict)
     stale: str | None = None  # why it is no longer true
+    topic_names: dict[str, dict[str, str]] = field(default_factory=dict)  # by topic's id and wiki
 
     @property
     def name(self) -> str:
@@ -68,15 +96,15 @@ class Offer(NamedTuple):
 
 
 def offer(answerer: Answerer, title: str, target: str, taken: Collection[str]) -> Offer:
-    """A confident answer, or else the target's page on the subject."""
+    """A confident answer, or else the target's page on the subject, or else a guess."""
 
     def offers() -> Iterator[Offer]:
         for one in answerer.answers(title, target):
             if one.probability > CONFIDENT:
                 origin = "topic" if one.topic else "hubs" if one.through_hubs else "pair"
                 yield Offer(one.target, one.probability, one.corrected, origin)
-        for page in answerer.page_titles(title, target):
-            yield Offer(page.target, suggested_by="page title")
+        for guess, origin in answerer.guesses(title, target):
+            yield Offer(guess, suggested_by=origin if origin == "page title" else "guess")
 
     best = next(offers(), Offer())
     return Offer() if spelling_key(best.suggestion or "", target) in taken else best
@@ -123,8 +151,9 @@ def save_gaps(folder: Folder, found: GapList, is_whole: bool = True) -> None:
         rows_from = made_from if is_whole else folder.entry(found.name).get("rows_from")
         if saved and is_same and not is_renewal:
             rows = {(one.item, one.topic or one.section): one for one in saved.gaps + found.gaps}
-            best = sorted(rows.values(), key=lambda one: -one.score)[:MAX_GAPS]
-            found = replace(found, gaps=best, headings=saved.headings | found.headings)
+            best = sorted(rows.values(), key=lambda one: one.standing, reverse=True)[:MAX_GAPS]
+            known = {n: getattr(saved, n) | getattr(found, n) for n in ("headings", "topic_names")}
+            found = replace(found, gaps=best, **known)
         _publish(folder, draft, found, {"made_from": made_from, "rows_from": rows_from})
 
 

@@ -89,6 +89,40 @@ class Coverage:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """Where another wiki has a section."""
+
+    wiki: str
+    article: str
+    heading: str
+    url: str
+
+
+@dataclass(frozen=True)
+class OutlineSection:
+    title: str
+    level: int
+    state: str  # present, missing, or unsure where the article may have it under another title
+    wikis: int  # other wikis whose article has it
+    rank: int | None  # among the recommended subjects, from 1; None for an appendix
+    appendix: bool
+    topic: int | None
+    after: str | None  # the title of the section before it; None for the first
+    read_in: tuple[Reading, ...]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The sections that an article should have in one wiki, in order."""
+
+    item: str
+    target_language: str
+    article: str | None  # its title there, if it exists
+    wikis: int  # other wikis whose article has headings
+    sections: tuple[OutlineSection, ...]
+
+
+@dataclass(frozen=True)
 class Example:
     item: str  # like Q42
     title: str | None  # in the source wiki

@@ -59,7 +59,8 @@ class SqliteFile:
 
     def hold(self) -> None:
         """Until it is closed. A short query spends most of its time on locking the file."""
-        self.one("BEGIN")
+        if not self.db.in_transaction:
+            self.one("BEGIN")
 
     def check(self) -> None:
         if self.one("PRAGMA integrity_check(1)") != "ok":

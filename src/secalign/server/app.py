@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from pydantic import BaseModel, Field
 from secalign import __version__
 from secalign.api import Alignments, Translating, checked_title, no_alignment
 from secalign.errors import NotFoundError, SecalignError
+from secalign.outline.printing import as_wikitext
 from secalign.release import reporting
 from secalign.release.answers import Answerer
 from secalign.release.gap_lists import ALL, GapList, read_gaps, saved_pairs
@@ -24,6 +26,7 @@ from secalign.release.records import (
     Coverage,
     Evidence,
     GeneratedTitle,
+    Outline,
     PageTitle,
     Topic,
 )
@@ -45,6 +48,11 @@ class Articles(BaseModel):
     # With a limit, pydantic also refuses a lone surrogate.
     source_wikitext: str = Field(max_length=MAX_REQUEST_BYTES)
     target_wikitext: str = Field(max_length=MAX_REQUEST_BYTES)
+
+
+@dataclass(frozen=True)
+class OutlineAndSkeleton(Outline):
+    wikitext: str
 
 
 class Pair(BaseModel):
@@ -163,6 +171,18 @@ def create_app(
     ) -> Coverage:
         """Which wikis cover which topics of one article."""
         return alignments.coverage(article, source, re.findall(r"[^, ]+", languages), top_only)
+
+    @app.get("/api/outline")
+    def outline(
+        article: Title,
+        target: Wiki,
+        source: Wiki | None = None,
+        languages: Annotated[str, Query(max_length=2000)] = "",
+        limit: Annotated[int | None, Query(ge=1)] = None,
+    ) -> OutlineAndSkeleton:
+        """The sections that an article should have in the target wiki."""
+        found = alignments.outline(article, target, source, re.findall(r"[^, ]+", languages), limit)
+        return OutlineAndSkeleton(**vars(found), wikitext=as_wikitext(found))
 
     @app.post("/api/compare")
     def compare(given: Articles) -> Comparison:

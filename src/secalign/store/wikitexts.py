@@ -12,7 +12,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.workdir import WikiRef, Workdir
 
 VERSION, FILE = 1, "wikitext.sqlite"
-TABLES = "CREATE TABLE articles(item INTEGER, title TEXT, size INTEGER, text BLOB);"
+TABLES = "CREATE TABLE articles(item INTEGER, title TEXT, size INTEGER, text BLOB, page_id INT);"
 INDEXES = """
 CREATE INDEX by_item ON articles(item, size);
 CREATE INDEX by_title ON articles(title, item);
@@ -39,9 +39,14 @@ class Wikitexts(SqliteFile):
 
     def article(self, item: int) -> tuple[str, str]:
         """Its title and wikitext, both empty if the wiki lacks it."""
-        for _, title, size, text in self.query("SELECT * FROM articles WHERE item = ?", item):
+        for _, title, size, text, *_ in self.query("SELECT * FROM articles WHERE item = ?", item):
             return title, _CODEC.decompress(text, size, asbytes=True).decode(errors="replace")
         return "", ""
+
+    def page_id(self, item: int) -> int | None:
+        """An earlier release kept none."""
+        row = next(self.query("SELECT * FROM articles WHERE item = ?", item))
+        return dict(row).get("page_id")
 
     def items(self, titles: Collection[str]) -> dict[str, int]:
         sql = "SELECT title, item FROM json_each(?) CROSS JOIN articles ON title = value"

@@ -1,8 +1,9 @@
 """The images of a text: their names on Commons, and their captions as a reader sees them."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ _GALLERY = re.compile(
     r"(?i)<(gallery|imagemap)\b[^<>]*+>((?:[^<]++|<(?!/?(?:gallery|imagemap)))*+)</\1\s*>"
 )
 _FOOTNOTE = re.compile(r"<ref\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?ref\b))*+</ref>")
+_TABLE_SIGNS = re.compile(r"(?m)^[ :]*+\{\|"), re.compile(r"(?m)^ *+\|\}(?!\})")
+_IN_GALLERY = "\ue000"  # as an option of the link that a gallery's line becomes
 _NAMED = re.compile(r"(?s)\s*([^=\[\]{}<>]*?)\s*=(.*)")
 _SIZE = re.compile(r"(\d{0,5})\s*(?:x\s*(\d{0,5}))?\s*(\D*)")
 
@@ -31,6 +34,7 @@ class Image(NamedTuple):
     name: str
     caption: str = ""  # as typed
     is_icon: bool = False
+    placement: str = "table"  # or a template's box; else thumbnail, gallery or inline
 
 
 class _Options(NamedTuple):
@@ -64,7 +68,7 @@ class _Options(NamedTuple):
 def images(wikitext: str, site: Site) -> dict[str, str]:
     """Each one's caption, by its name. Icons are left out, and captions with unknown parts."""
     found: dict[str, str] = {}
-    for name, typed, is_icon in _images(wikitext, site):
+    for name, typed, is_icon, _ in _images(wikitext, site):
         if not is_icon and not found.get(name):
             is_readable = len(typed) <= _LONGEST_CAPTION and not has_too_many_brackets(typed)
             found[name] = (is_readable and shown_text(typed, site, _in_captions())) or ""
@@ -76,20 +80,39 @@ def image_names(wikitext: str, site: Site) -> set[str]:
     return {image.name for image in _images(wikitext, site)}
 
 
-def _images(wikitext: str, site: Site) -> Iterator[Image]:
+def placements(wikitext: str, site: Site) -> dict[str, str]:
+    """By name, but for icons."""
+    return {one.name: one.placement for one in reversed(_images(wikitext, site)) if not one.is_icon}
+
+
+@lru_cache(maxsize=2**9)
+def _images(wikitext: str, site: Site) -> list[Image]:
+    """A section is asked several times: for itself, and for those that hold it."""
     if not _EXTENSION.search(wikitext):
-        return
+        return []
     text = preprocess(_GALLERY.sub(_as_links, wikitext).encode(errors="replace")).decode()
     text = _FOOTNOTE.sub("", text).replace("\x7f", "")
+    opened, closed = ([sign.start() for sign in one.finditer(text)] for one in _TABLE_SIGNS)
+    found: list[Image] = []
     for call in sorted(calls(text), key=lambda call: call.start):
         if _EXTENSION.search(text, call.start, call.end):
-            yield from (_linked if call.is_link else _in_template)(call, site)
+            own = (_linked if call.is_link else _in_template)(call, site)
+            is_in_table = bisect(opened, call.start) > bisect(closed, call.start)
+            found += (one._replace(placement="table") if is_in_table else one for one in own)
+    return found
 
 
 def _as_links(gallery: re.Match[str]) -> str:
     """A gallery's lines may leave out the namespace."""
     lines = (line for line in gallery[2].split("\n") if line.strip())
-    return "".join(f"[[{'File:' * (':' not in ln.partition('|')[0])}{ln} ]]\n" for ln in lines)
+    return "".join(
+        f"[[{'File:' * (':' not in ln.partition('|')[0])}{ln} ]]\n" for ln in map(_marked, lines)
+    )
+
+
+def _marked(line: str) -> str:
+    name, bar, rest = line.partition("|")
+    return f"{name}|{_IN_GALLERY}{bar}{rest}"
 
 
 def _linked(link: Call, site: Site) -> Iterator[Image]:
@@ -97,10 +120,12 @@ def _linked(link: Call, site: Site) -> Iterator[Image]:
     if ":" not in link.parts[0] or not (name := _file_name(link.parts[0], site)):
         return
     options, parts = _options(site.wiki), [part.strip() for part in link.parts[1:]]
+    is_framed = any(options.frames(part.lower()) for part in parts)
+    placement = "gallery" if _IN_GALLERY in parts else "thumbnail" if is_framed else "inline"
+    parts = [part for part in parts if part != _IN_GALLERY]
     caption = next((part for part in reversed(parts) if not options.has(part.lower())), "")
     is_small = any(n <= _LARGEST_ICON for part in parts for n in options.pixels(part.lower()))
-    is_thumbnail = caption and any(options.frames(part.lower()) for part in parts)
-    yield Image(name, caption, is_small and not is_thumbnail)
+    yield Image(name, caption, is_small and not (caption and is_framed), placement)
 
 
 def _in_template(template: Call, site: Site) -> Iterator[Image]:
@@ -117,7 +142,9 @@ def _in_template(template: Call, site: Site) -> Iterator[Image]:
         if name := _file_name(value, site):
             later = (t for t in plain[at + 1 : at + 3] if not _options(site.wiki).has(t.strip()))
             caption = next(later, "") if kind in table["galleries"] else ""
-            yield Image(name, "" if _file_name(caption, site) else caption, kind in table["silent"])
+            caption = "" if _file_name(caption, site) else caption
+            placement = "gallery" if kind in table["galleries"] else "table"
+            yield Image(name, caption, kind in table["silent"], placement)
 
 
 def _subject(argument: str) -> str:

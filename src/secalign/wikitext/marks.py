@@ -66,6 +66,10 @@ def _named_marks(text: bytearray) -> Iterator[tuple[int, int]]:
             yield start, xxh32_intdigest(key)
 
 
+def file_mark(name: str) -> int:
+    return xxh32_intdigest(_file_name(name.encode()))
+
+
 def _file_name(typed: bytes) -> bytes:
     return " ".join(typed.decode(errors="replace").replace("_", " ").split()).lower().encode()
 

@@ -3,7 +3,8 @@
 import re
 
 PASSAGE_CHARACTERS = 120  # shorter lines are joined up to this
-_NESTING = 4
+_NESTING, _CHARACTERS_OF_A_LONG_WORD = 4, 9
+_REFERENCE = re.compile(r"<ref[\s>]|\{\{\s*[Ss]fn")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _FOOTNOTE = re.compile(r"<ref\b[^<>]*+(?:(?<=/)>|>(?:[^<]++|<(?!/?ref\b))*+</ref>)")
 _TEMPLATE = re.compile(r"\{\{[^{}]*+\}\}")
@@ -31,6 +32,15 @@ def passages(body: str) -> list[str]:
 def reading_length(text: str) -> int:
     """In characters, where one of Chinese, Japanese or Korean counts as three."""
     return len(text) * (3 if not text.isascii() and _DENSE.search(text, 0, 40) else 1)
+
+
+def word_count(passage: str) -> int:
+    """Scripts without spaces count by their length, so that a word is about the same work."""
+    return max(len(passage.split()), reading_length(passage) // _CHARACTERS_OF_A_LONG_WORD)
+
+
+def reference_count(body: str) -> int:
+    return len(_REFERENCE.findall(body))
 
 
 def _shown(text: str) -> str:

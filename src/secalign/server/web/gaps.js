@@ -1,14 +1,19 @@
 import { api, correctedBadge, count, element, go, note, outside, remember, tickets, title } from "./shared.js";
 
-const ORIGINS = { topic: "by its topic", hubs: "through hubs", "page title": "page title" };
+const ORIGINS = { topic: "by its topic", hubs: "through hubs", "page title": "page title", guess: "a guess" };
 
 export function setUpGaps(section, wikis) {
   const [form, status, results] = ["form", "[role=status]", ".results"].map((selector) => section.querySelector(selector));
-  const { target, list, size, topic, source } = form.elements;
+  const { target, list, words, topic, source } = form.elements;
   const ticket = tickets();
   const lists = wikis.gapLists.filter(([, into]) => into in wikis.codes);
   const listName = (sources) => (sources === "all" ? "All wikis" : sources.split("+").map((wiki) => wikis.name(wiki)).join(", "));
   const topicOf = (gap) => `${gap.topic ?? gap.section}`;
+  const wordsOf = (gap) => gap.words ?? Math.round(gap.prose / 10);
+  const topicName = (gap) => {
+    const read = wikis.readLanguages(target.value).split(",").map((code) => wikis.find(code));
+    return [...read, target.value, "enwiki"].map((wiki) => found.topic_names[gap.topic]?.[wiki]).find(Boolean) ?? gap.section;
+  };
   let found;
 
   const chosen = () => Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
@@ -19,6 +24,8 @@ export function setUpGaps(section, wikis) {
     remember("gaps", chosen());
     draw();
   };
+
+  addEventListener("languages", () => section.hidden || go("gaps", chosen()));
 
   // Without a campaign, Section Translation drops the article at the login. Without a heading, it lists the article's.
   function editors(gap) {
@@ -41,23 +48,24 @@ export function setUpGaps(section, wikis) {
 
   function gapRow(gap, at) {
     const [from, into] = [wikis.codes[gap.source_language], wikis.codes[target.value]];
-    const sources = gap.sources.slice(0, 4).map((wiki) => wikis.names[wiki] ?? wiki).join(", ") + (gap.sources.length > 4 ? ` and ${gap.sources.length - 4} more` : "");
-    const why = `${count(gap.size, "byte")}; in ${sources}; ${Math.min(Math.round(100 * gap.confidence), 99)}% sure that it is missing`;
+    const size = gap.minutes ? `${count(gap.words, "word")}, about ${count(gap.minutes, "minute")}` : `about ${count(wordsOf(gap), "word")}`;
+    const cited = gap.references === null ? "" : `; ${gap.references ? count(gap.references, "reference") : "no references"}`;
+    const why = `${wikis.names[gap.source_language] ?? gap.source_language}, ${size}${cited}; in ${count(gap.wikis, "more wiki")}; ${Math.min(Math.round(100 * gap.confidence), 99)}% sure that it is missing`;
     return element(
       "li",
       {},
       element("span", { className: "faint" }, `${at + 1}`),
-      element("span", {}, wikis.link(gap.source_language, gap.article, gap.section, title(gap.article, from), " › ", title(gap.section, from)), element("small", {}, why)),
+      element("span", {}, wikis.link(gap.source_language, gap.article, gap.section, title(gap.article, from), ...[gap.parent, gap.section].filter(Boolean).flatMap((text) => [" › ", title(text, from)])), element("small", {}, why)),
       element("span", {}, title(gap.target_article, into), ...offer(gap), element("div", { className: "editors" }, ...editors(gap))),
     );
   }
 
   function draw() {
     if (!found) return;
-    const fits = (gap) => (!size.value || gap.size <= size.value) && (!topic.value || topicOf(gap) === topic.value) && (!source.value || gap.sources.includes(source.value));
+    const fits = (gap) => (!words.value || wordsOf(gap) <= words.value) && (!topic.value || topicOf(gap) === topic.value) && (!source.value || gap.source_language === source.value);
     const shown = found.gaps.filter(fits);
     const among = shown.length < found.gaps.length ? `${shown.length} of ` : "";
-    status.textContent = `${among}${count(found.gaps.length, "section")} worth translating, best first, by the dumps of ${[...new Set(Object.values(found.snapshots))].join(" and ")}.${found.stale ? ` This list is stale: ${found.stale}.` : ""}`;
+    status.textContent = `${among}${count(found.gaps.length, "section")} worth translating, easy ones first, by the dumps of ${[...new Set(Object.values(found.snapshots))].join(" and ")}.${found.stale ? ` This list is stale: ${found.stale}.` : ""}`;
     results.replaceChildren(...shown.map(gapRow));
   }
 
@@ -80,9 +88,9 @@ export function setUpGaps(section, wikis) {
     if (!isLatest()) return;
     if (reply instanceof Error) throw reply;
     found = reply;
-    size.value = query.get("size") ?? "";
-    offerFilter(topic, "Any topic", found.gaps.toReversed().map((gap) => [topicOf(gap), gap.section]), query.get("topic"));
-    offerFilter(source, "Any wiki", found.gaps.flatMap((gap) => gap.sources).map((wiki) => [wiki, wikis.name(wiki)]), wikis.find(query.get("source") ?? ""));
+    words.value = query.get("words") ?? "";
+    offerFilter(topic, "Any topic", found.gaps.toReversed().map((gap) => [topicOf(gap), topicName(gap)]), query.get("topic"));
+    offerFilter(source, "Any language", found.gaps.map((gap) => gap.source_language).map((wiki) => [wiki, wikis.name(wiki)]), wikis.find(query.get("source") ?? ""));
     remember("gaps", chosen());
     draw();
   };

@@ -1,6 +1,7 @@
 import { setUpCompare } from "./compare.js";
 import { setUpGaps } from "./gaps.js";
 import { setUpMap } from "./map.js";
+import { setUpOutline } from "./outline.js";
 import { setUpReview } from "./review.js";
 import { setUpSearch } from "./search.js";
 import { api, element, warning } from "./shared.js";
@@ -8,7 +9,7 @@ import { setUpTopics } from "./topics.js";
 import { setUpVerdicts } from "./verdict_list.js";
 import { Wikis } from "./wikis.js";
 
-const SET_UP = { search: setUpSearch, compare: setUpCompare, topics: setUpTopics, gaps: setUpGaps, review: setUpReview, verdicts: setUpVerdicts, map: setUpMap };
+const SET_UP = { search: setUpSearch, compare: setUpCompare, topics: setUpTopics, outline: setUpOutline, gaps: setUpGaps, review: setUpReview, verdicts: setUpVerdicts, map: setUpMap };
 const problems = document.getElementById("problems");
 const views = {};
 let loading;

@@ -27,7 +27,7 @@ def keep_text(parts: Path, extraction: Path, output: Artifact, scratch: Path) ->
                     own = look_up(names, items, hashes_of(rows["title"].combine_chunks()), 0)
                     rows = rows.add_column(0, "item", [own]).filter(own > 0)
                     values = zip(*rows.to_pydict().values(), strict=True)
-                    db.executemany("INSERT INTO articles VALUES (?, ?, ?, ?)", values)
+                    db.executemany("INSERT INTO articles VALUES (?, ?, ?, ?, ?)", values)
                 db.executescript(wikitexts.INDEXES)
             draft.counts = {"articles": len(items)}
     except sqlite3.OperationalError as error:

@@ -69,7 +69,9 @@ PIECES = Table.of(
     marks=pa.list_(pa.uint32()),
 )
 TEMPLATES = Table.of("templates", name=pa.string(), text=pa.string(), redirect=pa.string())
-WIKITEXT = Table.of("wikitext", title=pa.string(), size=pa.int32(), text=pa.binary())
+WIKITEXT = Table.of(
+    "wikitext", title=pa.string(), size=pa.int32(), text=pa.binary(), page_id=pa.int64()
+)
 ITEMS = Table.of("items", page_id=pa.int64(), item=pa.int64())
 DISAMBIGUATIONS = Table.of("disambiguations", page_id=pa.int64())
 
@@ -91,7 +93,7 @@ def scan_items(path: Path, part: Artifact, scratch: Path) -> None:
 
 
 def scan_pages(pages: Iterable[Page], site: Site, keeps_text: bool, draft: Draft) -> None:
-    texts: list[tuple[str, int, bytes]] = []
+    texts: list[tuple[str, int, bytes, int]] = []
     rows: list[tuple[Any, ...]] = []
     templates: list[tuple[str, str, str]] = []
     collected, sample = _Pieces(Scanner(site), draft.dropped), ProseSample()
@@ -109,7 +111,7 @@ def scan_pages(pages: Iterable[Page], site: Site, keeps_text: bool, draft: Draft
         prose = collected.add(found, typed_markups(page.text) if found else {})
         sample.offer(prose, name, page.text)
         if keeps_text and not is_redirect:
-            texts.append((page.title, len(page.text), packed(page.text)))
+            texts.append((page.title, len(page.text), packed(page.text), page.id))
     WIKITEXT.write_rows(draft.path, texts)
     PAGES.write_rows(draft.path, rows)
     PIECES.write(draft.path, collected.columns())

@@ -7,10 +7,12 @@ from pathlib import Path
 from secalign.api import Alignments
 from secalign.compare.folder_weights import weights_in
 from secalign.errors import NotFoundError, SecalignError
+from secalign.methods.hub.choice import in_order
 from secalign.progress import log
 from secalign.release.gap_lists import (
     ALL,
     DEFAULT_GAPS,
+    DEFAULT_PER_ARTICLE,
     GapList,
     load_gaps,
     save_gaps,
@@ -25,7 +27,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.wikitexts import wikitexts_of
 from secalign.store.workdir import Workdir
 
-VERSION = 4
+VERSION = 5
 _LIST, _NAMED_SOURCES = "gaps.json", 8
 
 
@@ -37,35 +39,44 @@ def listing(
     limit: int,
     items: Sequence[int] | None = None,
     max_size: int | None = None,
+    per_article: int = DEFAULT_PER_ARTICLE,
 ) -> Job:
     """It reads only databases and extractions, so it needs no run. Without sources, from all."""
     workdir, month = context.workdir, context.settings.snapshot
     with Alignments(out) as alignments:
         name = "+".join(sources) if sources and len(sources) <= _NAMED_SOURCES else ALL
-        sources = sources or _all_sources(alignments, workdir, target, month)
+        is_named, sources = (
+            bool(sources),
+            sources or _all_sources(alignments, workdir, target, month),
+        )
         wikis = {wiki for source in sources for wiki in alignments.targets(source)}
         for source in sources:
             known_wiki(target, alignments.targets(source), Path(f"{source}.sqlite"))
     refs = {wiki: released.require_outlined(workdir, wiki, month) for wiki in (*sources, target)}
     others = (released.outlined(workdir, wiki, month) for wiki in sorted(wikis - refs.keys()))
     refs |= {ref.wiki: ref for ref in others if ref}
-    texts = {wiki: wikitexts_of(workdir, refs[wiki]) for wiki in (*sources, target)}
+    folder = Results(out).folder
+    every_hub = {hub for wiki in sources for hub in folder.entry(f"{wiki}.sqlite").get("hubs", ())}
+    hubs = [] if is_named else in_order(every_hub.intersection(sources))
+    texts = {wiki: wikitexts_of(workdir, refs[wiki]) for wiki in (*(hubs or sources), target)}
     if unread := [wiki for wiki, kept in texts.items() if not kept.is_ready()]:
         log.warning(
             "The text of %s was not kept, so only outlines are compared. For surer gaps, run "
             "`secalign read --wikis %s`.",
             *[",".join(unread[:_NAMED_SOURCES])] * 2,
         )
-    elif warning := weights_in(Results(out).folder).warning:
+    elif warning := weights_in(folder).warning:
         log.warning("%s", warning)
     paths = {wiki: kept.path for wiki, kept in texts.items() if wiki not in unread}
-    given = Inputs(out.resolve(), name, list(sources), target, refs, paths, limit, items, max_size)
+    asked = limit, items, max_size, per_article, hubs
+    given = Inputs(out.resolve(), name, list(sources), target, refs, paths, *asked)
     inputs = {
         "extract": [ref.key for ref in refs.values()],
         "read": [path.name for path in paths.values()],
-        "export": Results(out).fingerprint(texts),
+        "export": Results(out).fingerprint([*sources, target]),
     }
     settings = {"from": sources, "limit": limit, "items": items, "max_size": max_size}
+    settings |= {"per_article": per_article, "hubs": hubs}
     output = workdir.artifact("gaps", f"{name}/{target}", VERSION, inputs, settings)
     make = partial(_list, workdir, given, output, context.scratch)
     return Job(f"gaps {name}-{target}", output, make)

@@ -9,21 +9,18 @@ import numpy as np
 
 from secalign.compare.layout import Heading, Layout, Part
 from secalign.progress import progress_bar
+from secalign.release.gap_lists import LONG_WORDS
 from secalign.release.results import Results
 from secalign.release.title_topics import TitleTopics
-from secalign.stages.gaps.shortlist import HALF_SUBSTANCE, LEAST_PROSE
+from secalign.stages.gaps.shortlist import LEAST_PROSE
 from secalign.store.extraction import Extraction, Outlines
 from secalign.wikitext.spelling import spelling_key
 
 _LEAST_PROSE_SHARE = 0.35  # below it, a section is a list or a pointer
 _HAS_TITLE = 0.3
+_BYTES_OF_A_WORD = 5, 25  # in wikitext of any script, at least and at most
 
 Subject = int | str  # a topic; or for a section without one, its title
-
-
-def worth(prose: int, wikis: int) -> float:
-    """Of a section that is surely missing, and that so many other wikis have."""
-    return prose / (prose + HALF_SUBSTANCE) * (1 + wikis) ** 0.5
 
 
 def layout_of(outlines: Outlines, item: int, wiki: str, lead: int = 0) -> Layout:
@@ -44,14 +41,17 @@ class Prospects:
         self, richest: Mapping[int, list[str]], topics: TitleTopics, max_size: int | None
     ) -> None:
         self._richest, self._topics, self._max_size = richest, topics, max_size
-        self._prose: dict[int, dict[Subject, int]] = defaultdict(dict)  # the most, by item
+        self._prose: dict[int, dict[Subject, list[int]]] = defaultdict(dict)  # in each source
         self._having: dict[tuple[int, Subject], list[str]] = defaultdict(list)
 
     def subject(self, item: int, source: str, part: Part) -> Subject | None:
         """None unless the section is worth translating."""
         is_prose = part.prose >= max(LEAST_PROSE, _LEAST_PROSE_SHARE * part.size)
         fits = self._max_size is None or part.size <= self._max_size
-        if part.above or not (is_prose and fits) or self._topics.is_appendix(source, part.title):
+        is_appendix = any(
+            self._topics.is_appendix(source, one.title) for one in (part, *part.above)
+        )
+        if is_appendix or not (is_prose and fits):
             return None
         topic = self._topics.of(source, part.title)
         return topic or (part.title if source == self._richest[item][0] else None)
@@ -60,19 +60,17 @@ class Prospects:
         """The other wikis whose article has a heading for it, at any level."""
         return [wiki for wiki in self._having.get((item, subject), ()) if wiki != source]
 
-    def best_first(self) -> list[tuple[float, int]]:
-        """The items, each with the highest score that a gap in it can have."""
-
-        def bound(item: int, subject: Subject, prose: int) -> float:
-            wikis = len(self._having[item, subject]) - isinstance(subject, int)
-            return worth(prose, max(wikis, 0))
-
-        bounds = (
-            (max(bound(item, *one) for one in subjects.items()), item)
-            for item, subjects in self._prose.items()
-            if subjects
-        )
-        return sorted(bounds, reverse=True)
+    def best_first(self, are_long: bool) -> list[tuple[int, int]]:
+        """The items that may have a gap of that length, each with the most other wikis that
+        have one of those."""
+        least, most = (LONG_WORDS * each for each in _BYTES_OF_A_WORD)
+        bounds: dict[int, int] = {}
+        for item, subjects in self._prose.items():
+            for subject, prose in subjects.items():
+                if max(prose) >= least if are_long else min(prose) <= most:
+                    wikis = len(self._having[item, subject]) - isinstance(subject, int)
+                    bounds[item] = max(bounds.get(item, 0), wikis)
+        return sorted(((wikis, item) for item, wikis in bounds.items()), reverse=True)
 
     def read(self, results: Results, extractions: Mapping[str, Extraction], target: str) -> None:
         sources = sorted({source for some in self._richest.values() for source in some})
@@ -92,9 +90,9 @@ class Prospects:
         items = sorted(item for item, some in self._richest.items() if source in some)
         outlines = extraction.outlines(np.array(items, int), "level", "size", "prose")
         for item in items:
-            for part in layout_of(outlines, item, source).tops:
+            for part in layout_of(outlines, item, source).parts:
                 if subject := self.subject(item, source, part):
-                    self._prose[item][subject] = max(part.prose, self._prose[item].get(subject, 0))
+                    self._prose[item].setdefault(subject, []).append(part.prose)
 
     def _titles(self, extraction: Extraction) -> Iterator[tuple[int, Sequence[str]]]:
         items = sorted(item for item, subjects in self._prose.items() if subjects)

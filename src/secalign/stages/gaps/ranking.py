@@ -1,27 +1,27 @@
-"""The sections most worth translating into one wiki: one row for each article and topic."""
+"""The sections most worth translating into one wiki, as tasks of every size."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from secalign.compare.layout import Part
-from secalign.compare.matches import join
 from secalign.progress import progress_bar
-from secalign.release.gap_lists import Gap, GapList, Offer, offer
+from secalign.release.gap_lists import LONG_WORDS, WORDS_A_MINUTE, Gap, GapList, standing
 from secalign.release.results import Results
 from secalign.release.title_topics import TitleTopics
-from secalign.stages.gaps.articles import Articles
-from secalign.stages.gaps.prospects import Prospects, Subject, worth
-from secalign.stages.gaps.shortlist import chosen_articles
+from secalign.stages.gaps.paired_articles import Articles
+from secalign.stages.gaps.prospects import Prospects
+from secalign.stages.gaps.shortlist import HALF_SUBSTANCE, chosen_articles, usual_sources
+from secalign.stages.gaps.tasks import Task, distinct, tasks_in
 from secalign.store.extraction import Extraction
 from secalign.store.workdir import WikiRef, Workdir
 from secalign.wikitext.rendering import rendered_line
 
-_LEAST_CONFIDENCE = 0.8
+_ONLY_SHORT, _LONG_SHARE = 50, 0.2  # a list has long tasks only past this row, and this share
 
 
 class Inputs(NamedTuple):
@@ -36,86 +36,101 @@ class Inputs(NamedTuple):
     limit: int
     items: Sequence[int] | None
     max_size: int | None
-
-
-class _Found(NamedTuple):
-    item: int
-    subject: Subject
-    source: str
-    part: Part
-    offer: Offer
-    confidence: float
-    having: list[str]
-    taken: list[str]  # the keys of the target article's headings
-
-    @property
-    def score(self) -> float:
-        return self.confidence * worth(self.part.prose, len(self.having))
+    per_article: int
+    hubs: list[str]  # among which to choose the languages to translate from; none if they are named
 
 
 def find_gaps(workdir: Workdir, given: Inputs) -> GapList:
-    """Articles are compared only until none of the rest can have a gap that makes the list."""
     extractions = {w: Extraction(workdir.extraction(ref).path) for w, ref in given.refs.items()}
-    richest, siblings = chosen_articles(extractions, given.sources, given.target, given.items)
+    read = usual_sources(extractions, given.hubs, given.target) or given.sources
+    richest, siblings = chosen_articles(extractions, read, given.target, given.items)
     with Results(given.out) as results, ExitStack() as stack:
         if file := stack.enter_context(results.topics()) if results.has_topics else None:
             file.hold()
         prospects = Prospects(richest, topics := TitleTopics(file), given.max_size)
         prospects.read(results, extractions, given.target)
-        ordered, best = prospects.best_first(), list[_Found]()
-        articles = stack.enter_context(
-            Articles(results, extractions, given.texts, given.target, richest)
+        articles = Articles(results, extractions, given.texts, given.target, richest)
+        of_item = partial(
+            tasks_in,
+            articles=stack.enter_context(articles),
+            prospects=prospects,
+            topics=topics,
+            target=given.target,
         )
-        with progress_bar("gaps", len(ordered), " articles") as bar:
-            for bound, item in ordered:
-                if len(best) == given.limit and best[-1].score >= bound:
-                    break
-                found = _gaps_in(item, articles, prospects, topics, given.target)
-                best = heapq.nlargest(given.limit, [*best, *found], lambda one: one.score)
-                bar.update()
+        best = _chosen(prospects, cache(of_item), given)
+        subjects = {one.subject for one in best}
+        named = {str(n): file.names(n) for n in subjects if file and isinstance(n, int)}
     items, used = np.unique([one.item for one in best]), {given.target, *(o.source for o in best)}
-    names = {wiki: extractions[wiki].page_titles(items) for wiki in used}
-    gaps = [
-        Gap(
-            article=names[one.source][one.item],
-            target_article=names[given.target][one.item],
-            item=f"Q{one.item}",
-            section=one.part.title,
-            size=one.part.size,
-            prose=one.part.prose,
-            wikis=len(one.having),
-            wikis_with_article=siblings[one.item] - 1,
-            confidence=round(one.confidence, 2),
-            score=round(one.score, 3),
-            source_language=one.source,
-            sources=[one.source, *(wiki for wiki in given.sources if wiki in one.having)],
-            topic=one.subject if isinstance(one.subject, int) else None,
-            rendered_section=rendered_line(one.part.markup) or None,
-            **one.offer._asdict(),
-        )
-        for one in best
-    ]
+    pages = {wiki: extractions[wiki].page_titles(items) for wiki in used}
+    gaps = [_as_gap(one, given, pages, siblings[one.item]) for one in best]
     snapshots = {wiki: given.refs[wiki].snapshot for wiki in (*given.sources, given.target)}
     headings = {f"Q{one.item}": one.taken for one in best}
-    return GapList(given.name, given.target, snapshots, gaps, headings)
+    return GapList(
+        given.name, given.target, snapshots, gaps, headings, topic_names=dict(sorted(named.items()))
+    )
 
 
-def _gaps_in(
-    item: int, articles: Articles, prospects: Prospects, topics: TitleTopics, target: str
-) -> list[_Found]:
-    """One for each subject, unless any source finds its topic in the target's article."""
-    best, doubted = dict[Subject, _Found](), set()
-    for source, comparer, ours, theirs in articles.pairs(item):
-        doubted |= {topics.of(target, part.title) for part in theirs.parts}
-        taken = [part.key for part in theirs.parts]
-        for one in join(ours, theirs, comparer.candidates, comparer.weights.networks):
-            if one.place:
-                doubted.add(topics.of(source, one.part.title))
-            elif one.probability >= _LEAST_CONFIDENCE and (
-                subject := prospects.subject(item, source, one.part)
-            ):
-                offered = offer(comparer.forwards, one.part.title, target, taken)
-                known = offered, one.probability, prospects.having(item, subject, source), taken
-                found = _Found(item, subject, source, one.part, *known)
-                best[subject] = max(best.get(subject, found), found, key=lambda one: one.score)
-    return [found for subject, found in best.items() if subject not in doubted]
+def _chosen(prospects: Prospects, tasks: Callable[[int], list[Task]], given: Inputs) -> list[Task]:
+    """Short tasks, and in a long list some long ones too, in other articles."""
+    long_ones = max(0, min(given.limit - _ONLY_SHORT, int(_LONG_SHARE * given.limit)))
+    first = _best(
+        prospects.best_first(False),
+        lambda item: distinct(tasks(item), given.per_article),
+        given.limit,
+        0,
+    )
+    kept = first[: given.limit - long_ones]
+
+    def long_tasks(item: int) -> list[Task]:
+        own = [one for one in kept if one.item == item]
+        return distinct([*own, *(one for one in tasks(item) if one.is_long)], given.per_article)[
+            len(own) :
+        ]
+
+    kept += _best(prospects.best_first(True), long_tasks, given.limit - len(kept), LONG_WORDS)
+    for one in first:
+        own = [other for other in kept if other.item == one.item]
+        if len(kept) < given.limit and len(distinct([*own, one], given.per_article)) > len(own):
+            kept.append(one)
+    return sorted(kept, key=lambda one: one.standing, reverse=True)
+
+
+def _best(
+    ordered: Sequence[tuple[int, int]], tasks: Callable[[int], list[Task]], limit: int, words: int
+) -> list[Task]:
+    """Articles are compared only until none of the rest can have a task that makes the list."""
+    best: list[Task] = []
+    with progress_bar("gaps", len(ordered), " articles") as bar:
+        for wikis, item in ordered if limit else ():
+            if len(best) == limit and best[-1].standing >= standing(words, 1, "pair", 1, wikis):
+                break
+            best = heapq.nlargest(limit, [*best, *tasks(item)], lambda one: one.standing)
+            bar.update()
+    return best
+
+
+def _as_gap(one: Task, given: Inputs, pages: Mapping[str, Mapping[int, str]], siblings: int) -> Gap:
+    part, wikis = one.part, len(one.having)
+    substance = part.prose / (part.prose + HALF_SUBSTANCE)
+    return Gap(
+        article=pages[one.source][one.item],
+        target_article=pages[given.target][one.item],
+        item=f"Q{one.item}",
+        section=part.title,
+        size=part.size,
+        prose=part.prose,
+        wikis=wikis,
+        wikis_with_article=siblings - 1,
+        confidence=round(one.confidence, 2),
+        score=round(one.confidence * substance * (1 + wikis) ** 0.5, 3),
+        source_language=one.source,
+        sources=[one.source, *(wiki for wiki in given.sources if wiki in one.having)],
+        topic=one.subject if isinstance(one.subject, int) else None,
+        rendered_section=rendered_line(part.top.markup) or None,
+        level=part.level,
+        parent=part.top.title if part.above else None,
+        words=one.words,
+        minutes=5 * round(one.words / WORDS_A_MINUTE / 5),
+        references=one.references,
+        **one.offer._asdict(),
+    )

@@ -14,11 +14,22 @@ from secalign.store.tables import ARTICLES, STUBS
 from secalign.wikitext.links import pasted_article
 
 COMPARED_ARTICLES = 10_000  # unless they are named; this bounds the time and the memory
-SOURCES_PER_ARTICLE = 5
+SOURCES_PER_ARTICLE, _USUAL_SOURCES = 5, 3
 LEAST_PROSE, HALF_SUBSTANCE = 500, 2_000  # bytes
 
 _ITEM = re.compile(r"[Qq](\d{1,12})")
 _WRAPPED = re.compile(r"(?:[*#•-]+ *)?\[\[:?([^\]|#]+).*|[*•] +(.+)")
+
+
+def usual_sources(
+    extractions: Mapping[str, Extraction], hubs: Sequence[str], target: str
+) -> list[str]:
+    """Those that its editors are likeliest to read: the hubs that have most of its articles."""
+    items = extractions[target].items()
+    shared = {hub: int(is_among(items, extractions[hub].items()).sum()) for hub in hubs}
+    most = max([1, *shared.values()])
+    # Between hubs that have about as many, their own order decides.
+    return sorted(hubs, key=lambda hub: -round(5 * shared[hub] / most))[:_USUAL_SOURCES]
 
 
 def chosen_articles(

@@ -16,14 +16,15 @@ from secalign.release.results import Results
 from secalign.runtime.context import Context
 from secalign.runtime.spark import outcome
 from secalign.scratch import replacing
-from secalign.stages import publishing
+from secalign.stages import publishing, released
+from secalign.stages.match.image_uses import ImageUses
 from secalign.stages.match.rows import MATCHES, Sources, match_articles
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage
 from secalign.store.artifact import Artifact
 from secalign.store.wikitexts import Wikitexts, wikitexts_of
 from secalign.store.workdir import WikiRef
 
-VERSION = 2
+VERSION = 3
 ARTICLES_PER_TASK = 2_000
 
 
@@ -32,12 +33,17 @@ def matching(context: Context, out: Path, source: WikiRef, target: WikiRef) -> J
     workdir, wikis = context.workdir, (source.wiki, target.wiki)
     texts = [wikitexts_of(workdir, ref) for ref in (source, target)]
     inputs = {"read": [one.key for one in texts], "export": Results(out).fingerprint(wikis)}
+    results, others = Results(out), {}
+    for wiki in sorted(results.files().keys() - set(wikis)) if results.has_topics else ():
+        if ref := released.outlined(workdir, wiki, source.snapshot):
+            others[wiki] = workdir.extraction(ref).path
+    inputs["extract"] = [path.name for path in others.values()]
     output = workdir.artifact("match", "/".join(wikis), VERSION, inputs)
     given = Sources(out.resolve(), wikis, (texts[0].path, texts[1].path))
-    return Job("-".join(wikis), output, partial(_match, context, given, output))
+    return Job("-".join(wikis), output, partial(_match, context, given, others, output))
 
 
-def _match(context: Context, given: Sources, output: Artifact) -> None:
+def _match(context: Context, given: Sources, others: dict[str, Path], output: Artifact) -> None:
     with Results(given.out) as results, Comparer(results, *given.wikis) as comparer:
         if comparer.weights.warning:
             log.warning("%s", comparer.weights.warning)
@@ -52,11 +58,17 @@ def _match(context: Context, given: Sources, output: Artifact) -> None:
     outcomes = context.engine.run(tasks) if len(tasks) > 1 else [work() for work, _ in tasks]
     for error in filter(None, outcomes):
         raise error
-    with output.build(context.scratch) as draft, MATCHES.writer(draft.path) as writer:
+    with (
+        Results(given.out) as results,
+        Comparer(results, *given.wikis).hold() as comparer,
+        output.build(context.scratch) as draft,
+        MATCHES.writer(draft.path) as writer,
+    ):
         counts = Counter(articles=0, rows=0)
+        uses = ImageUses((part.path for part in parts), others, comparer.topics)
         for part in parts:
             for batch in MATCHES.batches(part.path):
-                writer.write_batch(batch)
+                writer.write_batch(uses.counted(batch, given.wikis[0]))
             counts.update(part.manifest()["counts"])
             draft.dropped.update(part.manifest()["dropped"])
             part.discard()

@@ -1,6 +1,6 @@
 """Compare some shared articles, and write a row for each section of the source."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from secalign.compare.article import Article
 from secalign.compare.comparer import Comparer
 from secalign.compare.comparison import compare
 from secalign.errors import SecalignError
@@ -27,6 +28,7 @@ _SIDE = {
     "size": pa.int32(),
     "topic": pa.int64(),
 }
+_IMAGE = dict.fromkeys(("name", "caption", "placement"), pa.string()) | {"wikis": pa.int32()}
 MATCHES = Table.of(
     "matches",
     item=pa.string(),
@@ -37,7 +39,12 @@ MATCHES = Table.of(
     confidence=pa.float64(),
     thin=pa.bool_(),
     suggestion=pa.string(),
-    images=pa.list_(pa.struct({"name": pa.string(), "caption": pa.string()})),
+    images=pa.list_(pa.struct(_IMAGE)),
+    source_page_id=pa.int64(),
+    target_page_id=pa.int64(),
+    target_section_index=pa.int32(),
+    target_images=pa.int32(),
+    appendix=pa.bool_(),
 )
 
 
@@ -65,23 +72,42 @@ def match_articles(given: Sources, items: np.ndarray, part: Artifact, scratch: P
             except SecalignError:
                 draft.dropped["article past a limit"] += 1
                 continue
-            both = {"item": f"Q{item}", "source_article": names[0], "target_article": names[1]}
+            both: dict[str, Any] = {
+                "item": f"Q{item}",
+                "source_article": names[0],
+                "target_article": names[1],
+            }
+            both |= {"source_page_id": ours.page_id(item), "target_page_id": theirs.page_id(item)}
             compared = compare(source, target, comparer.candidates, comparer.weights.networks)
+            placements = source.placements()
             for top in compared.sections:
-                found = _rows(top, lambda side, title: comparer.topics.of(given.wikis[side], title))
-                rows += (both | {"source_section": top.source} | row for row in found)
+                found = _rows(
+                    top,
+                    target,
+                    placements,
+                    lambda side, title: comparer.topics.of(given.wikis[side], title),
+                )
+                of_top: dict[str, Any] = {"source_section": top.source}
+                of_top["appendix"] = comparer.topics.is_appendix(given.wikis[0], top.source)
+                rows += (both | of_top | row for row in found)
         with MATCHES.writer(draft.path) as writer:
             writer.write_table(pa.Table.from_pylist(rows, MATCHES.schema))
         draft.counts = {"articles": len(items), "rows": len(rows)}
 
 
-def _rows(one: SectionMatch, topic: Callable[[int, str], int | None]) -> Iterator[dict[str, Any]]:
+def _rows(
+    one: SectionMatch,
+    target: Article,
+    placements: Mapping[str, str],
+    topic: Callable[[int, str], int | None],
+) -> Iterator[dict[str, Any]]:
     """An image goes with the innermost section that has it."""
     heading, below = (
         one.subsection or one.target,
         {n for sub in one.subsections for n in sub.images},
     )
     images = zip(one.images, one.captions, strict=True)
+    top = target.layout.tops[one.target_position - 1] if one.target_position else None
     yield {
         "source_heading": one.source,
         "source_level": one.level,
@@ -98,7 +124,13 @@ def _rows(one: SectionMatch, topic: Callable[[int, str], int | None]) -> Iterato
         "confidence": one.confidence,
         "thin": one.thin,
         "suggestion": one.suggestion,
-        "images": [{"name": n, "caption": text or None} for n, text in images if n not in below],
+        "images": [
+            {"name": name, "caption": text or None, "placement": placements[name]}
+            for name, text in images
+            if name not in below
+        ],
+        "target_section_index": top and target.section_index(top),
+        "target_images": top and len(target.image_names(top)),
     }
     for sub in one.subsections:
-        yield from _rows(sub, topic)
+        yield from _rows(sub, target, placements, topic)

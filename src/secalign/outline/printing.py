@@ -1,0 +1,36 @@
+"""An outline as a list to read, or as wikitext to paste."""
+
+import re
+from collections.abc import Iterator
+
+from secalign.release.records import Outline
+from secalign.wikimedia.wikis import cx_code, language_name
+
+_MARKUP = re.compile(r"[<>\[\]{}]|&(?=#?\w+;)|'(?=')|~(?=~~)|_(?=_)|^=|=$")
+_MARKS = {"present": "✓", "missing": "+", "unsure": "?"}
+
+
+def as_list(outline: Outline) -> Iterator[str]:
+    language = language_name(outline.target_language)
+    yield (
+        f"{outline.article} ({outline.item})"
+        if outline.article
+        else f"{outline.item} has no {language} article yet"
+    )
+    for one in outline.sections:
+        mark = f"{_MARKS[one.state]} " * bool(outline.article)
+        read = "".join(f"; {cx_code(place.wiki)}: {place.heading}" for place in one.read_in)
+        having = f"{one.wikis} of {outline.wikis} wikis"
+        yield f"{mark}{'  ' * (one.level - 2)}{one.title}  ({having}{read})"
+    if outline.article:
+        yield "✓ there   + to add   ? may be there under another title"
+
+
+def as_wikitext(outline: Outline) -> str:
+    """In an article that exists, a comment stands for each section that is there."""
+    lines = []
+    for one in outline.sections:
+        title = _MARKUP.sub(lambda sign: f"&#{ord(sign[0])};", one.title)
+        heading = f"{'=' * one.level} {title} {'=' * one.level}"
+        lines.append(f"<!-- {heading} -->" if one.state == "present" else heading)
+    return "".join(f"{line}\n\n" for line in lines).removesuffix("\n")
