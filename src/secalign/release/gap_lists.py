@@ -64,7 +64,7 @@ def standing(
     return (
         references != 0,
         words < LONG_WORDS,
-        bool(suggested_by),
+        suggested_by not in (None, "guess"),
         confidence**2 * (1 + wikis) ** 0.5,
     )
 

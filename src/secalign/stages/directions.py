@@ -66,4 +66,14 @@ def expected_rows(run: Run, source: str, target: str) -> int:
     titles = min(run.size(source).titles, run.size(target).titles)
     above = np.interp(titles, [*_ROWS_ABOVE_FLOOR], [*_ROWS_ABOVE_FLOOR.values()])
     each = min(run.settings.top, above) if floored else run.settings.top
-    return min(int(run.size(source).titles * each), expected_candidates(run, source, target))
+    placed = min(int(run.size(source).titles * each), expected_candidates(run, source, target))
+    return placed + expected_tail(run, source, target)
+
+
+def expected_tail(run: Run, source: str, target: str) -> int:
+    """The source's titles past --max-titles that meet a sibling, and get about a row each.
+
+    All of the smaller wiki's articles are taken to be shared.
+    """
+    ours, theirs = run.size(source), run.size(target)
+    return int(ours.tail * min(theirs.sections / max(ours.sections, 1), 1))

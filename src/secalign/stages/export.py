@@ -295,8 +295,11 @@ def _target_counts(run: Run) -> Counter[str]:
 
 def cost(run: Run, source: str, target: str) -> Cost:
     rows = expected_rows(run, source, target)
-    titles = run.size(source).titles / _target_counts(run)[source]  # stored once for all
-    return Cost(8e-6 * rows + 3.5e-5 * titles, 59 * rows + 250 * titles)
+    placed, tail = (
+        n / _target_counts(run)[source] for n in (run.size(source).titles, run.size(source).tail)
+    )
+    seconds = 8e-6 * rows + 3.5e-5 * placed + 1.2e-5 * tail  # titles are stored once for all
+    return Cost(seconds, 59 * rows + 250 * placed + 200 * tail)
 
 
 STAGE = Stage(job, cost, build=build, conclude=conclude)

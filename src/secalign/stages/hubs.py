@@ -142,7 +142,7 @@ def cost(run: Run) -> Cost:
     sizes = [run.size(wiki) for wiki in candidates(run)]
     titles, sections = sum(size.titles for size in sizes), sum(size.sections for size in sizes)
     # One job, which more cores don't shorten.
-    return Cost(0, 500 * titles + 4e5, 4 + 2e-5 * titles + 4.5e-7 * sections * len(sizes))
+    return Cost(0, 500 * titles + 4e5, 4 + 2e-5 * titles + 5e-7 * sections * len(sizes))
 
 
 STAGE = Stage(job, cost, recipe, reads=candidates, conclude=conclude, describe=describe)

@@ -15,7 +15,7 @@ from secalign.learning.registry.versions import check_encoder
 from secalign.release.schema import CONFIDENT, DRIVER_STEP, IN_TAIL, UNTRANSLATED
 from secalign.runtime.direction import Direction
 from secalign.stages import embed
-from secalign.stages.directions import direction, expected_candidates, expected_rows
+from secalign.stages.directions import direction, expected_candidates, expected_rows, expected_tail
 from secalign.stages.stage import Cost, Failures, Job, Recipe, Run, Stage, on_spark, once_per_run
 from secalign.store.artifact import Artifact
 from secalign.store.tables import SCORES
@@ -25,7 +25,7 @@ from secalign.store.wiki import Wiki
 VERSION = 1  # and more for a method with a floor
 _RARE_FLOORS = 4  # times the floor
 _SMALL_WIKI, _OPEN_TITLES = 15_000, 60_000
-_ALIKE, _PAIRS_AT_ONCE = 0.7, 700_000
+_ALIKE, _PAIRS_AT_ONCE = 0.7, 300_000
 IF_BARRED = 0.5  # at most, so that it is never confident
 _COPIED = ("source", "target", "count", "similarity", "oldest_item", "newest_item")
 
@@ -90,6 +90,9 @@ def _score_pair(way: Direction, outputs: dict[str, Artifact], model: Path, scrat
                 for only in _batches(
                     statistics["first" if source.name < target.name else "second"]
                 ):
+                    if only is not None:
+                        for wiki in wikis:
+                            wiki.release_pages()
                     candidates = way.method.candidates(statistics, source, target, only)
                     best = best_rows(_load(model), candidates, source, target, **settings)
                     writer.write_table(SCORES.build(best))
@@ -188,8 +191,9 @@ def _load(folder: Path) -> Model:
 def cost(run: Run, source: str, target: str) -> Cost:
     rows = expected_rows(run, source, target)
     # Without a features stage, a candidate is also found and measured here.
-    each = 3e-6 if run.method.pairwise.table else 1e-5
+    each = 3e-6 if run.method.pairwise.table else 7e-6
     seconds = 0.01 + each * expected_candidates(run, source, target) + 3e-6 * rows
+    seconds += 1.1e-4 * expected_tail(run, source, target) + 1e-6 * run.size(source).tail
     return Cost(seconds, 8000 + 15 * rows)
 
 

@@ -1,5 +1,6 @@
 """NumPy arrays inside artifacts. The format has no checksum, so the manifest's is used."""
 
+import mmap
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,6 +28,13 @@ def read_arrays(folder: Path) -> Columns:
         raise DamagedArtifactError(
             f"{folder} is damaged or gone ({error}). Run again to rebuild it."
         ) from error
+
+
+def release_pages(arrays: Columns) -> None:
+    """They stay readable, and in the system's cache."""
+    for array in arrays.values():
+        if isinstance(array.base, np.memmap) and isinstance(array.base.base, mmap.mmap):
+            array.base.base.madvise(mmap.MADV_DONTNEED)
 
 
 def _verified(path: Path, expected: str) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from secalign.arrays import Columns, look_up, ratio
+from secalign.store.npy import release_pages
 from secalign.store.tables import DICTIONARY, HEADINGS, OUTLINES, VOCABULARY
 from secalign.store.wiki import Wiki
 
@@ -144,3 +145,6 @@ class OutlinedWiki(Wiki):
     def placement(self) -> Columns:
         """What the place stage made of it."""
         return self.arrays("place")
+
+    def release_pages(self) -> None:
+        release_pages(self.placement)

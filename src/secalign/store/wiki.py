@@ -79,6 +79,9 @@ class Wiki:
     def arrays(self, stage: str) -> Columns:
         return read_arrays(self.artifacts[stage])
 
+    def release_pages(self) -> None:
+        """Of what it has mapped, which otherwise adds up in the process's memory."""
+
     def section_batches(self, items: np.ndarray) -> Iterator[pa.RecordBatch]:
         """The sections of these articles, in at least one batch. The whole wiki is never held."""
         return SECTIONS.of_items(self.extraction, items, *SECTIONS.schema.names)

@@ -23,7 +23,7 @@ from secalign.store.vocabulary import OutlinedWiki
 
 BULK_STEPS = 10  # for each e-fold of bytes
 _MAX_TITLES = 255  # of an article
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**19
 _SKETCH_BYTES = 8
 _MULTIPLIERS = np.random.default_rng(0).integers(2**31, size=_SKETCH_BYTES, dtype=np.uint32) * 2 + 1
 

@@ -36,8 +36,17 @@ def pair(first: PlacedWiki, second: PlacedWiki) -> Columns:
     for name, found in (("first_found", forwards), ("second_found", backwards)):
         columns[name] = np.zeros(len(keys), bool)
         columns[name][np.searchsorted(keys, np.sort(found))] = True
+    del met, forwards, backwards
+    _release(first, second)
+    columns |= _together(first, second, keys, items)
+    _release(first, second)
     columns["spelling"] = _spelling(first.placement["latin"], second.placement["latin"], i, j)
-    return columns | _products(first, second, i, j) | _together(first, second, keys, items)
+    return columns | _products(first, second, i, j)
+
+
+def _release(*wikis: PlacedWiki) -> None:
+    for wiki in (wiki for wiki in wikis if wiki.has_tail):
+        wiki.release_pages()
 
 
 def _spelling(ours: np.ndarray, theirs: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from secalign.arrays import Columns, Remembered, distinct, lengths, rows_or_zeros, unit
 from secalign.methods.hub.constants import PLACING
@@ -54,6 +55,12 @@ class PlacedWiki(OutlinedWiki):
         mixture = rows_or_zeros(self.mixture, ids)
         mixture[ids >= self.placed_count, 0] = own_weight(self.placement["encoder_fit"][0])
         return mixture
+
+    def release_pages(self) -> None:
+        """And the facets, which only a pair's statistics read."""
+        super().release_pages()
+        vars(self).pop("facets", None)
+        pa.default_memory_pool().release_unused()
 
     @cached_property
     def tail_items(self) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The ranker's features: shares, cosines and margins, so that they carry over between wikis."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from secalign.arrays import Columns, group_best, group_lead, group_max, group_sum, ratio, take
@@ -113,28 +115,31 @@ def with_features(
         found["target"] >= target.placed_count
     )
     found["mutual"] = found["target_given_source"] + found["source_given_target"]
-    found |= take(_of_rivals(pairs["near"], ids, source, target), wanted)
+    found |= {
+        name: all_rows[wanted] for name, all_rows in _of_rivals(pairs["near"], ids, source, target)
+    }
     found |= jobs.of_pairs(source, target, found["source"], found["target"])
     usual = found["usual_for_source"]
     found["usual_vs_source"] = usual - group_max(found["source"], usual)
     return found | _of_co_occurrences(found) | _of_titles(found, source, target)
 
 
-def _of_rivals(near: np.ndarray, ids: Columns, source: PlacedWiki, target: PlacedWiki) -> Columns:
+def _of_rivals(
+    near: np.ndarray, ids: Columns, source: PlacedWiki, target: PlacedWiki
+) -> Iterator[tuple[str, np.ndarray]]:
     """The source's own `choice`, the target's best `rival`, and its `owner`: the source that it
     would choose."""
     sources, targets, odds = ids["source"], ids["target"], PLACING.sharpness * near
     choice = group_best(sources, near + target.bonus[targets], targets)
     second = group_best(sources, near + target.bonus[targets] - 9 * (targets == choice), targets)
-    return {
-        "choice": choice,
-        "rival": np.where(targets == choice, second, choice),
-        "owner": group_best(targets, near + source.bonus[sources], sources),
-        "way_back": odds - np.log(group_sum(targets, np.exp(odds))),
-        "lead": group_lead(sources, near, 0),
-        "lead_back": group_lead(targets, near, 0),
-        "crowding": group_sum(sources, near) / np.bincount(sources)[sources],
-    }
+    yield "choice", choice
+    yield "rival", np.where(targets == choice, second, choice)
+    del choice, second
+    yield "owner", group_best(targets, near + source.bonus[sources], sources)
+    yield "way_back", odds - np.log(group_sum(targets, np.exp(odds)))
+    yield "lead", group_lead(sources, near, 0)
+    yield "lead_back", group_lead(targets, near, 0)
+    yield "crowding", group_sum(sources, near) / np.bincount(sources)[sources]
 
 
 def _of_co_occurrences(pairs: Columns) -> Columns:

@@ -14,7 +14,7 @@ from secalign.store.tables import ARTICLES, STUBS
 from secalign.wikitext.links import pasted_article
 
 COMPARED_ARTICLES = 10_000  # unless they are named; this bounds the time and the memory
-SOURCES_PER_ARTICLE, _USUAL_SOURCES = 5, 3
+SOURCES_PER_ARTICLE, _USUAL_SOURCES = 2, 3
 LEAST_PROSE, HALF_SUBSTANCE = 500, 2_000  # bytes
 
 _ITEM = re.compile(r"[Qq](\d{1,12})")

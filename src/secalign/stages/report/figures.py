@@ -18,7 +18,7 @@ from secalign.release.rating import LEAST_SIBLINGS, SHARED_ITEMS
 from secalign.release.schema import CONFIDENT
 from secalign.runtime.direction import Direction
 from secalign.store.artifact import Artifact
-from secalign.store.tables import SCORES
+from secalign.store.tables import OUTLINES, SCORES
 from secalign.store.vocabulary import OutlinedWiki
 
 FACTS = "facts.json"
@@ -118,7 +118,8 @@ def _pointing_to_siblings(first: OutlinedWiki, second: OutlinedWiki) -> Share:
     items = shared[:: len(shared) // _SHARED_ARTICLES + 1]
     marks = []
     for side in (first, second):
-        rows, found = replace(side).outlines(items), defaultdict[int, set[int]](set)
+        rows = OUTLINES.rows_of(side.extraction, items, "item", "marks")
+        found = defaultdict[int, set[int]](set)
         for item, own in zip(rows["item"].to_pylist(), rows["marks"].to_pylist(), strict=True):
             found[item].update(own)
         marks.append([found[item] for item in items.tolist()])

@@ -175,7 +175,10 @@ def cost(run: Run) -> Cost:
         sum(score.cost(run, *way).core_seconds for way in ways) + 1e-5 * titles + 2e-6 * sections
     )
     hub_titles = sum(run.size(hub).titles for hub in hubs.expected(run))
-    return Cost(seconds, 130 * titles + 15 * sections, 1e-5 * hub_titles + 2e-5 * titles)
+    tail = sum(size.tail for size in sizes)
+    return Cost(
+        seconds, 130 * titles + 50 * tail + 15 * sections, 1e-5 * hub_titles + 2e-5 * titles
+    )
 
 
 STAGE = Stage(job, cost, reads=lambda run: (), build=build, conclude=conclude, describe=describe)
