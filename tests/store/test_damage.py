@@ -5,9 +5,11 @@ import hashlib
 import os
 import shutil
 
+import numpy as np
 import pytest
 from support import alignments, free_port, query, run
 
+from secalign.arrays import unit
 from secalign.errors import DamagedArtifactError, SecalignError
 from secalign.pipeline.runner import run_to
 from secalign.runtime import encoder
@@ -136,3 +138,15 @@ def test_a_flipped_bit_in_an_array_is_never_scored(aligned, project, stage, name
     assert alignments(project / "out") == before
     assert stage in run(second := aligned(), "en", "fr")
     assert (second.failures, alignments(project / "out")) == ({}, before)
+
+
+def test_a_store_holds_vectors_of_both_precisions(tmp_path):
+    vectors = unit(np.random.default_rng(0).normal(size=(4, 768)))
+    with VectorStore(tmp_path / "store.sqlite") as store:
+        store.add("ab", vectors[:2])
+        store.add("cd", vectors[2:], in_bytes=True)
+        for titles in ("abcd", "cd", "ab"):
+            own = vectors[["abcd".index(title) for title in titles]]
+            assert np.abs(store.matrix(titles) @ vectors.T - own @ vectors.T).max() < 2e-3
+    sizes = query(tmp_path / "store.sqlite", "SELECT length(vector) FROM vectors ORDER BY title")
+    assert sizes == [(1536,), (1536,), (769,), (769,)]

@@ -50,7 +50,7 @@ def main(name: str, store_path: str, precision: str, device: str, threads: str) 
         elif not is_same_encoder(probe, store.matrix([PROBE])[0]):
             sys.exit(ANOTHER_ENCODER)
         for batch, vectors in encode(sorted(titles - {PROBE})):
-            store.add(batch, vectors)
+            store.add(batch, vectors, precision != "float32" and vectors.shape[1] % 2 == 0)
             print(len(batch), flush=True)
 
 

@@ -130,7 +130,7 @@ def cost(run: Run, wiki: str) -> Cost:
     """Every title counts as new, though an earlier month may have left its vector."""
     size = run.size(wiki)
     titles = size.titles + _WITH_SIBLINGS * size.tail
-    return Cost(8e-3 * titles, 1650 * titles + 20 * size.tail)
+    return Cost(8e-3 * titles, 880 * titles + 20 * size.tail)
 
 
 STAGE = Stage(job, cost, recipe, build=build)

@@ -4,15 +4,17 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from secalign.arrays import unit
 from secalign.errors import DamagedArtifactError, TransientError
 from secalign.store.artifact import Artifact
 
-FORMAT_VERSION = 1
+FORMAT_VERSION, _WITH_BYTES = 1, 2
 # Its vector tells one encoder from another, whatever either is called.
 PROBE = "Early life · Primeros años · Ранние годы · 生い立ち"
 _SAME_ENCODER_COSINE = 0.99
@@ -20,6 +22,11 @@ _SAME_ENCODER_COSINE = 0.99
 
 def is_same_encoder(probe: np.ndarray, other: np.ndarray) -> bool:
     return probe.shape == other.shape and probe.astype(float) @ other >= _SAME_ENCODER_COSINE
+
+
+def _in_bytes(vector: np.ndarray) -> bytes:
+    """A last byte makes its length odd, which tells it from one in half precision."""
+    return np.rint(127 * vector / np.abs(vector).max()).astype(np.int8).tobytes() + b"\0"
 
 
 class VectorStore:
@@ -56,9 +63,16 @@ class VectorStore:
         """Titles with no vector, or with one that fails its checksum."""
         return {title for title in titles if self._vector(title) is None}
 
-    def add(self, titles: Sequence[str], vectors: np.ndarray) -> None:
-        blobs = [vector.tobytes() for vector in vectors.astype("<f2")]
+    def add(self, titles: Sequence[str], vectors: np.ndarray, in_bytes: bool = False) -> None:
+        """They are unit vectors. `in_bytes` halves their size, for a thousandth of a cosine."""
+        blobs = (
+            list(map(_in_bytes, vectors))
+            if in_bytes
+            else [v.tobytes() for v in vectors.astype("<f2")]
+        )
         with self._db:
+            if in_bytes:
+                self._db.execute(f"PRAGMA user_version = {_WITH_BYTES}")
             self._db.executemany(
                 "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
                 zip(titles, blobs, map(zlib.crc32, blobs), strict=True),
@@ -66,12 +80,19 @@ class VectorStore:
 
     def matrix(self, titles: Sequence[str]) -> np.ndarray:
         """Raises KeyError if it lacks one."""
-        blobs = bytearray()
+        blobs = []
         for title in titles:
             if (vector := self._vector(title)) is None:
                 raise KeyError(title)
-            blobs += vector
-        return np.frombuffer(blobs, "<f2").reshape(len(titles), -1)
+            blobs.append(vector)
+        is_rough = np.array([len(blob) % 2 for blob in blobs], bool)
+        width = len(blobs[0]) - 1 if is_rough[0] else len(blobs[0]) // 2
+        found = np.empty((len(blobs), width), np.float16)
+        exact, rough = (b"".join(compress(blobs, some)) for some in (~is_rough, is_rough))
+        found[~is_rough] = np.frombuffer(exact, "<f2").reshape(-1, width)
+        steps = np.frombuffer(rough, np.int8).reshape(-1, width + 1)[:, :-1]
+        found[is_rough] = unit(steps.astype(np.float32))
+        return found
 
     def _vector(self, title: str) -> bytes | None:
         row = self._db.execute(
