@@ -18,6 +18,7 @@ from secalign import Alignments
 from secalign.convert import cxserver
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
+from secalign.release.schema import UNTRANSLATED
 from secalign.runtime import encoder
 from secalign.sheets import COLUMNS, write_table
 from secalign.store.vectors import PROBE
@@ -106,9 +107,9 @@ def test_chosen_wikis_compressed_and_with_their_provenance(out, tmp_path):
 
 def test_only_safe_answers_lead_and_later_ones_come_with_them():
     def row(source, rank, probability, corrected=False):
-        is_untranslated = (source, rank) == ("copy", 1)
+        doubts = UNTRANSLATED if (source, rank) == ("copy", 1) else 0
         title = f"{source}{rank}"
-        return source, title, "enwiki", "frwiki", probability, rank, corrected, is_untranslated
+        return source, title, "enwiki", "frwiki", probability, rank, corrected, doubts
 
     rows = [row("sure", 1, 0.9), row("sure", 2, 0.7), row("weak", 1, 0.7), row("copy", 1, 0.95)]
     rows += [row("copy", 2, 0.9), row("mended", 1, 1, True), row("mended", 2, 0.99)]

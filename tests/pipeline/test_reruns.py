@@ -60,9 +60,13 @@ def test_a_changed_setting_redoes_what_depends_on_it(context, project):
     assert (
         query(project / "out/enwiki.sqlite", "SELECT min(probability) FROM alignments")[0][0] >= 0.5
     )
+    every_title = query(project / "out/enwiki.sqlite", "SELECT title FROM sources ORDER BY 1")
     redone = run(context(max_titles=25), "en,fr")
     assert set(redone) == {"embed", "hubs", "place", "score", "topics", "export"}
-    assert query(project / "out/enwiki.sqlite", "SELECT count(*) FROM sources") == [(25,)]
+    assert len(every_title) > 25  # those past the limit are the tail, and stay known
+    assert (
+        query(project / "out/enwiki.sqlite", "SELECT title FROM sources ORDER BY 1") == every_title
+    )
 
 
 @pytest.mark.cold

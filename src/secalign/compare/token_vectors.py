@@ -6,14 +6,14 @@ from functools import partial
 from itertools import chain, islice
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import AddedToken, Tokenizer
 
 from secalign.arrays import expand, is_first, unit
 from secalign.compare.layout import Heading, Text
 
 MAX_PASSAGES = 3_000  # of an article; later ones are not read
 _PASSAGE_CHARACTERS, _REMEMBERED_WORDS = 1_200, 2**18
-_BETWEEN = "[SEP]"
+_BETWEEN = "\n"  # which no word can hold
 
 
 class Tokens:
@@ -25,6 +25,7 @@ class Tokens:
         self._tokenizer.no_padding()
         self.directions, self.scales = directions, scales
         self._words: dict[str, bytes] = {}  # their tokens' ids
+        self._tokenizer.add_special_tokens([AddedToken(_BETWEEN, normalized=False)])
         self._between = self._tokenizer.token_to_id(_BETWEEN)
 
     def text_of(
@@ -68,7 +69,7 @@ class Tokens:
 
     def _tokenized(self, words: list[str]) -> Iterator[bytes]:
         """As one text, which takes half the time of one for each word."""
-        text = f" {_BETWEEN} ".join(word.replace(_BETWEEN, "") for word in words)
+        text = _BETWEEN.join(words)
         [found] = self._tokenizer.encode_batch_fast([text], add_special_tokens=False)
         ids = np.array(found.ids, np.int64)
         ends, packed = (

@@ -74,8 +74,8 @@ def _read_artifacts(workdir: Workdir) -> dict[str, _Made]:
     """By key, in the table's order. Models are left out: the latest month can't make them again."""
     found: dict[str, _Made] = {}
     for entry in (entry for entry in table.STAGES if entry.when != "labels"):
-        input_stages = {source.stage for source in table.named(entry.inputs)}
-        for path in (workdir.artifacts / entry.stage).rglob(MANIFEST):
+        input_stages = {entry.stage, *(source.stage for source in table.named(entry.inputs))}
+        for path in sorted((workdir.artifacts / entry.stage).rglob(MANIFEST)):
             with suppress(ValueError, KeyError):  # a run rebuilds a damaged artifact
                 manifest = Artifact(path.parent).manifest()
                 named = (found[key] for key in _texts(manifest["inputs"]) if key in found)
@@ -106,9 +106,13 @@ def _unwanted(artifacts: dict[str, _Made], old_months: set[str], needed: set[str
     for key in reversed(artifacts):
         needed |= artifacts[key].parents if key in needed else set()
     gone: dict[str, _Made] = {}
-    for stage in dict.fromkeys(made.stage for made in artifacts.values()):
+    # An artifact may rest on another of its own stage, as a tail does.
+    steps: dict[tuple[str, bool], list[_Made]] = defaultdict(list)
+    for made in artifacts.values():
+        steps[made.stage, any(artifacts[key].stage == made.stage for key in made.parents)] += [made]
+    for step in steps.values():
         unwanted, rivals = [], defaultdict(list)
-        for made in (made for made in artifacts.values() if made.stage == stage):
+        for made in step:
             is_orphan = not gone.keys().isdisjoint(made.parents)
             if made.months & old_months or is_orphan or made.methods - {"", *METHODS}:
                 unwanted.append(made)

@@ -77,9 +77,12 @@ class Confidence:
         order = np.flatnonzero(
             is_ordered & (expit(log_odds) >= min(np.min(wanted.least, initial=1), HOPELESS))
         )
-        order = order[np.lexsort((log_odds[order], -scores[order], sources[order]))]
+        order = order[np.lexsort((-scores[order], sources[order]))]
+        # Rows with equal scores share a rank, and the least of their probabilities.
+        opens_rank = is_first(sources[order]) | is_first(scores[order])
+        starts, tie = np.flatnonzero(opens_rank), np.cumsum(opens_rank) - 1
         rank = np.where(is_ordered, 0, 1)
-        rank[order] = rank_within(sources[order], np.arange(len(order)))
+        rank[order] = rank_within(sources[order], np.arange(len(order)))[starts][tie]
         found, is_open = np.zeros(len(every)), np.ones(sources.max(initial=-1) + 1, bool)
         least = np.broadcast_to(wanted.least, len(every))
         for first, last in ((1, 1), (2, 2), (3, wanted.top)):
@@ -88,7 +91,8 @@ class Confidence:
                 part._correct(log_odds, known, read, every[is_due & is_own & is_hopeful])
             found[is_due] = expit(log_odds[is_due])
             is_open[sources[is_due & (found < least)]] = False
-        found[order] = _running_minimum(found[order], is_first(sources[order]))
+        lowest = np.minimum.reduceat(found[order], starts)
+        found[order] = _running_minimum(lowest, is_first(sources[order])[starts])[tie]
         return found
 
     def _correct(
