@@ -19,9 +19,11 @@ def as_list(outline: Outline) -> Iterator[str]:
     )
     for one in outline.sections:
         mark = f"{_MARKS[one.state]} " * bool(outline.article)
-        read = "".join(f"; {cx_code(place.wiki)}: {place.heading}" for place in one.read_in)
-        having = f"{one.wikis} of {outline.wikis} wikis"
-        yield f"{mark}{'  ' * (one.level - 2)}{one.title}  ({having}{read})"
+        # A section that no sibling is known to have may still be common, under unsure titles.
+        notes = [f"{one.wikis} of {outline.wikis} wikis"] * bool(one.wikis)
+        notes += [f"{cx_code(place.wiki)}: {place.heading}" for place in one.read_in]
+        having = f"  ({'; '.join(notes)})" if notes else ""
+        yield f"{mark}{'  ' * (one.level - 2)}{one.title}{having}"
     if outline.article:
         yield "✓ there   + to add   ? may be there under another title"
 

@@ -26,7 +26,7 @@ export function setUpOutline(section, wikis) {
   function row(found, one) {
     const links = one.read_in.flatMap((place, at) => [at ? " · " : "", outside(place.url, `${wikis.names[place.wiki] ?? place.wiki}: `, title(place.heading, wikis.codes[place.wiki]))]);
     const name = element(one.state === "present" ? "span" : "strong", {}, title(one.title, wikis.codes[found.target_language]));
-    const made = element("li", { className: one.state }, element("span", {}, name, found.article ? note(STATES[one.state]) : ""), element("span", { className: "faint" }, `${one.wikis} of ${count(found.wikis, "wiki")}`), element("span", {}, ...links));
+    const made = element("li", { className: one.state }, element("span", {}, name, found.article ? note(STATES[one.state]) : ""), element("span", { className: "faint" }, one.wikis ? `${one.wikis} of ${count(found.wikis, "wiki")}` : ""), element("span", {}, ...links));
     made.style.setProperty("--depth", Math.max(one.level - 2, 0));
     return made;
   }
