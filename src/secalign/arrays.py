@@ -32,6 +32,15 @@ def _search(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return at
 
 
+def pair_key(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Two ids as one number, which sorts by the first and then by the second."""
+    return first.astype(np.int64) << 32 | second
+
+
+def split_key(key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return (key >> 32).astype(np.int32), key.astype(np.int32)
+
+
 def starts_of(lengths: np.ndarray) -> np.ndarray:
     return np.cumsum(lengths) - lengths
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from secalign.learning.model import Model
-from secalign.learning.probability.confidence import IN_TAIL
+from secalign.methods.method import IN_TAIL
 
 SOURCE = "source"  # a column that tells which rows are candidates for the same title
 _FOLDER = "secalign"

@@ -13,6 +13,8 @@ from secalign.store.wiki import Wiki
 
 Ids = Sequence[int] | np.ndarray
 Reader = Callable[[Sequence[str], np.ndarray], np.ndarray]  # these features of these rows
+IN_TAIL = "in_tail"  # the feature that says which of a row's titles were not placed
+TARGET_IN_TAIL, SOURCE_IN_TAIL = 1, 2  # its bits
 _JUST_AHEAD = 0.01
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from secalign.arrays import Columns, expand, is_first, ratio, starts_of
+from secalign.arrays import Columns, expand, is_first, pair_key, ratio, starts_of
 from secalign.store.tables import ITEM_BITS
 from secalign.store.wiki import Sections
 
@@ -34,19 +34,11 @@ def pair_sections(first: Sections, second: Sections) -> Iterator[SectionPairs]:
         yield _pair(*(_Side(s.sections, s.start[start:stop], s.count[start:stop]) for s in sides))
 
 
-def title_pair_key(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return first.astype(np.int64) << 32 | second
-
-
-def split_key(key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return (key >> 32).astype(np.int32), key.astype(np.int32)
-
-
 def evidence(pairs: SectionPairs, first: Sections, second: Sections) -> Columns:
     """What every method records of each section pair."""
     item = first.item[pairs.first]
     return {
-        "key": title_pair_key(first.title[pairs.first], second.title[pairs.second]),
+        "key": pair_key(first.title[pairs.first], second.title[pairs.second]),
         "count": np.ones(len(item), np.int32),
         "link_sum": pairs.link_overlap,
         "oldest_item": item,

@@ -5,9 +5,9 @@ import pyarrow as pa
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from secalign.arrays import Columns, add_up, group_max
+from secalign.arrays import Columns, add_up, group_max, split_key
 from secalign.methods.method import Feature, Ids, Method, Pairwise, sided
-from secalign.methods.pairing import EVIDENCE_REDUCERS, evidence, pair_sections, split_key
+from secalign.methods.pairing import EVIDENCE_REDUCERS, evidence, pair_sections
 from secalign.methods.similarity import paired_products
 from secalign.store.tables import Table
 from secalign.store.wiki import Wiki, shared_sections

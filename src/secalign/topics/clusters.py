@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from secalign.arrays import Columns, add_up, look_up, rank_within, take
+from secalign.arrays import Columns, add_up, look_up, pair_key, rank_within, split_key, take
 from secalign.topics.title_links import JOINED, Titles, in_steps
 
 Cluster = dict[int, list[int]]  # by hub: its titles' ids, the most used first
@@ -17,7 +17,7 @@ class _Clustering:
     def __init__(self, hubs: Sequence[Titles], links: Mapping[tuple[int, int], Columns]) -> None:
         self.hubs, self.starts = hubs, np.cumsum([0, *map(len, hubs)]).tolist()
         keys = [
-            (self.starts[a] + found["ours"]) << 32 | self.starts[b] + found["theirs"]
+            pair_key(self.starts[a] + found["ours"], self.starts[b] + found["theirs"])
             for (a, b), found in links.items()
         ]
         self.keys = np.concatenate([np.empty(0, np.int64), *keys])
@@ -50,8 +50,8 @@ class _Clustering:
     def _strength(self, ours: Cluster, theirs: Cluster) -> float:
         """The mean between their hubs' most used titles."""
         usual = ([(h, self.starts[h] + side[h][0]) for h in side] for side in (ours, theirs))
-        keys = [min(a, b) << 32 | max(a, b) for (g, a), (h, b) in product(*usual) if g != h]
-        return float(look_up(self.keys, self.strengths, np.array(keys), 0).mean())
+        pairs = np.sort([(a, b) for (g, a), (h, b) in product(*usual) if g != h])
+        return float(look_up(self.keys, self.strengths, pair_key(*pairs.T), 0).mean())
 
     def _clash(self, ours: Cluster, theirs: Cluster) -> bool:
         """Whether half of the hubs that have both keep their most used titles apart. One wiki's
@@ -75,8 +75,8 @@ def cluster(hubs: Sequence[Titles], links: Mapping[tuple[int, int], Columns]) ->
     state = _Clustering(hubs, links)
     strong = np.flatnonzero(state.strengths >= JOINED)
     order = np.argsort(-in_steps(state.strengths[strong]), kind="stable")
-    for key in state.keys[strong[order]].tolist():
-        one, other = int(state.root[key >> 32]), int(state.root[key & 2**32 - 1])
+    for first, second in zip(*split_key(state.keys[strong[order]]), strict=True):
+        one, other = int(state.root[first]), int(state.root[second])
         if one != other:
             state.try_to_join(one, other)
     hub = np.repeat(np.arange(len(hubs)), list(map(len, hubs)))
@@ -89,11 +89,12 @@ def with_items(hubs: Sequence[Titles], clusters: Columns) -> Columns:
     own = np.concatenate([hub.placement["item"] for hub in hubs])
     items, which = np.unique(own, return_inverse=True)
     votes = {
-        "key": clusters["cluster"] << 32 | which,
+        "key": pair_key(clusters["cluster"], which),
         "titles": np.ones(len(own)),
         "uses": clusters["uses"],
     }
     found = add_up([take(votes, own > 0)])
-    found = take(found, rank_within(found["key"] >> 32, -found["titles"], -found["uses"]) == 1)
-    item = look_up(found["key"] >> 32, items[found["key"] & 2**32 - 1], clusters["cluster"], 0)
+    voting, named = split_key(found["key"])
+    wins = rank_within(voting, -found["titles"], -found["uses"]) == 1
+    item = look_up(voting[wins], items[named[wins]], clusters["cluster"], 0)
     return clusters | {"item": item}

@@ -4,7 +4,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from secalign.arrays import Columns, add_up, distinct, expand, is_first, look_up, rank_within, take
+from secalign.arrays import (
+    Columns,
+    add_up,
+    distinct,
+    expand,
+    is_first,
+    look_up,
+    pair_key,
+    rank_within,
+    split_key,
+    take,
+)
 from secalign.topics.names import is_shared
 from secalign.topics.title_links import JOINED, Titles
 
@@ -25,7 +36,7 @@ def members(
         # A title that no other hub's has joined is its cluster's anchor, and so is sure.
         is_alone = ~np.isin(own, clusters["cluster"][clusters["hub"] != own_hub])
         sureness = look_up(
-            found["title"] << 32 | found["cluster"], found["sureness"], ids << 32 | own, 0
+            pair_key(found["title"], found["cluster"]), found["sureness"], pair_key(ids, own), 0
         )
         return {"title": ids, "cluster": own, "sureness": np.where(is_alone, 1, sureness)}
     # A title that is alone in its hub has no witness, and so needs a stronger link.
@@ -73,15 +84,11 @@ def mean_links(links: Mapping[int, Columns], clusters: Columns, measure: str) ->
     for hub, found in links.items():
         theirs = clusters["cluster"][clusters["hub"] == hub]
         hubs_of[distinct(theirs)] += 1
-        rows = {"key": found["ours"] << 32 | theirs[found["theirs"]], "strength": found[measure]}
+        rows = {"key": pair_key(found["ours"], theirs[found["theirs"]]), "strength": found[measure]}
         batches.append(add_up([rows], strength=np.maximum))
     total = add_up(batches)
-    cluster = total["key"] & 2**32 - 1
-    return {
-        "title": total["key"] >> 32,
-        "cluster": cluster,
-        "sureness": total["strength"] / hubs_of[cluster],
-    }
+    title, cluster = split_key(total["key"])
+    return {"title": title, "cluster": cluster, "sureness": total["strength"] / hubs_of[cluster]}
 
 
 def _without_clashes(titles: Titles, found: Columns) -> Columns:

@@ -4,7 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from secalign.arrays import Columns, add_up, group_max, is_first, rank_within, take
+from secalign.arrays import (
+    Columns,
+    add_up,
+    group_max,
+    is_first,
+    pair_key,
+    rank_within,
+    split_key,
+    take,
+)
 from secalign.release.schema import CONFIDENT
 from secalign.topics.title_links import Titles
 
@@ -29,13 +38,13 @@ def names(
         share = rows["probability"] * np.where(rows["rank"] == 1, 1, _RUNNER_UP)
         ballots.append(
             {
-                "key": cluster[rows["source"]] << 32 | rows["target"],
+                "key": pair_key(cluster[rows["source"]], rows["target"]),
                 "vote": share * own[rows["source"]],
                 "surest": rows["probability"].astype(float),
             }
         )
     found = add_up(ballots, surest=np.maximum)
-    cluster, title = found["key"] >> 32, found["key"] & 2**32 - 1
+    cluster, title = split_key(found["key"])
     vote = found["vote"] / np.bincount(clusters["cluster"], weight)[cluster]
     item = clusters["item"][cluster]
     has_other_page = np.isin(item, titles.placement["article_item"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from secalign.arrays import Columns, add_up, rank_within, take, unit
+from secalign.arrays import Columns, add_up, pair_key, rank_within, split_key, take, unit
 from secalign.topics.members import is_plausible, mean_links
 from secalign.topics.title_links import Titles
 
@@ -46,16 +46,13 @@ def parts(
     held = take(held, (likeness >= _ALIKE) & (cluster_of[whole] != cluster_of[part]))
     found = add_up(
         [
-            {"key": one["title"] << 32 | one["cluster"], "sureness": one["sureness"]}
+            {"key": pair_key(one["title"], one["cluster"]), "sureness": one["sureness"]}
             for one in (broader, held)
         ],
         sureness=np.maximum,
     )
-    return {
-        "title": found["key"] >> 32,
-        "cluster": found["key"] & 2**32 - 1,
-        "sureness": found["sureness"],
-    }
+    title, cluster = split_key(found["key"])
+    return {"title": title, "cluster": cluster, "sureness": found["sureness"]}
 
 
 def _held(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from secalign.arrays import Columns, add_up, expand
+from secalign.arrays import Columns, add_up, expand, pair_key, split_key
 from secalign.methods.hub.articles import scrambled
 from secalign.methods.hub.usage import side_by_side
 
@@ -22,7 +22,7 @@ def links(forwards: Columns, backwards: Columns) -> Columns:
     """From a pair's scores: `ours`, `theirs`, the probability `forwards`, and the mean of both."""
     halves = [
         {
-            "key": scores[ours].astype(np.int64) << 32 | scores[theirs],
+            "key": pair_key(scores[ours], scores[theirs]),
             "strength": scores["probability"] / 2,
             "forwards": scores["probability"] * (scores is forwards),
         }
@@ -32,12 +32,7 @@ def links(forwards: Columns, backwards: Columns) -> Columns:
         )
     ]
     found = add_up(halves)
-    return {
-        "ours": found["key"] >> 32,
-        "theirs": found["key"] & 2**32 - 1,
-        "strength": found["strength"],
-        "forwards": found["forwards"],
-    }
+    return dict(zip(("ours", "theirs"), split_key(found.pop("key")), strict=True)) | found
 
 
 @dataclass

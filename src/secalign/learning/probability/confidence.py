@@ -14,10 +14,9 @@ from scipy.special import expit
 
 from secalign.arrays import Columns, group_lead, is_first, rank_within, take
 from secalign.learning.ranker.forest import Forest
-from secalign.methods.method import Reader
+from secalign.methods.method import IN_TAIL, SOURCE_IN_TAIL, Reader
 
 STANDING = ("score", "behind", "ahead")  # a row's score, and its gaps to its source's other rows
-IN_TAIL, _SOURCE = "in_tail", 2  # the feature, and its bit for the source
 HOPELESS = 0.02
 _FAR_AHEAD = 10
 _ROWS_AT_ONCE = 2**15  # bounds the memory that their evidence takes
@@ -70,30 +69,26 @@ class Confidence:
         parts = [(self, in_tail == 0), (self.tail or self, in_tail > 0)][: 1 + bool(in_tail.any())]
         log_odds = np.empty(len(every))
         for part, is_own in parts:
-            names, rows = [n for n in part.curve if n not in STANDING], every[is_own]
-            on_curve = dict(zip(names, read(names, rows).T, strict=True)) if names else {}
-            log_odds[rows] = part.on_the_curve(take(known, rows) | on_curve)
-        is_hopeful, is_ordered = expit(log_odds) > HOPELESS, in_tail < _SOURCE
-        order = np.flatnonzero(
-            is_ordered & (expit(log_odds) >= min(np.min(wanted.least, initial=1), HOPELESS))
-        )
-        order = order[np.lexsort((-scores[order], sources[order]))]
-        # Rows with equal scores share a rank, and the least of their probabilities.
-        opens_rank = is_first(sources[order]) | is_first(scores[order])
-        starts, tie = np.flatnonzero(opens_rank), np.cumsum(opens_rank) - 1
+            log_odds[is_own] = part._uncorrected(known, read, every[is_own])
+        is_hopeful, is_ordered = expit(log_odds) > HOPELESS, in_tail < SOURCE_IN_TAIL
+        has_chance = expit(log_odds) >= min(np.min(wanted.least, initial=1), HOPELESS)
+        ranking = _Ranking(scores, sources, np.flatnonzero(is_ordered & has_chance))
         rank = np.where(is_ordered, 0, 1)
-        rank[order] = rank_within(sources[order], np.arange(len(order)))[starts][tie]
+        rank[ranking.rows] = ranking.ranks()
         found, is_open = np.zeros(len(every)), np.ones(sources.max(initial=-1) + 1, bool)
-        least = np.broadcast_to(wanted.least, len(every))
         for first, last in ((1, 1), (2, 2), (3, wanted.top)):
             is_due = (first <= rank) & (rank <= min(last, wanted.top)) & is_open[sources]
             for part, is_own in parts:
                 part._correct(log_odds, known, read, every[is_due & is_own & is_hopeful])
             found[is_due] = expit(log_odds[is_due])
-            is_open[sources[is_due & (found < least)]] = False
-        lowest = np.minimum.reduceat(found[order], starts)
-        found[order] = _running_minimum(lowest, is_first(sources[order])[starts])[tie]
+            is_open[sources[is_due & (found < wanted.least)]] = False
+        found[ranking.rows] = ranking.never_rising(found[ranking.rows])
         return found
+
+    def _uncorrected(self, known: Columns, read: Reader, rows: np.ndarray) -> np.ndarray:
+        names = [name for name in self.curve if name not in STANDING]
+        on_curve = dict(zip(names, read(names, rows).T, strict=True)) if names else {}
+        return self.on_the_curve(take(known, rows) | on_curve)
 
     def _correct(
         self, log_odds: np.ndarray, known: Columns, read: Reader, rows: np.ndarray
@@ -104,7 +99,23 @@ class Confidence:
             log_odds[some] += self._forest.scores(np.vstack([*own, read(self.features, some).T]).T)
 
 
-def _running_minimum(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    lowered = values - 2 * np.cumsum(starts)  # each group lies below all earlier ones
-    is_least = lowered == np.minimum.accumulate(lowered)
-    return values[np.maximum.accumulate(np.where(is_least, np.arange(len(values)), 0))]
+class _Ranking:
+    """Some rows, by source and then best first. Those with equal scores share a rank."""
+
+    def __init__(self, scores: np.ndarray, sources: np.ndarray, rows: np.ndarray) -> None:
+        self.rows = rows[np.lexsort((-scores[rows], sources[rows]))]
+        self._sources = sources[self.rows]
+        opens_tie = is_first(self._sources) | is_first(scores[self.rows])
+        self._starts, self._tie = np.flatnonzero(opens_tie), np.cumsum(opens_tie) - 1
+
+    def ranks(self) -> np.ndarray:
+        return rank_within(self._sources, np.arange(len(self.rows)))[self._starts][self._tie]
+
+    def never_rising(self, probabilities: np.ndarray) -> np.ndarray:
+        """For each row, the least of its source's down to its own rank."""
+        values = np.minimum.reduceat(probabilities, self._starts)
+        # Each source lies below all earlier ones.
+        lowered = values - 2 * np.cumsum(is_first(self._sources)[self._starts])
+        is_least = lowered == np.minimum.accumulate(lowered)
+        least = np.maximum.accumulate(np.where(is_least, np.arange(len(values)), 0))
+        return values[least][self._tie]

@@ -15,14 +15,14 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from secalign.arrays import Columns, concatenate, look_up, take
+from secalign.arrays import Columns, concatenate, look_up, pair_key, split_key, take
 from secalign.digests import file_digest
 from secalign.learning.labels import judged
 from secalign.learning.model import CARD, TAIL, Model
 from secalign.learning.probability.calibration import fit_to
-from secalign.learning.probability.confidence import IN_TAIL, standing
+from secalign.learning.probability.confidence import standing
 from secalign.learning.ranker.pseudo_labels import unlabelled_pairs
-from secalign.methods.pairing import title_pair_key
+from secalign.methods.method import IN_TAIL
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
 from secalign.runtime.large_results import gather
@@ -102,7 +102,7 @@ def _scored(
     )
     scores = model.scores(_read(known, model.features, slice(None)))
     scores = method.in_precedence(scores, candidates["source"], partial(_read, known))
-    keys = title_pair_key(candidates["source"], candidates["target"])
+    keys = pair_key(candidates["source"], candidates["target"])
     return keys, standing(scores, candidates["source"]) | known
 
 
@@ -111,4 +111,4 @@ def _read(known: Columns, names: Sequence[str], rows: np.ndarray | slice) -> np.
 
 
 def _probabilities(model: Model, keys: np.ndarray, known: Columns) -> np.ndarray:
-    return model.probabilities(known["score"], keys >> 32, partial(_read, known))
+    return model.probabilities(known["score"], split_key(keys)[0], partial(_read, known))

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from secalign.arrays import Columns, expand, group_sum, rank_within
+from secalign.arrays import Columns, expand, group_sum, pair_key, rank_within
 from secalign.learning.labels.translations import Answers, Labels
 from secalign.learning.model import Model
 from secalign.methods.method import Method, Reader
-from secalign.methods.pairing import title_pair_key
 from secalign.runtime.direction import Direction
 from secalign.sheets import readings
 from secalign.store.tables import TITLES
@@ -222,8 +221,8 @@ def examples_of(
     query, nth = expand(high - low)
     rows = order[low[query] + nth]
     chosen = {name: column[rows] for name, column in candidates.items()}
-    right_keys = title_pair_key(*right.T)
-    is_right = np.isin(title_pair_key(query, chosen["target"]), right_keys)
+    right_keys = pair_key(*right.T)
+    is_right = np.isin(pair_key(query, chosen["target"]), right_keys)
     # A common title has thousands of wrong candidates. Capping their total weight evens out
     # the sources and the classes; calibration later restores the true odds.
     wrong = np.maximum(group_sum(query, ~is_right), _WRONG_WEIGHT)

@@ -14,11 +14,13 @@ from secalign.arrays import (
     expand,
     is_first,
     look_up,
+    pair_key,
     rows_or_zeros,
+    split_key,
     starts_of,
 )
 from secalign.methods.hub.articles import scrambled, with_ancestors
-from secalign.methods.pairing import EVIDENCE_REDUCERS, split_key, title_pair_key
+from secalign.methods.pairing import EVIDENCE_REDUCERS
 from secalign.store.vocabulary import OutlinedWiki
 
 BULK_STEPS = 10  # for each e-fold of bytes
@@ -127,7 +129,7 @@ def _rows_of(side: Columns, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _of_pairs(first: Columns, second: Columns, keys: np.ndarray, some: Cells) -> Columns:
     i, j = some.rows
-    wanted = title_pair_key(first["row_title"][i], second["row_title"][j])
+    wanted = pair_key(first["row_title"][i], second["row_title"][j])
     order = np.argsort(wanted)  # a sorted search stays in the processor's cache
     pair = look_up(keys, np.arange(len(keys)), wanted[order], -1)
     kept = order[pair >= 0]

@@ -4,14 +4,22 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from secalign.arrays import Columns, common, distinct, group_max, look_up, rows_or_zeros
+from secalign.arrays import (
+    Columns,
+    common,
+    distinct,
+    group_max,
+    look_up,
+    pair_key,
+    rows_or_zeros,
+    split_key,
+)
 from secalign.methods.hub import search
 from secalign.methods.hub.co_occurrences import count_co_occurrences
 from secalign.methods.hub.jobs import doing_one_job
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.tail import Meetings, in_tail
 from secalign.methods.method import sided
-from secalign.methods.pairing import split_key, title_pair_key
 
 MAX_SHARED_ARTICLES = 100_000  # those with the lowest items, which are the oldest subjects
 # A neighbour this far behind a title's best next to never passes the floor.
@@ -28,8 +36,8 @@ def pair(first: PlacedWiki, second: PlacedWiki) -> Columns:
     """A row for each pair of titles of which one is a neighbour of the other."""
     items = common(first.placement["article_item"], second.placement["article_item"])
     met = Meetings(first, second, items)
-    forwards = title_pair_key(*_neighbours(first, second, met.of_source(0)))
-    backwards = title_pair_key(*_neighbours(second, first, met.of_source(1))[::-1])
+    forwards = pair_key(*_neighbours(first, second, met.of_source(0)))
+    backwards = pair_key(*_neighbours(second, first, met.of_source(1))[::-1])
     keys = distinct(np.r_[forwards, backwards])
     i, j = split_key(keys)
     columns = {"first": i, "second": j} | met.evidence(keys)

@@ -6,7 +6,7 @@ from itertools import chain, islice
 import numpy as np
 from anyascii import anyascii
 
-from secalign.arrays import Columns, concatenate, lengths, rank_within, unit
+from secalign.arrays import Columns, concatenate, lengths, rank_within, split_key, unit
 from secalign.methods.hub import jobs, search
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.siblings import MAX_MATCHED_SECTIONS, Hub, Siblings
@@ -82,7 +82,7 @@ def points(placed: Columns) -> np.ndarray:
 
 def _anchors(matches: Columns, others: np.ndarray, itself: set[int], count: int) -> Columns:
     """The hub titles that each title matches most. A hub's own title is its first anchor."""
-    title, anchor = matches["key"] >> 32, matches["key"] & (2**32 - 1)
+    title, anchor = split_key(matches["key"])
     hub, hub_title = np.divmod(anchor, 2**HUB_SHIFT)
     group = title * len(others) + hub
     share = matches["matched"] / (np.bincount(group, matches["matched"])[group] + 1)

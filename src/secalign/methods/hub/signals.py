@@ -8,7 +8,7 @@ from secalign.arrays import Columns, group_best, group_lead, group_max, group_su
 from secalign.methods.hub import jobs
 from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.placed import PlacedWiki
-from secalign.methods.method import Feature
+from secalign.methods.method import IN_TAIL, SOURCE_IN_TAIL, TARGET_IN_TAIL, Feature
 
 # "…_vs_source" is a shortfall from the source's best candidate, "…_vs_target" from the target's.
 _WITH_MARGINS = {
@@ -111,9 +111,10 @@ def with_features(
             odds = PLACING.sharpness * cosine
             total = group_sum(ids[asked], np.exp(odds))
             found[prefix + name] = odds[wanted] - np.log(total[wanted])
-    found["in_tail"] = 2 * (found["source"] >= source.placed_count).astype(np.int8) + (
-        found["target"] >= target.placed_count
-    )
+    found[IN_TAIL] = (
+        SOURCE_IN_TAIL * (found["source"] >= source.placed_count)
+        | TARGET_IN_TAIL * (found["target"] >= target.placed_count)
+    ).astype(np.int8)
     found["mutual"] = found["target_given_source"] + found["source_given_target"]
     found |= {
         name: all_rows[wanted] for name, all_rows in _of_rivals(pairs["near"], ids, source, target)

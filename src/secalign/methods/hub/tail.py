@@ -12,7 +12,9 @@ from secalign.arrays import (
     is_among,
     is_first,
     look_up,
+    pair_key,
     rank_within,
+    split_key,
     take,
 )
 from secalign.methods.hub.co_occurrences import BULK_STEPS, Cells, cells, link_overlap
@@ -20,7 +22,6 @@ from secalign.methods.hub.constants import PLACING
 from secalign.methods.hub.placed import PlacedWiki
 from secalign.methods.hub.search import products
 from secalign.methods.hub.siblings import BALANCING_ROUNDS
-from secalign.methods.pairing import split_key, title_pair_key
 
 # Means over the articles in which two titles meet: how surely their sections match, how their
 # sizes differ, and how alike the titles of the other matching sections are.
@@ -83,7 +84,7 @@ class Meetings:
         found = {"cosine": cosine, "matched": matched, "bulk_gap": bulk_gap}
         found["rest_alike"] = (group_sum(article, alike) - group_sum(sections[0], alike)) / others
         found = {name: column.astype(np.float32) for name, column in found.items()}
-        found |= {"key": title_pair_key(i, j), "count": np.ones(len(i), np.float32)}
+        found |= {"key": pair_key(i, j), "count": np.ones(len(i), np.float32)}
         return add_up([take(found, in_tail(first, second, i, j))])
 
 

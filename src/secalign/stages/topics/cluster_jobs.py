@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from secalign.arrays import Columns, rank_within, take
+from secalign.arrays import Columns, pair_key, rank_within, take
 from secalign.methods.hub.untranslated import is_untranslated
 from secalign.release.schema import IN_TAIL
 from secalign.stages.topics.outlines import OUTLINES_FILE, nesting, write_outlines
@@ -95,7 +95,8 @@ def join_wiki(
 
 def _agreeing(found: Columns, named: Columns, shared: np.ndarray) -> tuple[Columns, Columns]:
     """One hub's title alone gives no name but a member's. A name without a topic joins its own."""
-    is_member = np.isin(*(rows["title"] << 32 | rows["cluster"] for rows in (named, found)))
+    names, members = (pair_key(rows["title"], rows["cluster"]) for rows in (named, found))
+    is_member = np.isin(names, members)
     named = take(named, is_member | shared[named["cluster"]])
     joining = take(named, ~np.isin(named["title"], found["title"]))
     joining = take(

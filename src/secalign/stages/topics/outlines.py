@@ -9,7 +9,17 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from secalign.arrays import Columns, add_up, expand, group_max, is_first, rank_within, take
+from secalign.arrays import (
+    Columns,
+    add_up,
+    expand,
+    group_max,
+    is_first,
+    pair_key,
+    rank_within,
+    split_key,
+    take,
+)
 from secalign.methods.hub.articles import with_ancestors
 from secalign.release import outline_file
 from secalign.store.tables import ARTICLES, HEADINGS, OUTLINES, STUBS
@@ -55,15 +65,12 @@ def nesting(wiki: OutlinedWiki, members: Columns) -> Columns:
     for batch in wiki.article_batches("item", "title", "depth", "parent"):
         own, parents = cluster_of[wiki.ids_of(batch["title"].to_numpy())], parent_rows(batch)
         kept = (parents >= 0) & (own >= 0) & (own[parents] >= 0) & (own != own[parents])
-        rows = {"key": (own << 32 | own[parents])[kept], "uses": np.ones(kept.sum(), np.int64)}
+        rows = {"key": pair_key(own, own[parents])[kept], "uses": np.ones(kept.sum(), np.int64)}
         counted = [add_up([*counted, rows])]
     [found] = counted
-    found = take(found, rank_within(found["key"] >> 32, -found["uses"], found["key"]) <= _PARENTS)
-    return {
-        "cluster": found["key"] >> 32,
-        "parent": found["key"] & 2**32 - 1,
-        "uses": found["uses"],
-    }
+    cluster, parent = split_key(found["key"])
+    is_usual = rank_within(cluster, -found["uses"], parent) <= _PARENTS
+    return take({"cluster": cluster, "parent": parent, "uses": found["uses"]}, is_usual)
 
 
 def write_outlines(wiki: OutlinedWiki, path: Path) -> None:
