@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
@@ -33,3 +34,8 @@ def _limits(controller: str, *files: str) -> Iterator[list[int]]:
                 values = " ".join((folder / name).read_text() for name in files).split()
                 if values[0].isdecimal():  # and neither "max" nor -1
                     yield list(map(int, values))
+
+
+def on_one_core() -> threadpool_limits:
+    """For many small matrix products, between which BLAS's other threads would only spin."""
+    return threadpool_limits(1, "blas")

@@ -19,6 +19,7 @@ from secalign.release.gap_lists import (
 )
 from secalign.release.results import Results, known_wiki
 from secalign.runtime.context import Context
+from secalign.runtime.machine import on_one_core
 from secalign.stages import publishing, released
 from secalign.stages.gaps.ranking import Inputs, find_gaps
 from secalign.stages.gaps.shortlist import COMPARED_ARTICLES
@@ -92,7 +93,7 @@ def _all_sources(
 
 
 def _list(workdir: Workdir, given: Inputs, output: Artifact, scratch: Path) -> None:
-    with output.build(scratch) as draft:
+    with on_one_core(), output.build(scratch) as draft:
         found = find_gaps(workdir, given)
         (draft.path / _LIST).write_text(found.as_json(), "utf-8")
         draft.counts = {"gaps": len(found.gaps)}

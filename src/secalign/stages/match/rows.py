@@ -15,6 +15,7 @@ from secalign.errors import SecalignError
 from secalign.progress import progress_bar
 from secalign.release.records import SectionMatch
 from secalign.release.results import Results
+from secalign.runtime.machine import on_one_core
 from secalign.store.artifact import Artifact
 from secalign.store.tables import Table
 from secalign.store.wikitexts import Wikitexts
@@ -56,6 +57,7 @@ class Sources(NamedTuple):
 
 def match_articles(given: Sources, items: np.ndarray, part: Artifact, scratch: Path) -> None:
     with (
+        on_one_core(),
         Results(given.out) as results,
         Comparer(results, *given.wikis).hold() as comparer,
         closing(Wikitexts(given.texts[0])) as ours,
