@@ -10,6 +10,9 @@ from secalign import Alignments, Outline, OutlineSection, SecalignError
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
 from secalign.outline.printing import as_wikitext
+from secalign.outline.recommending import appendices, recommended
+from secalign.outline.target_titles import Title
+from secalign.outline.votes import Subject, Vote
 
 
 def article(titles):
@@ -79,7 +82,7 @@ def test_a_title_stays_text_in_a_skeleton():
         OutlineSection(title, 2, state, 1, 1, False, None, None, ())
         for title, state in zip(titles, ("missing", "present"), strict=True)
     ]
-    code = mwparserfromhell.parse(as_wikitext(Outline("Q1", "frwiki", "A", 1, tuple(sections))))
+    code = mwparserfromhell.parse(as_wikitext(Outline("Q1", "frwiki", "A", 1, tuple(sections), ())))
     [heading] = code.filter_headings()
     assert (heading.level, code.strip_code().strip()) == (2, titles[0])
 
@@ -96,3 +99,50 @@ def test_a_title_stays_text_in_a_skeleton():
 def test_what_is_unknown_is_named(folder, asked, told):
     with pytest.raises(SecalignError, match=told):
         Alignments(folder).outline(*asked)
+
+
+@pytest.mark.parametrize("is_part", [True, False])
+def test_an_appendix_without_a_main_topic_is_no_subject(folder, is_part):
+    topics = folder / "topics/topics.sqlite"
+    if is_part:
+        sql = """INSERT INTO _further SELECT topic, wiki, title, folded, 'part', 1 FROM titles
+                 WHERE title = 'Voir aussi'"""
+        query(topics, sql)
+    query(topics, "DELETE FROM titles WHERE title = 'Voir aussi'")
+    sections = Alignments(folder).outline("Town en0", "fr").sections
+    subjects = [one.title for one in sections if not one.appendix]
+    assert subjects == ["Histoire", "Géographie", "Climat", "Économie"]
+    assert ("Voir aussi" in [one.title for one in sections]) == is_part
+
+
+def test_a_common_subject_without_a_sure_title_is_named_in_the_readers_language(folder):
+    sql = "DELETE FROM _rows WHERE target IN (SELECT id FROM _targets WHERE title = 'Climat')"
+    for wiki in ("enwiki", "eswiki"):
+        query(folder / f"{wiki}.sqlite", sql)
+    query(folder / "topics/topics.sqlite", "DELETE FROM names WHERE title = 'Climat'")
+    found = Alignments(folder).outline("Town en0", "fr", languages=["es"])
+    assert "Climat" not in [one.title for one in found.sections]
+    assert [(place.wiki, place.heading) for place in found.untitled] == [("eswiki", "Clima")]
+    shown = invoke("outline", "Town en0", "--to", "fr", "--out", folder).stdout
+    assert "no French title is sure: Climate\n" in shown
+
+
+def test_one_siblings_subheading_is_not_recommended_unasked():
+    def subject(title, *votes):
+        return Subject(Title(title), [Vote(wiki, 0, is_top, 0.9, 1) for wiki, is_top in votes])
+
+    subjects = [
+        subject("Lone", ("en", False)),
+        subject("Top", ("en", True)),
+        subject("Shared", ("en", False), ("es", False)),
+    ]
+    assert [one.title.text for one in recommended(subjects, 2, None)] == ["Top", "Shared"]
+
+
+def test_two_spellings_of_an_appendix_stand_once():
+    usual = [Title(text, 2, uses, uses, True) for text, uses in [("A", 9), ("Á", 8), ("B", 7)]]
+    subjects = [
+        Subject(title, [Vote(wiki, at, True, 0.9, 1) for wiki in ("en", "es")])
+        for title, at in zip(usual, (3, 3, 4), strict=True)
+    ]
+    assert [one.title.text for one in appendices(subjects, 2, usual)] == ["A", "B"]

@@ -24,6 +24,9 @@ def as_list(outline: Outline) -> Iterator[str]:
         notes += [f"{cx_code(place.wiki)}: {place.heading}" for place in one.read_in]
         having = f"  ({'; '.join(notes)})" if notes else ""
         yield f"{mark}{'  ' * (one.level - 2)}{one.title}{having}"
+    if outline.untitled:
+        headings = ", ".join(place.heading for place in outline.untitled)
+        yield f"Most other wikis also have these, for which no {language} title is sure: {headings}"
     if outline.article:
         yield "✓ there   + to add   ? may be there under another title"
 

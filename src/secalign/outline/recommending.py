@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from secalign.errors import NotFoundError
 from secalign.outline.arranging import Arrangement, Entry
-from secalign.outline.target_titles import Titles
+from secalign.outline.target_titles import Title, Titles
 from secalign.outline.votes import Ballot, Subject
 from secalign.release.coverage import might_cover, siblings
 from secalign.release.outline_file import OutlineFile
@@ -37,23 +37,21 @@ def outline(
     with Titles(results, topics, target) as titles:
         ballot, own = Ballot(articles, titles), articles.get(target)
         voters, subjects = ballot.voters, ballot.subjects()
-        chosen, appendices = (
-            recommended(subjects, len(voters), limit),
-            _appendices(subjects, len(voters), titles),
-        )
-        arrangement = Arrangement(own, ballot, [*subjects, *appendices], titles)
-        arrangement.add([*chosen, *appendices])
+        chosen = recommended(subjects, len(voters), limit)
+        closing = appendices(subjects, len(voters), titles.usual_appendices())
+        arrangement = Arrangement(own, ballot, [*subjects, *closing], titles)
+        arrangement.add([*chosen, *closing])
+        untitled = ballot.untitled()
     read = languages or [next((w for w in (source, "enwiki", *voters) if w in voters), source)]
+
+    def reading(wiki: str, at: int) -> Reading:
+        place = wiki, articles[wiki].title, voters[wiki].headings[at].title
+        return Reading(*place, section_url(*place))
 
     def section(entry: Entry, before: Entry | None) -> OutlineSection:
         title, votes = entry.subject.title, entry.subject.sure_votes()
         parent = topics.traits(title.topic)[1] if title.topic else None
         is_unsure = own and might_cover(own, title.text, title.is_appendix, parent)
-        places = (
-            (wiki, articles[wiki].title, voters[wiki].headings[votes[wiki].at].title)
-            for wiki in read
-            if wiki in votes
-        )
         return OutlineSection(
             entry.heading,
             entry.level,
@@ -63,12 +61,16 @@ def outline(
             title.is_appendix,
             title.topic,
             before.heading if before else None,
-            tuple(Reading(*place, section_url(*place)) for place in places),
+            tuple(reading(wiki, votes[wiki].at) for wiki in read if wiki in votes),
         )
 
     entries = arrangement.entries()
     sections = tuple(map(section, entries, [None, *entries]))
-    return Outline(f"Q{item}", target, own.title if own else None, len(voters), sections)
+    shown = tuple(
+        next(reading(wiki, places[wiki]) for wiki in (*read, "enwiki", *places) if wiki in places)
+        for places in untitled
+    )
+    return Outline(f"Q{item}", target, own.title if own else None, len(voters), sections, shown)
 
 
 def _item(results: Results, wikis: Sequence[str], article: str) -> tuple[int, str]:
@@ -86,21 +88,30 @@ def recommended(subjects: Sequence[Subject], voters: int, limit: int | None) -> 
     """But for the appendices."""
     ranked = [subject for subject in subjects if not subject.title.is_appendix]
     least = [_SOME] * _FIRST_FEW + [_ENOUGH] * len(ranked)
-    agreed = [
-        s for s, share in zip(ranked, least, strict=False) if len(s.sure_votes()) >= share * voters
-    ]
+    agreed = [s for s, share in zip(ranked, least, strict=False) if _is_agreed(s, share * voters)]
     return ranked[:limit] if limit else agreed[:_AT_MOST]
 
 
-def _appendices(subjects: Sequence[Subject], voters: int, titles: Titles) -> list[Subject]:
+def _is_agreed(subject: Subject, least: float) -> bool:
+    """One sibling's subheading, like "First season", means little without its section."""
+    votes = subject.sure_votes().values()
+    return len(votes) >= least and (len(votes) > 1 or all(vote.is_top for vote in votes))
+
+
+def appendices(
+    subjects: Sequence[Subject], voters: int, most_used: Sequence[Title]
+) -> list[Subject]:
     """Those that the wiki uses most, and those of its own that most siblings have."""
-    usual = {title.topic: Subject(title) for title in reversed(titles.usual_appendices())}
-    for subject in (one for one in subjects if one.title.topic in usual):
-        subject.title = usual[subject.title.topic].title
+    usual = {title.topic: Subject(title) for title in reversed(most_used)}
+    for subject in (one for one in subjects if one.title.is_appendix):
+        subject.title = usual.get(subject.title.topic, subject).title
         usual[subject.title.topic] = subject
     most = max((one.title.uses for one in usual.values()), default=0)
-    return [
-        one
-        for one in usual.values()
-        if one.title.uses >= _USUAL_APPENDIX * most or 2 * len(one.sure_votes()) > max(voters, 2)
-    ]
+    kept: list[Subject] = []
+    for one in sorted(usual.values(), key=lambda one: -one.title.uses):
+        # Two spellings of one title may be in two topics, but the same headings vote for both.
+        is_twin = any(2 * len(one.headings() & k.headings()) > len(one.headings()) for k in kept)
+        is_common = 2 * len(one.sure_votes()) > max(voters, 2)
+        if (one.title.uses >= _USUAL_APPENDIX * most or is_common) and not is_twin:
+            kept.append(one)
+    return kept

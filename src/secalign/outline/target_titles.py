@@ -82,9 +82,14 @@ class Titles(ExitStack):
             found = found._replace(
                 uses=own.one("SELECT count FROM sources WHERE title = ?", text) or 1
             )
-        if topic := self._topics.membership(self.wiki, text):
-            found = found._replace(topic=topic[0], is_appendix=self._topics.traits(topic[0])[0])
-        return found
+        if appendix := self._topics.appendix_topic(self.wiki, text):
+            return found._replace(topic=appendix, is_appendix=True)
+        topic = self._topics.membership(self.wiki, text)
+        return found._replace(topic=topic[0]) if topic else found
+
+    def is_appendix(self, topics: Sequence[int]) -> bool:
+        """Of a heading with these topics."""
+        return bool(topics) and self._topics.traits(topics[0])[0]
 
     def usual_appendices(self) -> list[Title]:
         """The most used first."""

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -32,6 +32,10 @@ class Subject:
     title: Title
     votes: list[Vote] = field(default_factory=list)
 
+    def headings(self) -> set[tuple[str, int]]:
+        """Those that surely vote for it, by wiki and number."""
+        return {vote[:2] for vote in self.votes if vote.probability > CONFIDENT}
+
     def sure_votes(self) -> dict[str, Vote]:
         """Each wiki's best."""
         sure = (vote for vote in self.votes if vote.probability > CONFIDENT)
@@ -49,7 +53,10 @@ class Ballot:
         for wiki, sibling in self.voters.items():
             for at, (heading, topics) in enumerate(zip(*sibling[1:], strict=True)):
                 direct = titles.by_pair(wiki, heading.title) if wiki in self._asked else ()
+                is_appendix = titles.is_appendix(topics)
                 for title, *sureness in (*direct, *titles.by_topic(wiki, heading.title, topics)):
+                    if is_appendix and not title.is_appendix:
+                        continue  # it is an appendix too, though the topics don't know it
                     subject = self.by_title.setdefault(titles.key(title.text), Subject(title))
                     subject.votes.append(Vote(wiki, at, heading.parent is None, *sureness))
 
@@ -86,6 +93,21 @@ class Ballot:
             ).votes += one.votes
         return list(_of_other_headings(list(merged.values())))
 
+    def untitled(self) -> list[dict[str, int]]:
+        """For each topic that most siblings have at the top, and that no title surely names:
+        those wikis' headings, by number."""
+        having: dict[int, dict[str, int]] = defaultdict(dict)
+        for wiki, sibling in self.voters.items():
+            for at, (heading, topics) in enumerate(zip(*sibling[1:], strict=True)):
+                if topics and heading.parent is None and not self._titles.is_appendix(topics):
+                    having[topics[0]].setdefault(wiki, at)
+        titled = set().union(*(one.headings() for one in self.by_title.values()))
+        return [
+            places
+            for places in having.values()
+            if 2 * len(places) > max(len(self.voters), 2) and titled.isdisjoint(places.items())
+        ]
+
     def place(self, subject: Subject) -> float:
         """The siblings know this article, and the wiki its own habits."""
         votes, usual = subject.sure_votes().values(), subject.title.place
@@ -97,9 +119,7 @@ class Ballot:
 
     def parents(self, subject: Subject, among: Sequence[Subject]) -> list[Subject]:
         """Those that the siblings put it under, the commonest first."""
-        owner = {
-            vote[:2]: one for one in among for vote in one.votes if vote.probability > CONFIDENT
-        }
+        owner = {heading: one for one in among for heading in one.headings()}
         above = ((w, self.voters[w].headings[v.at].parent) for w, v in subject.sure_votes().items())
         found = Counter(
             owner[wiki, at] for wiki, at in above if at is not None and (wiki, at) in owner
@@ -111,9 +131,8 @@ def _of_other_headings(ranked: Sequence[Subject]) -> Iterator[Subject]:
     """Without a synonym of a likelier one, for which only the same headings vote."""
     taken = set[tuple[str, int]]()
     for subject in ranked:
-        own = {vote[:2] for vote in subject.votes if vote.probability > CONFIDENT}
-        if own - taken or subject.title.is_appendix:
-            taken |= own
+        if subject.headings() - taken or subject.title.is_appendix:
+            taken |= subject.headings()
             yield subject
 
 

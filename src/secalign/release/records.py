@@ -120,6 +120,8 @@ class Outline:
     article: str | None  # its title there, if it exists
     wikis: int  # other wikis whose article has headings
     sections: tuple[OutlineSection, ...]
+    # Subjects that most siblings have, but for which the wiki has no sure title.
+    untitled: tuple[Reading, ...]
 
 
 @dataclass(frozen=True)

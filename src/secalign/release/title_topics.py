@@ -11,15 +11,11 @@ class TitleTopics:
     def __init__(self, topics: TopicFile | None) -> None:
         self._topics = topics
         self.of = lru_cache(maxsize=2**16)(self._of)
-        self._is_appendix = lru_cache(maxsize=2**16)(self._find_appendix)
-
-    def is_appendix(self, wiki: str, title: str) -> bool:
-        return self._is_appendix(self.of(wiki, title))
+        self.is_appendix = lru_cache(maxsize=2**16)(self._is_appendix)
 
     def _of(self, wiki: str, title: str) -> int | None:
         found = self._topics and self._topics.membership(wiki, title)
         return found[0] if found else None
 
-    def _find_appendix(self, topic: int | None) -> bool:
-        sql = "SELECT appendix FROM topics WHERE id = ?"
-        return bool(self._topics and self._topics.one(sql, topic))
+    def _is_appendix(self, wiki: str, title: str) -> bool:
+        return bool(self._topics and self._topics.appendix_topic(wiki, title))

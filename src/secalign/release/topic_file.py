@@ -181,6 +181,11 @@ class TopicFile(SqliteFile):
         rows = self.query(sql, wiki, spelling_key(title, wiki))
         return [Sense(topic, kind, bool(appendix)) for topic, kind, appendix in rows]
 
+    def appendix_topic(self, wiki: str, title: str) -> int | None:
+        """If the title is an appendix's. One that holds several, like "Notes and references", may
+        have no main topic."""
+        return next((one.topic for one in self.senses(wiki, title)[:1] if one.appendix), None)
+
     def names(self, topic: int) -> dict[str, str]:
         return dict(map(tuple, self.query("SELECT wiki, title FROM names WHERE topic = ?", topic)))
 

@@ -46,6 +46,10 @@ export function setUpOutline(section, wikis) {
     const there = found.article ? [wikis.link(found.target_language, found.article, "", title(found.article)), ` is in ${name}. Only its headings were read.`] : [`${name} has no article on ${found.item} yet.`];
     status.replaceChildren(...there, found.wikis ? "" : " No other wiki's article has a heading, so none can vote.");
     results.replaceChildren(...found.sections.map((one) => row(found, one)));
+    if (found.untitled.length) {
+      const links = found.untitled.flatMap((place, at) => [at ? ", " : "", outside(place.url, title(place.heading, wikis.codes[place.wiki]))]);
+      status.append(` Most other wikis also have these, for which no ${name} title is sure: `, ...links, ".");
+    }
     [skeleton.hidden, text.value] = [!found.sections.length, found.wikitext];
   };
 }
