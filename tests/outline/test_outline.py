@@ -146,3 +146,9 @@ def test_two_spellings_of_an_appendix_stand_once():
         for title, at in zip(usual, (3, 3, 4), strict=True)
     ]
     assert [one.title.text for one in appendices(subjects, 2, usual)] == ["A", "B"]
+
+
+@pytest.mark.parametrize("typed", ["TOWN EN0", " town_en0 ", "[[Town en0|a town]]", "q5000"])
+def test_an_article_and_languages_are_taken_as_people_type_them(folder, typed):
+    line = "outline", typed, "--to", "FR", "--read", "Spanish; EN", "--out", folder
+    assert "Climat  (2 of 2 wikis; es: Clima; en: Climate)" in invoke(*line).stdout

@@ -207,3 +207,15 @@ def test_a_withdrawal_restores_the_suggestions_of_a_saved_list(released):
         assert {
             one.suggestion for one in rows if (one.item, one.section) == (gap.item, gap.section)
         } == {expected}
+
+
+@pytest.mark.parametrize("released", ["4ef4d35"], indirect=True)
+def test_text_that_was_kept_without_page_ids_says_how_to_get_them(released):
+    line = "match", "--from", "en", "--to", "fr", "--out", "out-hub", "--save", "m.parquet"
+    told = invoke(*line).stderr
+    folders = re.findall(r"without page ids. For those, delete (\S+) and", told)
+    assert len(folders) == 2
+    for folder in folders:
+        shutil.rmtree(folder)
+    invoke(*line, "--dumps", "dumps")
+    assert all(pq.read_table("m.parquet")["target_page_id"].to_pylist())

@@ -2,11 +2,13 @@ import csv
 import io
 import json
 import shutil
+from contextlib import suppress
 
 import mwparserfromhell
 import pytest
 from support import invoke, run
 
+from secalign.convert.gap_tables import FORMATS
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import sample_pages
 from secalign.stages.gaps import shortlist
@@ -159,3 +161,13 @@ def test_tasks_are_short_sourced_and_distinct_first_and_ready_to_post(context, p
     assert "! a !! b" in posted and "!! Qui&#124;" in posted
     assert "ContentTranslation?from=en&to=fr&page=Nested&section=Geography&campaign=" in posted
     assert "takes 8" in invoke(*line, "--headers", "a,b").stderr
+
+
+def test_a_list_is_saved_though_its_reader_has_had_enough(ask, project, monkeypatch):
+    def hang_up(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setitem(FORMATS, "tsv", hang_up)
+    with suppress(BrokenPipeError):
+        ask("--save")
+    assert (project / "out/gaps/enwiki-frwiki.json").exists()

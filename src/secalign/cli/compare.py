@@ -183,13 +183,14 @@ def gaps(
         )
         job = listing(context, out, named, target, limit, items, max_size, per_article)
         found = listed(job.made())
+    folder = Results(out).folder
+    later = save and Months(read_bases(folder)).later_than(found.snapshots)
+    if save and not later:  # first, since a reader such as `head` ends the printing
+        save_gaps(folder, found, is_whole=not (articles or max_size or limit < DEFAULT_GAPS))
     formats = FORMATS | {"wikitable": partial(write_wikitable, headers=titles)}
     formats["json" if as_json else kind](sys.stdout, found)
-    if save:
-        folder = Results(out).folder
-        if later := Months(read_bases(folder)).later_than(found.snapshots):
-            raise SecalignError(f"{out} is of {later}, so this older list was not saved.")
-        save_gaps(folder, found, is_whole=not (articles or max_size or limit < DEFAULT_GAPS))
+    if later:
+        raise SecalignError(f"{out} is of {later}, so this older list was not saved.")
 
 
 def _headers(typed: str | None) -> list[str]:

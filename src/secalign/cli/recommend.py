@@ -8,6 +8,7 @@ import click
 from secalign.api import Alignments
 from secalign.cli import options
 from secalign.outline.printing import as_list, as_wikitext
+from secalign.wikimedia.wikis import parse_wikis
 
 
 @click.command()
@@ -38,8 +39,9 @@ def outline(
     as_json: bool,
 ) -> None:
     """Recommend the sections of an ARTICLE in a wiki."""
+    languages = parse_wikis(read) if read.strip() else []
     with Alignments(out) as alignments:
-        found = alignments.outline(article, target, source, read.replace(",", " ").split(), limit)
+        found = alignments.outline(article, target, source, languages, limit)
     if not found.wikis:
         click.echo("No other wiki's article on it has a heading, so none can vote.", err=True)
     if as_json or kind == "json":

@@ -42,7 +42,8 @@ def outline(
         arrangement = Arrangement(own, ballot, [*subjects, *closing], titles)
         arrangement.add([*chosen, *closing])
         untitled = ballot.untitled()
-    read = languages or [next((w for w in (source, "enwiki", *voters) if w in voters), source)]
+    hubs = results.folder.entry(f"{target}.sqlite").get("hubs", ())
+    likely_read = [*languages, source, "enwiki", *hubs, *voters]
 
     def reading(wiki: str, at: int) -> Reading:
         place = wiki, articles[wiki].title, voters[wiki].headings[at].title
@@ -52,6 +53,7 @@ def outline(
         title, votes = entry.subject.title, entry.subject.sure_votes()
         parent = topics.traits(title.topic)[1] if title.topic else None
         is_unsure = own and might_cover(own, title.text, title.is_appendix, parent)
+        read = languages or [wiki for wiki in likely_read if wiki in votes][:1]
         return OutlineSection(
             entry.heading,
             entry.level,
@@ -67,7 +69,7 @@ def outline(
     entries = arrangement.entries()
     sections = tuple(map(section, entries, [None, *entries]))
     shown = tuple(
-        next(reading(wiki, places[wiki]) for wiki in (*read, "enwiki", *places) if wiki in places)
+        next(reading(wiki, places[wiki]) for wiki in likely_read if wiki in places)
         for places in untitled
     )
     return Outline(f"Q{item}", target, own.title if own else None, len(voters), sections, shown)

@@ -47,11 +47,13 @@ class OutlineFile(SqliteFile):
     def item(self, article: str) -> int:
         """Of a title, an address, or an item like Q42, which this wiki need not have."""
         title = pasted_article(article)
-        sql = """SELECT item FROM _articles WHERE title IN (?1, ?2) AND headings NOT NULL
-                 ORDER BY title != ?1"""
+        sql = """SELECT item FROM _articles WHERE title IN (?1, ?2, ?3, ?4) AND headings NOT NULL
+                 ORDER BY title != ?1, title != ?2"""
         if title[:1] in "Qq" and title[1:].isdecimal() and len(title) < 15:
             return int(title[1:])
-        if item := self.one(sql, title, title[:1].upper() + title[1:]):
+        if item := self.one(
+            sql, title, title[:1].upper() + title[1:], title.capitalize(), title.title()
+        ):
             return item
         raise NotFoundError(
             f"{self.wiki} has no article {title!r} with a Wikidata item. Give its exact title, "

@@ -51,3 +51,8 @@ class Wikitexts(SqliteFile):
     def items(self, titles: Collection[str]) -> dict[str, int]:
         sql = "SELECT title, item FROM json_each(?) CROSS JOIN articles ON title = value"
         return dict(map(tuple, self.query(sql, json.dumps(list(titles)))))
+
+
+def has_page_ids(folder: Path) -> bool:
+    with Wikitexts(folder) as kept:
+        return "page_id" in kept.column("SELECT name FROM pragma_table_info('articles')")

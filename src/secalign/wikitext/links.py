@@ -47,8 +47,9 @@ def decode_entities(text: str) -> str:
 
 
 def pasted_article(typed: str) -> str:
-    """A title, which may have been copied from an address, or be a whole one."""
-    address = _ADDRESS.match(typed.strip())
+    """A title, which may have been copied from an address or a link, or be a whole one."""
+    typed = typed.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
+    address = _ADDRESS.match(typed)
     return " ".join(unquote(address[1] if address else typed).replace("_", " ").split())
 
 

@@ -21,7 +21,7 @@ from secalign.stages.match.image_uses import ImageUses
 from secalign.stages.match.rows import MATCHES, Sources, match_articles
 from secalign.stages.stage import Cost, Failures, Job, Run, Stage
 from secalign.store.artifact import Artifact
-from secalign.store.wikitexts import Wikitexts, wikitexts_of
+from secalign.store.wikitexts import Wikitexts, has_page_ids, wikitexts_of
 from secalign.store.workdir import WikiRef
 
 VERSION = 3
@@ -38,6 +38,8 @@ def matching(context: Context, out: Path, source: WikiRef, target: WikiRef) -> J
         if ref := released.outlined(workdir, wiki, source.snapshot):
             others[wiki] = workdir.extraction(ref).path
     inputs["extract"] = [path.name for path in others.values()]
+    if older := [one.path for one in texts if one.is_ready() and not has_page_ids(one.path)]:
+        inputs["without page ids"] = [path.name for path in older]
     output = workdir.artifact("match", "/".join(wikis), VERSION, inputs)
     given = Sources(out.resolve(), wikis, (texts[0].path, texts[1].path))
     return Job("-".join(wikis), output, partial(_match, context, given, others, output))
@@ -47,6 +49,10 @@ def _match(context: Context, given: Sources, others: dict[str, Path], output: Ar
     with Results(given.out) as results, Comparer(results, *given.wikis) as comparer:
         if comparer.weights.warning:
             log.warning("%s", comparer.weights.warning)
+    for wiki, kept in zip(given.wikis, given.texts, strict=True):
+        if not has_page_ids(kept):
+            remedy = f"For those, delete {kept} and run this again"
+            log.warning("An earlier release kept %s's text without page ids. %s.", wiki, remedy)
     with closing(Wikitexts(given.texts[0])) as ours, closing(Wikitexts(given.texts[1])) as theirs:
         items = np.intersect1d(ours.with_text(), theirs.with_text())
     starts = range(0, len(items), ARTICLES_PER_TASK)
