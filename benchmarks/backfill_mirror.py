@@ -11,6 +11,7 @@ import click
 
 from secalign.demo.dumps import write_dump
 from secalign.demo.sample import LANGUAGES, sample_pages
+from secalign.methods.hub.choice import LEAST_ARTICLES, MAX_HUBS, PREFERRED
 from secalign.wikimedia.wikis import wikis_in
 
 
@@ -20,7 +21,8 @@ from secalign.wikimedia.wikis import wikis_in
 @click.option("--broken", help="A wiki whose dump is cut short.")
 def main(folder: Path, month: str, broken: str | None) -> None:
     for number, wiki in enumerate(wikis_in("default")):
-        pages = sample_pages(LANGUAGES[number % len(LANGUAGES)], subjects=12, seed=wiki)
+        subjects = 2 * LEAST_ARTICLES if wiki in PREFERRED[:MAX_HUBS] else 12
+        pages = sample_pages(LANGUAGES[number % len(LANGUAGES)], subjects, seed=wiki)
         write_dump(folder, wiki, month, pages)
     for path in folder.rglob(f"{broken}-{month}-*.bz2"):
         path.write_bytes(path.read_bytes()[:-100])

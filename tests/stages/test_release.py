@@ -9,6 +9,7 @@ from support import alignments, invoke, query, run, titled_like
 from secalign.demo.dumps import SamplePage, write_dump
 from secalign.demo.sample import LANGUAGES, sample_pages
 from secalign.errors import SecalignError
+from secalign.methods.hub import choice
 from secalign.pipeline.runner import run_to
 from secalign.runtime.selection import Selection
 
@@ -121,6 +122,15 @@ def test_a_damaged_hub_leaves_the_databases_and_is_named(aligned, project):
     assert contents(project / "out") == before
     run(aligned(force=True), "en,fr,ru")
     assert hubs(project, "en", "fr") == set(LANGUAGES) - {"ru"}
+
+
+def test_tiny_dumps_of_every_usual_hub_are_refused_in_words(context, project, monkeypatch):
+    monkeypatch.setattr(choice, "PREFERRED", ("enwiki",))
+    monkeypatch.setattr(choice, "SMALL_HUB", "frwiki")
+    for language in ("en", "fr"):
+        write_dump(project / "dumps", f"{language}wiki", "2026-11", sample_pages(language, 8))
+    with pytest.raises(SecalignError, match=r"makes a good hub.*has their whole dumps"):
+        run(context(), "en,fr")
 
 
 def test_wikis_without_a_good_hub_are_refused_with_one_to_add(context, project):

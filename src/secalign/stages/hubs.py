@@ -57,10 +57,14 @@ def _no_good_hub(run: Run, cause: str) -> SecalignError:
     with suppress(SecalignError):
         listed = run.context.mirror.names("") if run.settings.dumps else others
         others = [wiki for wiki in others if wiki in listed] or others
+    remedy = (
+        f"Add --hubs {others[0]}: a hub is only read, and gets no database."
+        if others
+        else "The largest wikis are among them, so check that --dumps has their whole dumps."
+    )
     return SecalignError(
         f"None of {', '.join(run.hub_plan.wikis[:8])} makes a good hub ({cause}), and answers "
-        f"without one would be confident and wrong. Add --hubs {others[0]}: a hub is only read, "
-        "and gets no database."
+        f"without one would be confident and wrong. {remedy}"
     )
 
 
