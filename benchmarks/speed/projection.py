@@ -49,9 +49,7 @@ def _costs(workdir: Path, **given: Any) -> dict[str, Cost]:
     with open_context(load_settings(workdir=workdir, **given)) as context:
         run = _assumed(context)
         return {
-            entry.name: Cost(
-                *np.sum([entry.load().cost(run, *u) for u in units(run, entry)], axis=0)
-            )
+            entry.name: Cost.of_all([entry.load().cost(run, *u) for u in units(run, entry)])
             for entry in stages_of(run, None)[1:]
         }
 
@@ -71,14 +69,17 @@ def _conversion(workdir: Path, pairs: str) -> Cost:
 
 
 def _told(cost: Cost) -> str:
-    hours = (cost.core_seconds / CORES + cost.waiting_seconds) / 3600
+    hours = cost.seconds(CORES) / 3600
     return f"{hours:.1f} h" + f", {format_bytes(cost.disk_bytes)}" * bool(cost.disk_bytes)
 
 
 def arithmetic(workdir: Path) -> list[dict[str, Any]]:
     columns = {pairs: _costs(workdir, pairs=pairs) for pairs in ("hubs", "all")}
     for pairs, costs in columns.items():
-        costs["**All stages**"] = Cost(*np.sum(list(costs.values()), axis=0))
+        costs["**All stages**"] = Cost(
+            disk_bytes=sum(one.disk_bytes for one in costs.values()),
+            waiting_seconds=sum(one.seconds(CORES) for one in costs.values()),
+        )
         costs["Converting every pair, on one core"] = _conversion(workdir, pairs)
         costs["bzip2 alone"] = Cost(BZIP2_SECONDS_PER_BYTE * sum(DUMP_BYTES))
     return [

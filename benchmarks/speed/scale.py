@@ -19,7 +19,7 @@ Rows = list[dict[str, Any]]
 
 GROWN = {"enwiki": 400_000, "frwiki": 200_000, "ruwiki": 100_000}  # articles
 LOW_LIMIT, UNSEEN_LIMIT = 5_000, 20_000  # of titles, so that small wikis have a tail too
-UNSEEN = {"enwiki": 120_000, "frwiki": 25_000, "ruwiki": 15_000}
+UNSEEN = {"enwiki": 250_000, "frwiki": 90_000, "ruwiki": 30_000}
 FULL_SIZE = {"enwiki": 7_000_000, "frwiki": 1_000_000, "ruwiki": 20_000}
 
 

@@ -10,6 +10,7 @@ from support import alignments, invoke, run
 from secalign.errors import SecalignError
 from secalign.scratch import scratch_folder
 from secalign.stages import extract
+from secalign.stages.stage import Cost
 
 pytestmark = pytest.mark.cold
 
@@ -120,3 +121,8 @@ def test_clean_removes_what_this_month_has_superseded(context, project):
     shutil.rmtree(project / "work/tmp")
     assert "Freed" in clean(project).stdout
     assert set(project.glob("work/artifacts/**/manifest.json")) == wanted
+
+
+def test_more_workers_than_large_tasks_save_no_time():
+    stage = Cost.of_all([Cost(60, 1, task_seconds=60), Cost(20, 2, 3, task_seconds=20)])
+    assert (stage.seconds(1), stage.seconds(32), stage.disk_bytes) == (83, 63, 3)

@@ -15,6 +15,8 @@ from secalign.runtime.spark import local_workers
 from secalign.stages import hubs
 from secalign.stages.stage import Cost, Run, Stage
 
+_START_UP_SECONDS = 5  # of Python and Spark
+
 
 @dataclass
 class WikiPlan:
@@ -56,11 +58,12 @@ def make_plan(run: Run, goal: str | None = None) -> Plan:
     for entry in stages_of(run, goal):
         stage, every = entry.load(), units(run, entry)
         to_do = [unit for unit in every if not _is_ready(run, stage, unit)]
-        costs = [stage.cost(run, *unit) for unit in to_do]
-        total = Cost(*map(sum, zip(*costs, strict=True)))
-        seconds = total.core_seconds / workers + total.waiting_seconds
+        total = Cost.of_all([stage.cost(run, *unit) for unit in to_do])
+        seconds = total.seconds(workers)
         counts = len(every) - len(to_do), len(to_do)
         stages[entry.name] = StagePlan(*counts, round(total.disk_bytes), round(seconds))
+    if first := next((one for one in stages.values() if one.seconds), None):
+        first.seconds += _START_UP_SECONDS
     wikis = [_wiki_plan(run, wiki) for wiki in sorted(run.wikis)]
     return Plan(wikis, stages, workers, hubs.expected(run) if "hubs" in stages else [])
 

@@ -68,7 +68,8 @@ def cost(run: Run, wiki: str) -> Cost:
     read = 3 * size.sections + sum(hub.sections for hub in others)
     matched = sum(min(size.sections, hub.sections, MAX_MATCHED_SECTIONS) for hub in others)
     seconds = 0.4 + 1.3e-4 * size.titles + 3.5e-5 * size.tail + 5.5e-7 * read + 1.5e-5 * matched
-    return Cost(seconds, 6000 + 1180 * size.titles + 200 * size.tail + 16 * size.sections)
+    disk = 6000 + 1180 * size.titles + 200 * size.tail + 16 * size.sections
+    return Cost(seconds, disk, task_seconds=seconds)
 
 
 STAGE = Stage(job, cost, recipe, describe=describe)

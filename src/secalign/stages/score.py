@@ -194,7 +194,7 @@ def cost(run: Run, source: str, target: str) -> Cost:
     each = 3e-6 if run.method.pairwise.table else 7e-6
     seconds = 0.01 + each * expected_candidates(run, source, target) + 3e-6 * rows
     seconds += 1.1e-4 * expected_tail(run, source, target) + 1e-6 * run.size(source).tail
-    return Cost(seconds, 8000 + 15 * rows)
+    return Cost(seconds, 8000 + 15 * rows, task_seconds=2 * seconds)  # a task scores both ways
 
 
 STAGE = Stage(job, cost, recipe, build=build)

@@ -77,6 +77,16 @@ class Cost(NamedTuple):
     core_seconds: float = 0
     disk_bytes: float = 0
     waiting_seconds: float = 0  # which more cores don't shorten
+    task_seconds: float = 0  # of its longest task, if that is much of the whole
+
+    @classmethod
+    def of_all(cls, costs: Sequence["Cost"]) -> "Cost":
+        """Of jobs that run side by side."""
+        summed = cls(*map(sum, zip(*costs, strict=True)))
+        return summed._replace(task_seconds=max((one.task_seconds for one in costs), default=0))
+
+    def seconds(self, workers: int) -> float:
+        return max(self.core_seconds / workers, self.task_seconds) + self.waiting_seconds
 
 
 class Size(NamedTuple):
