@@ -59,5 +59,7 @@ def report(wikis: str | None, out: Path, as_json: bool, **given: Any) -> None:
 
         with options.running(given) as context:
             to_mlflow(context, entries)
-    except (SecalignError, ModuleNotFoundError) as error:
+    except ModuleNotFoundError:
+        pass  # whoever only reads results has no MLflow
+    except SecalignError as error:
         log.warning("The report's figures did not reach MLflow: %s", error)
