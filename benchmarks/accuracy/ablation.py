@@ -45,6 +45,7 @@ def of_confidence(sample: Judged) -> Iterator[tuple[str, Judged]]:
         "spelling": ("foreign_spelling", "foreign_words", "left_in_kind"),
     }
     kinds = {kind: {*names, *also.get(kind, ())} for kind, names in doubts.KINDS.items()}
+    del kinds["tail"]  # these wikis have none
     for name, gone in (
         {"nothing": set()} | kinds | {"all of those": set().union(*kinds.values())}
     ).items():

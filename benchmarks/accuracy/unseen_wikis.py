@@ -21,6 +21,7 @@ from secalign.learning.ranker import boosting
 from secalign.learning.ranker.examples import Examples, Joiner, labelled_directions
 from secalign.learning.ranker.pseudo_labels import without_answers
 from secalign.methods.hub import HUB, doubts
+from secalign.methods.hub.jobs import shows_links
 from secalign.runtime.context import Context
 from secalign.runtime.direction import Direction
 from secalign.stages.score import IF_BARRED
@@ -68,6 +69,7 @@ class UnseenWikis:
         self.titles = {wiki.name: wiki.titles for way in ways for wiki in way.unread}
         placed = {wiki.name: wiki.placement for way in ways for wiki in way.unread}
         self.encoder_fits = {wiki: float(one["encoder_fit"][0]) for wiki, one in placed.items()}
+        self._linking = {wiki for wiki, one in placed.items() if shows_links(one)}
         crowd, taught = data.tested(ways, labels), data.taught(context, ways, labels)
         sample, joiner = judged.join(context, ways, judged.judgements(judged.FIT)), Joiner(labels)
         removed = Examples.join(
@@ -96,6 +98,7 @@ class UnseenWikis:
         every = judged.ask(self._context, self._ways, [(*one, []) for one in questions])
         wikis = list(map(left_out, questions))
         found = [Answer()] * len(questions)
+        both_link = np.array([self._linking.issuperset(one[:2]) for one in questions])
         for fold, (ranker, confidence) in zip(FOLDS, self._models, strict=True):
             some = every.only(np.isin(wikis, fold)[every.query])
             rows, read = np.arange(len(some.query)), some.reader(HUB)
@@ -104,6 +107,7 @@ class UnseenWikis:
             scores = self._slope * ranker.scores(HUB, some, rows) + self._intercept
             chance = confidence.probabilities(scores, some.query, read)
             known = dict(zip(HUB.feature_names, some.matrix.T, strict=True))
+            known["shows_links"] = both_link[some.query]
             chance = np.where(doubts.is_barred(known), np.minimum(chance, IF_BARRED), chance)
             for row in np.flatnonzero(rank_within(some.query, -chance, -scores, some.target) == 1):
                 number = some.query[row]
