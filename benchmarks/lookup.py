@@ -40,6 +40,8 @@ def write_database(path: Path, titles: list[str], shift: int) -> None:
                 CREATE TEMP TABLE drawn(title, folded);"""
         )
         db.executemany("INSERT INTO drawn VALUES (?, ?)", ((t, fold(t)) for t in titles))
+        words = {word for title in titles for word in title.lower().split()}
+        db.executemany("INSERT INTO _words VALUES (?)", zip(words))
         db.executescript(ROWS.format(shift=shift) + schema.INDEXES)
 
 

@@ -74,11 +74,13 @@ def write_folder(path: Path, has_all_pairs: bool) -> None:
         own = zip(
             *(column[:WITH_A_TOPIC].tolist() for column in titles[wiki].values()), strict=True
         )
-        rows = [
+        members = [
             (spelling_key(title, wiki), n, title, uses, 2, 0.8, 0, 1, 0.5)
             for n, (title, uses) in enumerate(own)
         ]
-        return Joined(MONTH, "invented", 1, lambda: rows, outlines, file_digest(outlines))
+        rows = {"members": members, "names": [(*row[:3], *row[4:6]) for row in members]}
+        digest = file_digest(outlines)
+        return Joined(MONTH, "invented", 1, lambda name: rows.get(name, ()), outlines, digest)
 
     weights = json.dumps(shipped_model("hub").weights("topics"))
     write_topics(folder, {wiki: joined(wiki) for wiki in titles}, {"weights": weights})

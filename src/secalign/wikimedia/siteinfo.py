@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from secalign.errors import DumpError
@@ -22,6 +23,7 @@ _CATEGORY = re.compile(
 )
 
 
+@lru_cache(maxsize=2**9)
 def bundled_site(wiki: str) -> Site:
     table = bundled("prefixes")
     names = "|".join([table["everywhere"], table["namespaces"].get(wiki, "")]).split("|")
