@@ -34,6 +34,7 @@ from secalign.store.artifact import Artifact
 from secalign.store.npy import read_arrays, write_arrays
 from secalign.store.tables import ARTICLES, HEADINGS, OUTLINES, SCORES, VOCABULARY
 from secalign.store.vocabulary import OutlinedWiki
+from secalign.store.wiki import Embedding
 
 HUBS, SUBJECTS, SECTIONS_PER_ARTICLE, NEAR_MISSES = 8, 400_000, 4, 2
 SIZES = [Size.of_dump(int(size), load_settings()) for size in DUMP_BYTES]
@@ -54,15 +55,15 @@ def subjects_of(number: int) -> np.ndarray:
 
 
 def wiki_in(root: Path, number: int) -> Generated:
-    folder = root / f"w{number}"
-    hubs = tuple(
-        Generated(f"w{hub}", root / f"w{hub}", root / f"w{hub}/v", 0) for hub in range(HUBS)
-    )
-    return Generated(folder.name, folder, folder / "v", 0, hubs=hubs)
+    def generated(n: int, hubs: tuple[Generated, ...] = ()) -> Generated:
+        folder = root / f"w{n}"
+        return Generated(folder.name, folder, Embedding(folder, folder), SIZES[n].titles, hubs=hubs)
+
+    return generated(number, tuple(map(generated, range(HUBS))))
 
 
 def generate(root: Path, number: int) -> None:
-    rng, (sections, titles, _) = np.random.default_rng(number), SIZES[number]
+    rng, (sections, titles, *_) = np.random.default_rng(number), SIZES[number]
     items = 1 + np.arange(sections // SECTIONS_PER_ARTICLE)
     rows = (titles ** rng.random(len(items) * SECTIONS_PER_ARTICLE, np.float32)).astype(
         np.int32

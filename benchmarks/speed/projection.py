@@ -18,10 +18,8 @@ from secalign.wikimedia.wikis import wikis_in
 
 CORES = 32
 BZIP2_SECONDS_PER_BYTE = 1.2e-7  # on one core, from `cold`
-CONVERSION_SECONDS_PER_ROW = {
-    True: 5.1e-6,
-    False: 7.3e-6,
-}  # stored or not, from `benchmarks.release`
+# By whether the pair is stored, from `benchmarks.release`.
+CONVERSION_SECONDS_PER_ROW = {True: 4.6e-6, False: 6.1e-6}
 ENWIKI_BYTES = 46.6e9  # its export of October 2026
 # Assumed: 29 more large wikis, and 175 others, each evenly spread on a log scale.
 DUMP_BYTES = [ENWIKI_BYTES, *np.geomspace(12e9, 1e9, 29), *np.geomspace(1e9, 3e6, 175)]
