@@ -124,7 +124,7 @@ def test_a_common_subject_without_a_sure_title_is_named_in_the_readers_language(
     assert "Climat" not in [one.title for one in found.sections]
     assert [(place.wiki, place.heading) for place in found.untitled] == [("eswiki", "Clima")]
     shown = invoke("outline", "Town en0", "--to", "fr", "--out", folder).stdout
-    assert "no French title is sure: Climate\n" in shown
+    assert "no French title is sure (en: Climate)\n" in shown
 
 
 def test_one_siblings_subheading_is_not_recommended_unasked():
@@ -152,3 +152,10 @@ def test_two_spellings_of_an_appendix_stand_once():
 def test_an_article_and_languages_are_taken_as_people_type_them(folder, typed):
     line = "outline", typed, "--to", "FR", "--read", "Spanish; EN", "--out", folder
     assert "Climat  (2 of 2 wikis; es: Clima; en: Climate)" in invoke(*line).stdout
+
+
+def test_a_skeleton_keeps_the_doubt_about_a_section():
+    section = OutlineSection("Sport", 2, "unsure", 1, 1, False, None, None, ())
+    code = mwparserfromhell.parse(as_wikitext(Outline("Q1", "frwiki", "A", 1, (section,), ())))
+    assert [heading.title.strip() for heading in code.filter_headings()] == ["Sport"]
+    assert "may be there" in code.filter_comments()[0].contents

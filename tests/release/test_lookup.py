@@ -209,3 +209,9 @@ def test_a_pattern_needs_agreement_among_known_titles(tmp_path, answers, expecte
     out = folder_of(tmp_path, *rows)
     with Alignments(out) as found:
         assert [one.target for one in found.lookup("2019 season", "en", "fr")] == expected
+
+
+def test_a_title_in_quotation_marks_gets_its_own_answers_and_not_its_topics(out):
+    with Alignments(out) as alignments:
+        plain = alignments.lookup("Early life", "en", "es")
+        assert plain and alignments.lookup('"Early life"', "en", "es") == plain

@@ -37,7 +37,9 @@ def run_and_report(
         count = len(exported.cached) + len(exported.computed)
         if labels:
             echo_cross_validation(model, every_pair=False)
-        click.echo(f"Databases in {context.settings.out}: {count}, by model {model.version}")
+        click.echo(
+            f"Databases of this run in {context.settings.out}: {count}, by model {model.version}"
+        )
 
 
 def stage_command(entry: table.Entry) -> click.Command:

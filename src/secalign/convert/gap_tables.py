@@ -32,11 +32,12 @@ def write_wikitable(file: TextIO, found: GapList, headers: Sequence[str] = HEADE
     for gap in found.gaps:
         here, there, section = map(_as_text, (gap.target_article, gap.article, gap.section))
         anchor = "" if _NO_ANCHOR.search(gap.section) else f"#{section}"
+        parent = f"{_as_text(gap.parent)} › " if gap.parent else ""  # where its link opens
         wikis = gap.source_language, found.target_language
         way = " → ".join(map(cx_code, wikis))
         cells = (
             f"[[:{target}:{here}|{here}]]",
-            f"[[:{subdomain(gap.source_language)}:{there}{anchor}|{section}]]",
+            f"{parent}[[:{subdomain(gap.source_language)}:{there}{anchor}|{section}]]",
             _as_text(gap.suggestion or "") + " (?)" * (gap.suggested_by in ("guess", "page title")),
             *("" if count is None else count for count in (gap.words, gap.minutes, gap.references)),
             f"[{translation_url(*wikis, gap.article, gap.rendered_section)} {way}]",

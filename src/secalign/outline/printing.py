@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from secalign.release.records import Outline
+from secalign.release.records import Outline, Reading
 from secalign.wikimedia.wikis import cx_code, language_name
 
 _MARKUP = re.compile(r"[<>\[\]{}]|&(?=#?\w+;)|'(?=')|~(?=~~)|_(?=_)|^=|=$")
 _MARKS = {"present": "✓", "missing": "+", "unsure": "?"}
+
+
+def _where(place: Reading) -> str:
+    return f"{cx_code(place.wiki)}: {place.heading}"
 
 
 def as_list(outline: Outline) -> Iterator[str]:
@@ -21,12 +25,12 @@ def as_list(outline: Outline) -> Iterator[str]:
         mark = f"{_MARKS[one.state]} " * bool(outline.article)
         # A section that no sibling is known to have may still be common, under unsure titles.
         notes = [f"{one.wikis} of {outline.wikis} wikis"] * bool(one.wikis)
-        notes += [f"{cx_code(place.wiki)}: {place.heading}" for place in one.read_in]
+        notes += map(_where, one.read_in)
         having = f"  ({'; '.join(notes)})" if notes else ""
         yield f"{mark}{'  ' * (one.level - 2)}{one.title}{having}"
     if outline.untitled:
-        headings = ", ".join(place.heading for place in outline.untitled)
-        yield f"Most other wikis also have these, for which no {language} title is sure: {headings}"
+        headings = "; ".join(map(_where, outline.untitled))
+        yield f"Most other wikis also have these, but no {language} title is sure ({headings})"
     if outline.article:
         yield "✓ there   + to add   ? may be there under another title"
 
@@ -37,5 +41,6 @@ def as_wikitext(outline: Outline) -> str:
     for one in outline.sections:
         title = _MARKUP.sub(lambda sign: f"&#{ord(sign[0])};", one.title)
         heading = f"{'=' * one.level} {title} {'=' * one.level}"
+        heading += "\n<!-- This may be there under another title. -->" * (one.state == "unsure")
         lines.append(f"<!-- {heading} -->" if one.state == "present" else heading)
     return "".join(f"{line}\n\n" for line in lines).removesuffix("\n")

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from secalign.release.database import Database
 from secalign.release.title_search import spellings
+from secalign.sheets import unquoted
 from secalign.wikimedia.siteinfo import bundled_site
 from secalign.wikitext.scanner import Scanner
 
@@ -30,7 +31,8 @@ def meant(database: Database, typed: str) -> str:
         if spellings(database, reading):
             return reading
     shorter = _NUMBER_IN_CONTENTS.sub("", readings[-1])
-    found = (_typed_plainly(database, reading) for reading in (*readings, shorter))
+    forms = filter(None, (*readings, shorter, unquoted(readings[-1])))
+    found = (_typed_plainly(database, form) for form in forms)
     return next(filter(None, found), readings[-1])
 
 

@@ -48,7 +48,7 @@ export function setUpOutline(section, wikis) {
     results.replaceChildren(...found.sections.map((one) => row(found, one)));
     if (found.untitled.length) {
       const links = found.untitled.flatMap((place, at) => [at ? ", " : "", outside(place.url, title(place.heading, wikis.codes[place.wiki]))]);
-      status.append(` Most other wikis also have these, for which no ${name} title is sure: `, ...links, ".");
+      status.append(` Most other wikis also have these, but no ${name} title is sure: `, ...links, ".");
     }
     [skeleton.hidden, text.value] = [!found.sections.length, found.wikitext];
   };
