@@ -46,7 +46,7 @@ def _hidden(out: Path, are_tested: bool) -> Iterator[Hidden]:
             if written := {
                 titles.key(heading.title)
                 for heading, own in zip(*articles[titles.wiki][1:], strict=True)
-                if heading.parent is None and not (own and topics.traits(own[0])[0])
+                if heading.parent is None and not titles.is_appendix(own)
             }:
                 yield written, Ballot(articles, titles), titles
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from secalign.errors import NotFoundError
 from secalign.outline.arranging import Arrangement, Entry
 from secalign.outline.target_titles import Title, Titles
-from secalign.outline.votes import Ballot, Subject
+from secalign.outline.votes import Ballot, Subject, are_most
 from secalign.release.coverage import might_cover, siblings
 from secalign.release.outline_file import OutlineFile
 from secalign.release.records import Outline, OutlineSection, Reading
@@ -113,7 +113,7 @@ def appendices(
     for one in sorted(usual.values(), key=lambda one: -one.title.uses):
         # Two spellings of one title may be in two topics, but the same headings vote for both.
         is_twin = any(2 * len(one.headings() & k.headings()) > len(one.headings()) for k in kept)
-        is_common = 2 * len(one.sure_votes()) > max(voters, 2)
+        is_common = are_most(len(one.sure_votes()), voters)
         if (one.title.uses >= _USUAL_APPENDIX * most or is_common) and not is_twin:
             kept.append(one)
     return kept

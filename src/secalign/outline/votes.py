@@ -105,7 +105,7 @@ class Ballot:
         return [
             places
             for places in having.values()
-            if 2 * len(places) > max(len(self.voters), 2) and titled.isdisjoint(places.items())
+            if are_most(len(places), len(self.voters)) and titled.isdisjoint(places.items())
         ]
 
     def place(self, subject: Subject) -> float:
@@ -125,6 +125,11 @@ class Ballot:
             owner[wiki, at] for wiki, at in above if at is not None and (wiki, at) in owner
         )
         return [parent for parent, _ in found.most_common()]
+
+
+def are_most(having: int, voters: int) -> bool:
+    """One alone never is."""
+    return 2 * having > max(voters, 2)
 
 
 def _of_other_headings(ranked: Sequence[Subject]) -> Iterator[Subject]:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from secalign.arrays import Columns, add_up, expand, rank_within, take
+from secalign.arrays import Columns, add_up, expand, pair_key, rank_within, take
 from secalign.release.curves import hub_terms, probability
 from secalign.release.schema import UNTRANSLATED
 from secalign.wikitext.numbers import all_numbers, exclude_each_other
@@ -75,7 +75,7 @@ def votes(first: Firsts, second: pa.RecordBatch) -> Columns:
     leg, nth = expand(high - low)
     row, source = low[leg] + nth, first.legs["source"][leg]
     way = first.legs["probability"][leg] * second["probability"].to_numpy()[row]
-    key = source << 32 | second["target"].indices.to_numpy()[row]
+    key = pair_key(source, second["target"].indices.to_numpy()[row])
     ways = {"key": key, "best": way, "support": way, "row": row}
     ways["doubts"] = second["doubts"].to_numpy()[row]
     found = add_up([ways], best=np.maximum, row=np.minimum, doubts=np.bitwise_or)

@@ -37,7 +37,7 @@ def postings(wiki: OutlinedWiki) -> Columns:
         item, title = batch["item"].to_numpy(), wiki.ids_of(batch["title"].to_numpy())
         article = np.cumsum(is_first(item)) - 1
         kept = np.flatnonzero(title >= 0)
-        kept = np.sort(kept[np.unique(article[kept] << 32 | title[kept], return_index=True)[1]])
+        kept = np.sort(kept[np.unique(pair_key(article[kept], title[kept]), return_index=True)[1]])
         kept = kept[expand(np.bincount(article[kept]))[1] < _MAX_TITLES]
         count = np.bincount(article[kept], minlength=article.max(initial=-1) + 1)
         articles.append(

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from secalign.arrays import distinct, expand, is_among
+from secalign.arrays import distinct, expand, is_among, pair_key
 from secalign.methods.hub.articles import with_ancestors
 from secalign.release.title_topics import TitleTopics
 from secalign.stages.match.rows import MATCHES
@@ -24,7 +24,7 @@ def _keys(batch: pa.RecordBatch) -> tuple[np.ndarray, np.ndarray]:
     rows = expand(images.value_lengths().to_numpy())[0]
     items = pc.utf8_slice_codeunits(batch["item"], 1).cast(pa.int64()).to_numpy()
     marks = np.array(list(map(file_mark, images.flatten().field("name").to_pylist())), np.int64)
-    return rows, items[rows] << 32 | marks
+    return rows, pair_key(items[rows], marks)
 
 
 class ImageUses:
@@ -52,7 +52,7 @@ class ImageUses:
             table, (below, above) = outlines.rows, with_ancestors(outlines.rows)
             marks = table["marks"].combine_chunks().take(below)
             owner = above[expand(marks.value_lengths().to_numpy())[0]]
-            keys = table["item"].to_numpy()[owner] << 32 | marks.flatten().to_numpy()
+            keys = pair_key(table["item"].to_numpy()[owner], marks.flatten().to_numpy())
             kept = is_among(keys, self._wanted)
             titles = table["title"].to_numpy()[owner[kept]].tolist()
             for key, title in zip(keys[kept].tolist(), titles, strict=True):
